@@ -1,0 +1,1 @@
+"""Perturbed Masking: how much each unit of a text matters to each other unit."""

@@ -1,0 +1,61 @@
+"""Which of the encoder's pieces belong to which unit (a word, or a span of words)."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import accumulate, chain, pairwise
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Pieces:
+    """A text as the encoder sees it. Unit `i` is `ids[bounds[i]:bounds[i + 1]]`."""
+
+    ids: tuple[int, ...]
+    bounds: tuple[int, ...]
+    are_spans: bool = False
+
+    @property
+    def units(self) -> int:
+        return len(self.bounds) - 1
+
+    @property
+    def owners(self) -> list[int]:
+        """The unit at each position, and -1 at special tokens."""
+        owners = [-1] * len(self.ids)
+        for unit, (start, end) in enumerate(pairwise(self.bounds)):
+            owners[start:end] = [unit] * (end - start)
+        return owners
+
+
+class Aligner:
+    """Splits units into pieces. Every unit gets at least one, and none is a special token."""
+
+    def __init__(self, tokenizer: Any) -> None:
+        self.tokenizer = tokenizer
+        self._special = set(tokenizer.all_special_ids)
+        framed = tokenizer("a", return_special_tokens_mask=True)
+        is_special = framed["special_tokens_mask"]
+        self._prefix = framed["input_ids"][: is_special.index(0)]
+        self._suffix = framed["input_ids"][len(is_special) - is_special[::-1].index(0) :]
+
+    def split(self, units: Sequence[str]) -> list[list[int]]:
+        """The piece ids of each unit."""
+        if not units:
+            return []
+        unknown = self.tokenizer.unk_token_id
+        encoded = self.tokenizer(
+            list(units), add_special_tokens=False, split_special_tokens=True, verbose=False
+        )
+        # Zero-width words vanish, and SentencePiece vocabularies match "<s>" as an ordinary piece.
+        return [
+            [unknown if piece in self._special else piece for piece in ids] or [unknown]
+            for ids in encoded["input_ids"]
+        ]
+
+    def align(self, units: Sequence[str], are_spans: bool = False) -> Pieces:
+        split = self.split(units)
+        return Pieces(
+            ids=tuple(chain(self._prefix, *split, self._suffix)),
+            bounds=tuple(accumulate(map(len, split), initial=len(self._prefix))),
+            are_spans=are_spans,
+        )

@@ -1,0 +1,137 @@
+"""Impact for a whole corpus: each matrix is computed once, whoever asks first."""
+
+import logging
+from collections.abc import Sequence
+from contextlib import suppress
+from copy import copy
+from pathlib import Path
+
+import numpy as np
+from filelock import FileLock, Timeout
+from tqdm import tqdm
+
+from trees.impact.alignment import Pieces
+from trees.impact.masking import PerturbedMasking
+from trees.impact.readout import Reading
+from trees.impact.store import MatrixStore, text_key
+
+log = logging.getLogger(__name__)
+
+Texts = Sequence[Sequence[str]]
+_WORTH_TIMING_PIECES = 100_000
+_LONG_SECONDS = 300
+_BAR = "Impact {percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+
+
+class CachedImpact:
+    """Looks in the `shipped` packs, then in the cache `folder`, and computes the rest.
+
+    With `spans`, each item of a text is a stretch of words, such as a discourse unit.
+    """
+
+    def __init__(
+        self,
+        masking: PerturbedMasking,
+        folder: str | Path,
+        shipped: Path | None = None,
+        spans: bool = False,
+    ) -> None:
+        self.masking = masking
+        self.reading = masking.reading
+        self._folder, self._shipped, self._spans = Path(folder), shipped, spans
+        self._stores: dict[Reading, MatrixStore] = {}
+
+    def matrices(self, texts: Texts) -> list[np.ndarray]:
+        """One [units, units] matrix a text; `[i, j]` is the impact of unit j on unit i."""
+        aligned = self.align(texts)
+        self.fill(aligned, [self.reading])
+        store = self.store(self.reading)
+        found = [store.get(text_key(pieces)) for pieces in aligned]
+        if any(matrix is None for matrix in found):
+            raise OSError(f"The cache {store.folder} lost entries while in use. Run again.")
+        return [matrix for matrix in found if matrix is not None]
+
+    def at(self, reading: Reading) -> "CachedImpact":
+        """The same encoder and cache, read at another layer or by another metric."""
+        view = copy(self)
+        view.reading = reading
+        return view
+
+    def align(self, texts: Texts) -> list[Pieces]:
+        return [self.masking.checkpoint.align(text, self._spans) for text in texts]
+
+    def store(self, reading: Reading) -> MatrixStore:
+        if reading not in self._stores:
+            recipe = self.masking.recipe(reading)
+            self._stores[reading] = MatrixStore(self._folder, recipe, self._shipped)
+        return self._stores[reading]
+
+    def shard(self, texts: Sequence[Pieces], index: int, count: int) -> list[Pieces]:
+        """One of `count` parts of about equal cost. It does not depend on what is cached."""
+        loads, chosen = [0] * count, set()
+        for pieces in sorted(dict.fromkeys(texts), key=self.masking.cost, reverse=True):
+            lightest = loads.index(min(loads))
+            loads[lightest] += self.masking.cost(pieces)
+            if lightest == index:
+                chosen.add(pieces)
+        return [pieces for pieces in dict.fromkeys(texts) if pieces in chosen]
+
+    def fill(self, texts: Sequence[Pieces], readings: list[Reading]) -> None:
+        """Compute what is missing, with one set of passes a text for all the readings."""
+        pending = [pieces for pieces in dict.fromkeys(texts) if self._missing(pieces, readings)]
+        if not pending:
+            return
+        self._announce(pending, readings)
+        total, done = len(pending), 0
+        cost = sum(map(self.masking.cost, pending))
+        with tqdm(total=cost, bar_format=_BAR, smoothing=0, delay=2, mininterval=1) as bar:
+            # First pass over what another process is working on, then wait for it.
+            for wait in (False, True):
+                busy = []
+                for pieces in pending:
+                    if self._compute(pieces, readings, wait):
+                        done += 1
+                        bar.set_description_str(f"{done}/{total} texts", refresh=False)
+                        bar.update(self.masking.cost(pieces))
+                    else:
+                        busy.append(pieces)
+                pending = busy
+
+    def _missing(self, pieces: Pieces, readings: list[Reading]) -> list[Reading]:
+        key = text_key(pieces)
+        return [reading for reading in readings if self.store(reading).get(key) is None]
+
+    def _compute(self, pieces: Pieces, readings: list[Reading], wait: bool) -> bool:
+        key = text_key(pieces)
+        claim = self.store(readings[-1]).folder / "locks" / key
+        try:
+            with FileLock(claim).acquire(blocking=wait):
+                if missing := self._missing(pieces, readings):
+                    for reading, matrix in self.masking.measure(pieces, missing).items():
+                        self.store(reading).put(key, matrix)
+                with suppress(OSError):
+                    claim.unlink()  # Safe: whoever locks it next finds the work done.
+        except Timeout:
+            return False
+        return True
+
+    def _announce(self, pending: list[Pieces], readings: list[Reading]) -> None:
+        masking = self.masking
+        cost = sum(map(masking.cost, pending))
+        if cost < _WORTH_TIMING_PIECES:
+            return
+        rate = masking.seconds_per_piece(readings)
+        if cost * rate < _LONG_SECONDS:
+            return
+        advice = ""
+        if masking.method == "exact" and masking.is_tuned and not self._spans:
+            fast = sum(masking.cost(pieces, "fast") for pieces in pending)
+            advice = f" The estimate impact=fast would take about {_duration(fast * rate)}."
+        log.warning(
+            "Computing %s impact for %d texts will take about %s. An interrupted run resumes.%s",
+            masking.method, len(pending), _duration(cost * rate), advice,
+        )  # fmt: skip
+
+
+def _duration(seconds: float) -> str:
+    return f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(seconds / 60, 1):.0f} min"

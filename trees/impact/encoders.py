@@ -1,0 +1,113 @@
+"""Masked inputs in, features at the masked pieces out: a tuned path and the stock one."""
+
+from typing import Any, Protocol
+
+import torch
+from torch import Tensor
+
+from trees.impact.checkpoint import ROBERTA_FAMILY
+from trees.impact.kernels import Kernel
+from trees.impact.layers import Layer
+from trees.impact.readout import Features, Reading
+
+_HEAD_ROWS = 256  # Bounds the [rows, vocabulary] logits.
+_FLOAT_BYTES = 4
+
+
+class Encoder(Protocol):
+    def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+        """Encode `ids` [length] once for each row of `masked` [batch, length].
+
+        Returns the features of the masked pieces, in the order of `masked.nonzero()`.
+        """
+
+    def bytes_per_piece(self, length: int) -> int:
+        """The working memory that one piece of a batch needs."""
+
+
+def has_tuned_path(config: Any) -> bool:
+    return (
+        config.model_type in ("bert", *ROBERTA_FAMILY)
+        and getattr(config, "position_embedding_type", "absolute") == "absolute"
+        and not getattr(config, "is_decoder", False)
+    )
+
+
+def _true_probability(logits: Tensor, true_ids: Tensor) -> Tensor:
+    return logits.softmax(-1).gather(1, true_ids[:, None])
+
+
+class TunedEncoder:
+    """BERT and RoBERTa, with the first layer shared and the last computed only where read."""
+
+    def __init__(self, model: Any, mask_id: int, kernel: Kernel) -> None:
+        self.layers = [Layer(layer, kernel) for layer in model.base_model.encoder.layer]
+        self._config = model.config
+        self._embeddings = model.base_model.embeddings
+        self._head = model.cls if hasattr(model, "cls") else model.lm_head
+        self._mask_id = mask_id
+
+    def bytes_per_piece(self, length: int) -> int:
+        config = self._config
+        widths = 2 * config.intermediate_size + 8 * config.hidden_size
+        return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
+
+    def embed(self, ids: Tensor) -> Tensor:
+        """[length] -> [2, length, width]: each position as written, and as masked."""
+        both = torch.stack([ids, torch.full_like(ids, self._mask_id)])
+        return self._embeddings(input_ids=both)
+
+    def features(
+        self, states: Tensor, true_ids: Tensor, readings: list[Reading], layer: int
+    ) -> Features:
+        """What the readings at `layer` need of its output `states` [pieces, width]."""
+        return {
+            reading: states if reading.metric == "dist" else self._probabilities(states, true_ids)
+            for reading in readings
+            if reading.layer == layer
+        }
+
+    def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+        depth = max(reading.layer for reading in readings)
+        true_ids = ids.expand_as(masked)[masked]
+        embedded, choice = self.embed(ids), masked.long()
+        positions = torch.arange(len(ids), device=ids.device)
+        states = embedded[choice, positions]
+        # Before any attention a position has only two states, so project just those.
+        shared = self.layers[0].project(embedded)[:, choice, :, positions].permute(2, 0, 3, 1, 4)
+
+        found: dict[Reading, Tensor] = {}
+        for number, layer in enumerate(self.layers[: depth - 1], start=1):
+            states = layer.forward(states, shared if number == 1 else None)
+            found |= self.features(states[masked], true_ids, readings, number)
+        last = self.layers[depth - 1].forward_at(states, masked)
+        return {**found, **self.features(last, true_ids, readings, depth)}
+
+    def _probabilities(self, states: Tensor, true_ids: Tensor) -> Tensor:
+        chunks = zip(states.split(_HEAD_ROWS), true_ids.split(_HEAD_ROWS), strict=True)
+        return torch.cat([_true_probability(self._head(rows), ids) for rows, ids in chunks])
+
+
+class StockEncoder:
+    """Any masked language model, through its own forward pass."""
+
+    def __init__(self, model: Any, mask_id: int) -> None:
+        self._model = model
+        self._mask_id = mask_id
+
+    def bytes_per_piece(self, length: int) -> int:
+        config = self._model.config
+        widths = (config.num_hidden_layers + 16) * config.hidden_size + config.vocab_size
+        return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
+
+    def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+        needs_head = any(reading.metric == "prob" for reading in readings)
+        output = (self._model if needs_head else self._model.base_model)(
+            input_ids=torch.where(masked, self._mask_id, ids), output_hidden_states=True
+        )
+        return {
+            reading: output.hidden_states[reading.layer][masked]
+            if reading.metric == "dist"
+            else _true_probability(output.logits[masked], ids.expand_as(masked)[masked])
+            for reading in readings
+        }

@@ -1,0 +1,57 @@
+"""The matrix products, where nearly all the time goes."""
+
+import timeit
+from collections.abc import Callable
+from functools import cache, partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+Linear = Callable[[Tensor], Tensor]  # float32 [..., inputs] -> float32 [..., outputs]
+Kernel = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
+
+PRECISIONS = ("float32", "bfloat16")
+_TYPICAL_ROWS = 768
+
+
+def portable(weight: Tensor, bias: Tensor) -> Linear:
+    return partial(functional.linear, weight=weight, bias=bias)
+
+
+def packed(weight: Tensor, bias: Tensor) -> Linear:
+    """oneDNN, on weights that are laid out once."""
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+    return lambda states: torch.ops.mkldnn._linear_pointwise(
+        states.contiguous(), laid_out, bias, "none", [], ""
+    )
+
+
+def bfloat16(weight: Tensor, bias: Tensor) -> Linear:
+    narrow = weight.bfloat16()
+    return lambda states: functional.linear(states.bfloat16(), narrow) + bias
+
+
+def choose(precision: str, device: torch.device) -> Kernel:
+    if precision == "bfloat16":
+        return bfloat16
+    return _best_on_this_cpu() if device.type == "cpu" else portable
+
+
+def best_rate(kernel: Kernel, rows: int = _TYPICAL_ROWS, repeats: int = 4) -> float:
+    """Floating-point operations a second, on the widest product of a base-sized encoder."""
+    inputs, outputs = 768, 3072
+    linear = kernel(torch.ones(outputs, inputs), torch.ones(outputs))
+    seconds = timeit.repeat(partial(linear, torch.ones(rows, inputs)), number=1, repeat=repeats)
+    return 2 * rows * inputs * outputs / min(seconds)
+
+
+@cache
+def _best_on_this_cpu() -> Kernel:
+    """Processors rank the two float32 kernels differently, so time them."""
+    # Freeing one large block makes glibc keep freed activations, not fault them in at each layer.
+    torch.empty(2**25 - 2**16, dtype=torch.uint8)
+    try:
+        return packed if best_rate(packed) > 1.1 * best_rate(portable) else portable
+    except (AttributeError, RuntimeError):  # A build without oneDNN's private operators.
+        return portable

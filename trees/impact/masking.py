@@ -1,0 +1,175 @@
+"""The public face of Perturbed Masking: settings in, impact matrices out."""
+
+import time
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+
+from trees.errors import InputError, require_choice, require_integer
+from trees.impact import exact, kernels, superposition
+from trees.impact.alignment import Pieces
+from trees.impact.checkpoint import Checkpoint, pick_device
+from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
+from trees.impact.readout import METRICS, Reading, Readout
+
+METHODS = ("exact", "fast")
+_CPU_MEMORY_MB, _GPU_MEMORY_MB = 40, 2048
+
+
+class PerturbedMasking:
+    """Measures how much masking one word changes a masked language model's view of another.
+
+    Args:
+        model: a name on the Hugging Face hub, or a folder.
+        method: `exact`, or the `fast` estimate.
+        layer: counted from 1, or from the end if negative.
+        metric: `dist` between hidden states, or the drop in `prob` of the true piece.
+        refine: with `fast`, how many of each word's strongest partners to recompute exactly.
+        random_weights: keep the architecture, but draw the weights from `seed`.
+        precision: of the matrix products.
+        device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
+        memory_mb: the working memory of a batch. It changes only the speed.
+    """
+
+    def __init__(
+        self,
+        model: str | Path = "google-bert/bert-base-uncased",
+        method: str = "exact",
+        *,
+        layer: int = -1,
+        metric: str = "dist",
+        refine: int = 0,
+        random_weights: bool = False,
+        seed: int = 0,
+        precision: str = "float32",
+        device: str = "auto",
+        memory_mb: int | None = None,
+    ) -> None:
+        require_choice("impact.method", method, METHODS)
+        require_choice("impact.precision", precision, kernels.PRECISIONS)
+        require_integer("impact.refine", refine, least=0)
+        require_integer("impact.seed", seed, least=0)
+        if refine and method != "fast":
+            raise InputError("impact.refine improves an estimate, so it needs impact=fast.")
+        self.method, self.refine, self.precision = method, refine, precision
+        self.device = pick_device(device)
+        if memory_mb is None:
+            memory_mb = _CPU_MEMORY_MB if self.device.type == "cpu" else _GPU_MEMORY_MB
+        require_integer("impact.memory_mb", memory_mb, least=1)
+        self._memory = memory_mb * 2**20
+        self._random_seed = seed if random_weights else None
+
+        self.checkpoint = Checkpoint(model)
+        if self.checkpoint.tokenizer.mask_token_id is None:
+            raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
+        if not self.is_tuned and (method, precision) != ("exact", "float32"):
+            raise InputError(
+                f"{str(model)!r} is not a BERT or RoBERTa model, so it runs only with "
+                "impact=exact in float32."
+            )
+        self.reading = self.reading_at(layer, metric)
+        self._encoders: dict[bool, Encoder] = {}
+
+    def impact(self, words: Sequence[str]) -> np.ndarray:
+        """[words, words], where `[i, j]` is the impact of word j on word i. Reads no cache."""
+        return self.measure(self.checkpoint.align(words), [self.reading])[self.reading]
+
+    def span_impact(self, spans: Sequence[str]) -> np.ndarray:
+        """[spans, spans], as `impact` but between stretches of text such as clauses."""
+        pieces = self.checkpoint.align(spans, are_spans=True)
+        return self.measure(pieces, [self.reading])[self.reading]
+
+    @property
+    def is_tuned(self) -> bool:
+        return has_tuned_path(self.checkpoint.config)
+
+    @property
+    def depth(self) -> int:
+        return int(self.checkpoint.config.num_hidden_layers)
+
+    def reading_at(self, layer: int, metric: str) -> Reading:
+        require_choice("impact.metric", metric, METRICS)
+        if type(layer) is not int or not 1 <= abs(layer) <= self.depth:
+            raise InputError(
+                f"impact.layer must be from 1 to {self.depth}, or from -{self.depth} to -1 to "
+                f"count from the end; got {layer!r}."
+            )
+        layer = layer if layer > 0 else self.depth + 1 + layer
+        if metric == "prob" and layer != self.depth:
+            raise InputError(f"The Prob metric reads the last layer, not layer {layer}.")
+        return Reading(layer, metric)
+
+    def recipe(self, reading: Reading) -> dict[str, Any]:
+        """Everything but the text that changes a matrix. Stored keys depend on this layout."""
+        is_random = self._random_seed is not None
+        return {
+            "architecture": self.checkpoint.architecture_id,
+            "weights": f"random-{self._random_seed}" if is_random else self.checkpoint.weights_id,
+            "mask_id": self.checkpoint.tokenizer.mask_token_id,
+            "layer": reading.layer,
+            "metric": reading.metric,
+            "method": self.method,
+            "refine": self.refine,
+            "precision": self.precision,
+        }
+
+    @torch.inference_mode()
+    def measure(self, pieces: Pieces, readings: list[Reading]) -> dict[Reading, np.ndarray]:
+        """One [units, units] matrix for each reading, from one set of passes."""
+        if self.refine and len(readings) > 1:
+            raise InputError(
+                "impact.refine picks other pairs for each layer and metric, so they cannot share "
+                "one set of passes. Use impact.refine=0, or sweep with -m."
+            )
+        encoder = self._encoder(readings)
+        readout = Readout(pieces, readings, self.device)
+        if self.method == "fast" and pieces.units > 1:
+            assert isinstance(encoder, TunedEncoder)
+            superposition.measure(encoder, readout, self._memory)
+            if self.refine:
+                exact.refine(encoder, readout, self.refine, self._memory)
+        elif pieces.units > 1:
+            exact.measure(encoder, readout, self._memory)
+        return {reading: matrix.cpu().numpy() for reading, matrix in readout.matrices.items()}
+
+    def cost(self, pieces: Pieces, method: str | None = None) -> int:
+        """How many pieces go through the encoder, which is what time follows."""
+        units, length = pieces.units, len(pieces.ids)
+        pairs = units * (units - 1) // 2
+        if (method or self.method) == "exact":
+            return (units + pairs) * length
+        # Most strong partners choose each other, so about two thirds of the picks are distinct.
+        return (2 * units + min(pairs, 2 * self.refine * units // 3)) * length
+
+    @torch.inference_mode()
+    def seconds_per_piece(self, readings: list[Reading]) -> float:
+        """Time one typical batch on this machine."""
+        encoder = self._encoder(readings)
+        ids = torch.tensor(self.checkpoint.aligner.align(["a"] * 22).ids, device=self.device)
+        ids = ids[: self.checkpoint.window]
+        masked = torch.eye(len(ids), dtype=torch.bool, device=self.device)
+        masked = masked.repeat(1 if self.device.type == "cpu" else 32, 1)
+        for _ in range(2):  # The first pass warms up.
+            start = time.perf_counter()
+            encoder.read(ids, masked, readings)[readings[0]].cpu()
+        return (time.perf_counter() - start) / masked.numel()
+
+    def _encoder(self, readings: list[Reading]) -> Encoder:
+        need_head = any(reading.metric == "prob" for reading in readings)
+        if need_head not in self._encoders:
+            self._encoders = {need_head: self._load(need_head)}
+        return self._encoders[need_head]
+
+    def _load(self, need_head: bool) -> Encoder:
+        if self._random_seed is None:
+            model = self.checkpoint.load_masked_lm(need_head)
+        else:
+            model = self.checkpoint.random_masked_lm(self._random_seed)
+        model.requires_grad_(False).to(self.device)
+        mask_id = self.checkpoint.tokenizer.mask_token_id
+        if self.is_tuned:
+            return TunedEncoder(model, mask_id, kernels.choose(self.precision, self.device))
+        return StockEncoder(model, mask_id)

@@ -1,0 +1,88 @@
+"""Impact matrices on disk: a writable cache, and read-only packs that ship with a package."""
+
+import json
+import logging
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from trees.impact.alignment import Pieces
+from trees.storage import atomic_path, digest, write_json
+
+FORMAT = 1
+log = logging.getLogger(__name__)
+
+
+def text_key(pieces: Pieces) -> str:
+    """Keyed by pieces, not words, so the tokenizer counts and no text is stored."""
+    return digest([pieces.ids, pieces.bounds, pieces.are_spans])
+
+
+class MatrixStore:
+    """The matrices of one recipe. Each is a file of its own, so processes can share the folder."""
+
+    def __init__(self, cache: Path, recipe: dict[str, Any], shipped: Path | None = None) -> None:
+        self.recipe = recipe
+        self.folder = cache / f"v{FORMAT}" / digest(recipe)
+        self._shipped = shipped
+
+    def get(self, key: str) -> np.ndarray | None:
+        if key in self.packed:
+            return self.packed[key]
+        path = self._path(key)
+        try:
+            with path.open("rb") as file, np.load(file) as entry:  # The archive checks a CRC-32.
+                return entry[key]
+        except FileNotFoundError:
+            return None
+        except Exception:  # Damage can surface from zipfile, zlib or numpy's header parser.
+            log.warning("The cache entry %s is damaged and will be recomputed.", path)
+            path.unlink(missing_ok=True)
+            return None
+
+    def put(self, key: str, matrix: np.ndarray) -> None:
+        if not (self.folder / "recipe.json").exists():
+            write_json(self.folder / "recipe.json", {"format": FORMAT, "recipe": self.recipe})
+        with atomic_path(self._path(key)) as scratch:
+            np.savez(scratch, allow_pickle=False, **{key: matrix})
+
+    @cached_property
+    def packed(self) -> dict[str, np.ndarray]:
+        """The shipped matrices that were made by this very recipe."""
+        matrices: dict[str, np.ndarray] = {}
+        for path in sorted(self._shipped.glob("*/recipe.json")) if self._shipped else []:
+            header = json.loads(path.read_text(encoding="utf-8"))
+            if (header["format"], header["recipe"]) == (FORMAT, self.recipe):
+                matrices |= read_pack(path.parent)
+        return matrices
+
+    def _path(self, key: str) -> Path:
+        return self.folder / key[:2] / f"{key}.npz"
+
+
+def read_pack(folder: Path) -> dict[str, np.ndarray]:
+    matrices = {}
+    for path in sorted(folder.glob("part-*.npz")):
+        with np.load(path) as part:
+            sizes = part["sizes"]
+            blocks = np.split(part["values"], np.cumsum(sizes**2)[:-1])
+            for key, size, block in zip(part["keys"], sizes, blocks, strict=True):
+                matrices[key.decode()] = block.reshape(size, size)
+    return matrices
+
+
+def extend_pack(folder: Path, matrices: Mapping[str, np.ndarray]) -> int:
+    """Add the matrices that the pack lacks as a new part, and return how many there were."""
+    keys = sorted(matrices.keys() - read_pack(folder).keys())
+    if keys:
+        with atomic_path(folder / f"part-{digest(keys)[:8]}.npz") as scratch:
+            np.savez_compressed(
+                scratch,
+                keys=np.array(keys, dtype="S"),
+                sizes=np.array([len(matrices[key]) for key in keys]),
+                values=np.concatenate([matrices[key].ravel() for key in keys]),
+            )
+    return len(keys)

@@ -1,0 +1,43 @@
+"""Trees that any other parser wrote to a CoNLL-U file."""
+
+from collections.abc import Sequence
+from difflib import get_close_matches
+from itertools import zip_longest
+from pathlib import Path
+
+from trees.conll import read_conllu
+from trees.errors import InputError, excerpt
+from trees.storage import file_sha256
+from trees.tree import Sentences, Tree
+
+
+class ConlluTrees:
+    """Finds each sentence in the file by its words, so order and repeats do not matter."""
+
+    def __init__(self, path: str | Path) -> None:
+        self.path = Path(path)
+        # Of two parses of one sentence, the first counts.
+        self._parsed = {parsed.words: parsed for parsed in reversed(read_conllu(self.path))}
+        self.fingerprint = file_sha256(self.path)
+
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        if missing := [words for words in sentences if tuple(words) not in self._parsed]:
+            raise InputError(
+                f"{self.path} has no tree for {len(missing)} of {len(sentences)} sentences, such "
+                f"as {excerpt(' '.join(missing[0]))}.{self._mismatch(missing[0])} Parse the words "
+                "that `absc induce trees=position save_trees=words.conllu` writes, unchanged."
+            )
+        return [self._parsed[tuple(words)].tree for words in sentences]
+
+    def _mismatch(self, words: Sequence[str]) -> str:
+        by_text = {" ".join(known): parsed for known, parsed in self._parsed.items()}
+        for text in get_close_matches(" ".join(words), by_text, n=1, cutoff=0.8):
+            nearest = by_text[text]
+            pairs = zip_longest(words, nearest.words, fillvalue="")
+            for number, (wanted, found) in enumerate(pairs, start=1):
+                if wanted != found:
+                    return (
+                        f" The nearest starts at line {nearest.line}, where word {number} is "
+                        f"{excerpt(found)} and not {excerpt(wanted)}."
+                    )
+        return ""

@@ -1,0 +1,55 @@
+"""Trees from a spaCy pipeline, over the corpus's own words."""
+
+from functools import cache
+from typing import Any
+
+from trees.errors import InputError, first_line
+from trees.tree import ROOT, Sentences, Tree
+
+_UNUSED = ("ner", "lemmatizer")
+
+
+@cache
+def load_pipeline(name: str) -> Any:
+    import spacy
+
+    try:
+        return spacy.load(name, exclude=_UNUSED)
+    except OSError as error:
+        if "[E050]" not in str(error):
+            raise InputError(f"Cannot load the spaCy pipeline {name!r}: {first_line(error)}") from error
+        raise InputError(
+            f"The spaCy pipeline {name!r} is not installed. Run `python -m spacy download {name}`, "
+            f"or `conda install -c conda-forge spacy-model-{name}`."
+        ) from error
+
+
+def pipeline_version(nlp: Any) -> str:
+    return "{lang}_{name}-{version}".format(**nlp.meta)
+
+
+class SpacyTrees:
+    """`pipeline` is an installed spaCy package, or a folder."""
+
+    def __init__(self, pipeline: str = "en_core_web_sm") -> None:
+        self._nlp = load_pipeline(pipeline)
+        if not any("token.head" in self._nlp.get_pipe_meta(p).assigns for p in self._nlp.pipe_names):
+            raise InputError(f"The spaCy pipeline {pipeline!r} has no dependency parser.")
+        self.fingerprint = pipeline_version(self._nlp)
+
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        from spacy.tokens import Doc
+
+        docs = (
+            Doc(self._nlp.vocab, list(words), sent_starts=[True] + [False] * (len(words) - 1))
+            for words in sentences
+        )
+        return [_single_tree(doc) for doc in self._nlp.pipe(docs)]
+
+
+def _single_tree(doc: Any) -> Tree:
+    """The parser can return several roots even so; later ones hang from the first."""
+    first = next(token.i for token in doc if token.head.i == token.i)
+    heads = [first if token.head.i == token.i else token.head.i for token in doc]
+    heads[first] = ROOT
+    return Tree(heads)
