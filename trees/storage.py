@@ -1,13 +1,20 @@
 """Content hashes, and writes that appear whole or not at all."""
 
 import hashlib
+import io
 import json
+import logging
 import os
 import uuid
+import zipfile
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
+
+import numpy as np
+
+log = logging.getLogger(__name__)
 
 
 @contextmanager
@@ -27,6 +34,27 @@ def atomic_path(path: Path) -> Iterator[Path]:
 def write_json(path: Path, value: object, indent: int | None = 2) -> None:
     with atomic_path(path) as scratch:
         scratch.write_text(json.dumps(value, indent=indent) + "\n", encoding="utf-8")
+
+
+def save_array(path: Path, array: np.ndarray) -> None:
+    """A cache entry. It is stored under the file's own name, and with a CRC-32."""
+    with atomic_path(path) as scratch:
+        np.savez(scratch, allow_pickle=False, **{path.stem: array})
+
+
+def load_array(path: Path) -> np.ndarray | None:
+    """The cache entry, or None if it is absent or damaged."""
+    try:
+        content = path.read_bytes()
+    except FileNotFoundError:
+        return None
+    try:
+        with zipfile.ZipFile(io.BytesIO(content)) as archive:
+            return np.load(io.BytesIO(archive.read(f"{path.stem}.npy")))
+    except Exception:  # Damage can surface from zipfile, zlib or numpy's header parser.
+        log.warning("The cache entry %s is damaged and will be recomputed.", path)
+        path.unlink(missing_ok=True)
+        return None
 
 
 def digest(value: object) -> str:

@@ -2,7 +2,8 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import accumulate, chain, pairwise
+from functools import cached_property
+from itertools import accumulate, chain, groupby, pairwise
 from typing import Any
 
 
@@ -59,3 +60,27 @@ class Aligner:
             bounds=tuple(accumulate(map(len, split), initial=len(self._prefix))),
             are_spans=are_spans,
         )
+
+    def align_pair(self, first: Sequence[str], second: Sequence[str]) -> tuple[Pieces, list[int]]:
+        """Two texts in the model's frame for a pair, and the segment id of each position.
+
+        The units are those of the first text.
+        """
+        texts = iter([self.split(first), self.split(second)])
+        ids: list[int] = []
+        segments: list[int] = []
+        for is_special, group in groupby(self._pair_frame, key=lambda place: place[0]):
+            _, own_ids, own_segments = zip(*group, strict=True)
+            if not is_special:
+                own_ids = tuple(chain(*next(texts)))
+                own_segments = own_segments[:1] * len(own_ids)
+            ids += own_ids
+            segments += own_segments
+        return Pieces(tuple(ids), self.align(first).bounds), segments
+
+    @cached_property
+    def _pair_frame(self) -> list[tuple[int, int, int]]:
+        """For each position of a sample pair: whether it is special, its id, and its segment."""
+        pair = self.tokenizer("a", "a", return_special_tokens_mask=True, return_token_type_ids=True)
+        columns = (pair[key] for key in ("special_tokens_mask", "input_ids", "token_type_ids"))
+        return list(zip(*columns, strict=True))

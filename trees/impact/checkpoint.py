@@ -3,7 +3,7 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -162,6 +162,15 @@ class Checkpoint:
                 f"Cannot load the encoder {self.name!r} from a folder or the Hugging Face hub: "
                 f"{first_line(error)}"
             ) from error
+
+
+def open_checkpoint(name: str | Path) -> Checkpoint:
+    """Hub models are opened once a process. A folder can change, so it is read afresh."""
+    folder = Path(name).expanduser()
+    return Checkpoint(folder) if folder.exists() else _from_hub(str(name))
+
+
+_from_hub = cache(Checkpoint)
 
 
 def pick_device(name: str) -> torch.device:

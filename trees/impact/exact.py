@@ -30,7 +30,9 @@ def measure_pairs(encoder: Encoder, readout: Readout, pairs: Tensor, memory: int
         owners = readout.owners[positions]
         partners = batch[rows].sum(dim=1) - owners
         alone = partners == owners
-        readout.record_alone({key: value[alone] for key, value in features.items()}, positions[alone])
+        readout.record_alone(
+            {key: value[alone] for key, value in features.items()}, positions[alone]
+        )
         readout.record_paired(features, positions, partners)
 
 

@@ -11,7 +11,7 @@ import torch
 from trees.errors import InputError, require_choice, require_integer
 from trees.impact import exact, kernels, superposition
 from trees.impact.alignment import Pieces
-from trees.impact.checkpoint import Checkpoint, pick_device
+from trees.impact.checkpoint import open_checkpoint, pick_device
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
 from trees.impact.readout import METRICS, Reading, Readout
 
@@ -62,7 +62,7 @@ class PerturbedMasking:
         self._memory = memory_mb * 2**20
         self._random_seed = seed if random_weights else None
 
-        self.checkpoint = Checkpoint(model)
+        self.checkpoint = open_checkpoint(model)
         if self.checkpoint.tokenizer.mask_token_id is None:
             raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
         if not self.is_tuned and (method, precision) != ("exact", "float32"):

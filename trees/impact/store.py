@@ -1,7 +1,6 @@
 """Impact matrices on disk: a writable cache, and read-only packs that ship with a package."""
 
 import json
-import logging
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -10,10 +9,9 @@ from typing import Any
 import numpy as np
 
 from trees.impact.alignment import Pieces
-from trees.storage import atomic_path, digest, write_json
+from trees.storage import atomic_path, digest, load_array, save_array, write_json
 
 FORMAT = 1
-log = logging.getLogger(__name__)
 
 
 def text_key(pieces: Pieces) -> str:
@@ -30,24 +28,12 @@ class MatrixStore:
         self._shipped = shipped
 
     def get(self, key: str) -> np.ndarray | None:
-        if key in self.packed:
-            return self.packed[key]
-        path = self._path(key)
-        try:
-            with path.open("rb") as file, np.load(file) as entry:  # The archive checks a CRC-32.
-                return entry[key]
-        except FileNotFoundError:
-            return None
-        except Exception:  # Damage can surface from zipfile, zlib or numpy's header parser.
-            log.warning("The cache entry %s is damaged and will be recomputed.", path)
-            path.unlink(missing_ok=True)
-            return None
+        return self.packed[key] if key in self.packed else load_array(self._path(key))
 
     def put(self, key: str, matrix: np.ndarray) -> None:
         if not (self.folder / "recipe.json").exists():
             write_json(self.folder / "recipe.json", {"format": FORMAT, "recipe": self.recipe})
-        with atomic_path(self._path(key)) as scratch:
-            np.savez(scratch, allow_pickle=False, **{key: matrix})
+        save_array(self._path(key), matrix)
 
     @cached_property
     def packed(self) -> dict[str, np.ndarray]:

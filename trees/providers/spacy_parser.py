@@ -17,7 +17,9 @@ def load_pipeline(name: str) -> Any:
         return spacy.load(name, exclude=_UNUSED)
     except OSError as error:
         if "[E050]" not in str(error):
-            raise InputError(f"Cannot load the spaCy pipeline {name!r}: {first_line(error)}") from error
+            raise InputError(
+                f"Cannot load the spaCy pipeline {name!r}: {first_line(error)}"
+            ) from error
         raise InputError(
             f"The spaCy pipeline {name!r} is not installed. Run `python -m spacy download {name}`, "
             f"or `conda install -c conda-forge spacy-model-{name}`."
@@ -33,7 +35,9 @@ class SpacyTrees:
 
     def __init__(self, pipeline: str = "en_core_web_sm") -> None:
         self._nlp = load_pipeline(pipeline)
-        if not any("token.head" in self._nlp.get_pipe_meta(p).assigns for p in self._nlp.pipe_names):
+        if not any(
+            "token.head" in self._nlp.get_pipe_meta(p).assigns for p in self._nlp.pipe_names
+        ):
             raise InputError(f"The spaCy pipeline {pipeline!r} has no dependency parser.")
         self.fingerprint = pipeline_version(self._nlp)
 

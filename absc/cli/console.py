@@ -1,0 +1,19 @@
+"""Messages go to standard error as plain lines, so standard output holds only results."""
+
+import logging
+import sys
+
+from absc.escaping import terminal
+
+
+class _PlainHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
+        print(prefix + terminal(record.getMessage()), file=sys.stderr)
+
+
+def show_messages() -> None:
+    for name in ("absc", "trees"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [_PlainHandler()], False
+        logger.setLevel(logging.INFO)

@@ -1,0 +1,88 @@
+"""What surrounds a sweep: its plan before the first job, and its report after the last."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
+from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
+from hydra.experimental.callback import Callback
+from hydra.types import RunMode
+from omegaconf import DictConfig, OmegaConf
+
+from absc.cli.jobs import to_job
+from absc.runs.folder import plan
+from absc.runs.job import Job
+from absc.runs.tracking import open_tracker
+
+log = logging.getLogger(__name__)
+_planned: list[Job] = []
+
+
+class _BadSweep(BaseException):
+    """Carries an error past Hydra, which turns a callback's exceptions into warnings."""
+
+
+class PlanSweep(Callback):
+    """Checks every job's settings and marks its folder, so a report can miss what never ran."""
+
+    def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
+        try:
+            jobs = [job for job in _jobs(config) if job.command != "induce"]
+            for job in jobs:
+                plan(job)
+        except Exception as error:
+            raise _BadSweep from error
+        _planned.extend(jobs)
+
+
+def _jobs(config: DictConfig) -> Iterator[Job]:
+    if not config.hydra.sweeper._target_.endswith("BasicSweeper"):
+        return  # Other sweepers choose their jobs as they go.
+    loader = GlobalHydra.instance().config_loader()
+    stated = [f"{key}={values}" for key, values in (config.hydra.sweeper.params or {}).items()]
+    overrides = OverridesParser.create(loader).parse_overrides(
+        [*stated, *config.hydra.overrides.task]
+    )
+    (grid,) = BasicSweeper.split_arguments(overrides, max_batch_size=None)
+    command = config.hydra.job.config_name
+    for arguments in grid:
+        composed = loader.load_configuration(command, list(arguments), RunMode.RUN)
+        settings = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
+        yield to_job(command, settings, composed.hydra, is_sweep=True)
+
+
+@contextmanager
+def reporting() -> Iterator[None]:
+    """Report from the files, since jobs may run elsewhere and a failure skips Hydra's own hook."""
+    _planned.clear()
+    try:
+        yield
+    except _BadSweep as carrier:
+        raise carrier.__cause__ or carrier from None
+    except Exception:
+        _report()
+        raise
+    _report()
+
+
+def _report() -> None:
+    if not _planned:
+        return
+    from absc.reports import render
+    from absc.reports.files import write_report
+    from absc.reports.summary import summarise
+
+    report = summarise(dict.fromkeys(job.folder for job in _planned))
+    print("\n" + render.text(report), end="", flush=True)
+    first = _planned[0]
+    folder = Path(str(first.config["output_dir"])).expanduser() / "report"
+    write_report(report, folder)
+    log.info("The report is in %s", folder)
+    if report.tables:
+        identity = {"name": "report", "job_type": "report"}
+        with open_tracker(first.config["logger"], folder, **identity) as tracker:
+            tracker.log_table("summary", *render.records(report))

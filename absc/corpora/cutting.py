@@ -1,0 +1,106 @@
+"""Long text, cut down to the part around the aspect."""
+
+import logging
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+import regex
+
+from absc.corpora.example import Example
+from trees.errors import InputError, excerpt, require_integer
+from trees.tree import Span
+
+if TYPE_CHECKING:
+    from trees.impact.checkpoint import Checkpoint
+
+log = logging.getLogger(__name__)
+_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…]+")
+_CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]|''|-RRB-")
+
+
+class Cutter:
+    """Keeps at most `max_words`, and no more than each encoder's window takes.
+
+    A `pair_encoder` must also fit the aspect a second time, after the sentence.
+    """
+
+    def __init__(
+        self,
+        max_words: int,
+        encoders: Sequence["Checkpoint"] = (),
+        pair_encoder: "Checkpoint | None" = None,
+    ) -> None:
+        require_integer("max_words", max_words, least=1)
+        self.max_words = max_words
+        self._encoders = [(encoder, False) for encoder in encoders]
+        self._encoders += [(pair_encoder, True)] if pair_encoder else []
+        self.count = 0
+
+    def cut(self, example: Example) -> Example:
+        # No word beyond this reach can be kept, so a huge text costs no more than a long one.
+        start, end = example.aspect
+        near = _keep(example, (max(0, start - self.max_words), end + self.max_words))
+        fits, size = self._fit_test(near), len(near.words)
+        if fits(0, size):
+            return example
+        if not fits(*near.aspect):
+            raise InputError(
+                f"The aspect {excerpt(' '.join(example.aspect_words))} is itself longer than "
+                f"max_words={self.max_words} or the encoder's window."
+            )
+        self.count += 1
+        edges = _sentence_edges(near.words)
+        start = max(edge for edge in edges if edge <= near.aspect[0])
+        end = min(edge for edge in edges if edge >= near.aspect[1])
+        if fits(start, end):
+            return _keep(near, _grow((start, end), edges, fits))
+        return _keep(near, _grow(near.aspect, range(start, end + 1), fits))
+
+    def warn(self) -> None:
+        if self.count:
+            log.warning(
+                "%d examples were past max_words=%d or the encoder's window, and were cut to the "
+                "text around the aspect.",
+                self.count, self.max_words,
+            )  # fmt: skip
+
+    def _fit_test(self, example: Example) -> Callable[[int, int], bool]:
+        budgets = [(list(range(len(example.words) + 1)), self.max_words)]
+        for encoder, is_pair in self._encoders:
+            totals = list(accumulate(map(len, encoder.aligner.split(example.words)), initial=0))
+            room = encoder.window - encoder.tokenizer.num_special_tokens_to_add(pair=is_pair)
+            aspect = totals[example.aspect[1]] - totals[example.aspect[0]]
+            budgets.append((totals, room - aspect * is_pair))
+        return lambda start, end: all(used[end] - used[start] <= room for used, room in budgets)
+
+
+def _sentence_edges(words: Sequence[str]) -> list[int]:
+    edges = [0]
+    for position, word in enumerate(words, start=1):
+        follows_end = edges[-1] == position - 1 > 0
+        if follows_end and (_CLOSER.fullmatch(word) or _SENTENCE_END.fullmatch(word)):
+            edges[-1] = position
+        elif _SENTENCE_END.fullmatch(word):
+            edges.append(position)
+    return sorted({*edges, len(words)})
+
+
+def _grow(span: Span, edges: Sequence[int], fits: Callable[[int, int], bool]) -> Span:
+    """Widen `span` one edge at a time, left and right in turn, for as long as it fits."""
+    first, last = edges.index(span[0]), edges.index(span[1])
+    while True:
+        before = first, last
+        if first > 0 and fits(edges[first - 1], edges[last]):
+            first -= 1
+        if last + 1 < len(edges) and fits(edges[first], edges[last + 1]):
+            last += 1
+        if (first, last) == before:
+            return edges[first], edges[last]
+
+
+def _keep(example: Example, span: Span) -> Example:
+    start, end = span
+    aspect = (example.aspect[0] - start, example.aspect[1] - start)
+    return replace(example, words=example.words[start:end], aspect=aspect)

@@ -1,0 +1,131 @@
+"""The XML of SemEval 2014, 2015 and 2016, and of MAMS."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from xml.parsers import expat
+
+from absc.corpora.example import Example, Tally
+from absc.corpora.words import AspectError, example_at, same_words
+from trees.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
+from trees.tree import Span
+
+_CHUNK = 2**16
+
+
+@dataclass
+class _Sentence:
+    text: str = ""
+    opinions: list[tuple[int, dict[str, str]]] = field(default_factory=list)
+
+
+def read(tally: Tally) -> Iterator[Example]:
+    for sentence in _Parser(tally.file).sentences():
+        by_span: dict[Span, list[Example]] = {}
+        for line, opinion in sentence.opinions:
+            if placed := _example(tally, sentence.text, line, opinion):
+                by_span.setdefault(placed[0], []).append(placed[1])
+        for first, *repeats in by_span.values():
+            if any(repeat.label != first.label for repeat in repeats):
+                tally.note(first.line, "dropped: a span given with different labels")
+                continue
+            if repeats:
+                tally.note(first.line, "merged: a span given several times with one label")
+            yield first
+
+
+def _example(
+    tally: Tally, text: str, line: int, opinion: dict[str, str]
+) -> tuple[Span, Example] | None:
+    term = opinion.get("term", opinion.get("target"))
+    label = opinion.get("polarity", "").strip().casefold() or None
+    if opinion.get("target") == "NULL" or (term is None and "from" not in opinion):
+        tally.note(line, "dropped: NULL target")
+        return None
+    if label == "conflict":
+        tally.note(line, "dropped: conflict label")
+        return None
+    try:
+        span = int(opinion["from"]), int(opinion["to"])
+        example = example_at(text, span, label, line)
+    except AspectError as error:
+        tally.reject(line, error.kind, str(error))
+    except (KeyError, ValueError):
+        tally.reject(line, "bad offsets", "the aspect needs whole numbers in `from` and `to`.")
+    else:
+        if term is not None and not same_words(term, text[slice(*span)]):
+            tally.note(line, "kept by their offsets, which hold other text than the term")
+        return span, example
+    return None
+
+
+class _Parser:
+    """Streams sentences out of expat, the one parser in the standard library that gives lines."""
+
+    def __init__(self, file: TextFile) -> None:
+        self._file = file
+        self._open: list[str] = []
+        self._current = _Sentence()
+        self._finished: list[_Sentence] = []
+        self._skipped_lines = 0
+        self._expat = expat.ParserCreate("utf-8")  # The text is decoded already.
+        self._expat.buffer_text = True
+        self._expat.StartElementHandler = self._start
+        self._expat.EndElementHandler = self._end
+        self._expat.CharacterDataHandler = self._characters
+        self._expat.EntityDeclHandler = self._entity
+        self._expat.SkippedEntityHandler = self._entity
+
+    def sentences(self) -> Iterator[_Sentence]:
+        with self._file.open() as stream:
+            chunk = stream.read(_CHUNK)
+            # XML allows nothing before its declaration, not even a blank line.
+            self._skipped_lines = chunk.count("\n") - chunk.lstrip().count("\n")
+            chunk, fed = chunk.lstrip(), 0
+            while True:
+                data = chunk.encode()
+                fed += len(data)
+                try:
+                    self._expat.Parse(data, not chunk)
+                except expat.ExpatError as error:
+                    cause = f"the XML is malformed ({expat.ErrorString(error.code)})."
+                    raise self._file.error(self._line, cause) from error
+                yield from self._finished
+                self._finished.clear()
+                if not chunk:
+                    return
+                self._limit("one tag", fed - self._expat.CurrentByteIndex - 4 * _CHUNK)
+                chunk = stream.read(_CHUNK)
+
+    @property
+    def _line(self) -> int:
+        return self._expat.CurrentLineNumber + self._skipped_lines
+
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self._open.append(name.lower())
+        if len(self._open) > MAX_NESTING:
+            raise self._file.error(self._line, f"the nesting is over the limit of {MAX_NESTING}.")
+        if self._open[-1] == "sentence":
+            self._current = _Sentence()
+        elif self._open[-1] in ("aspectterm", "opinion"):
+            if "sentence" not in self._open:
+                raise self._file.error(self._line, f"<{name}> is outside a <sentence>.")
+            self._current.opinions.append((self._line, attributes))
+
+    def _end(self, _name: str) -> None:
+        if self._open.pop() == "sentence":
+            self._finished.append(self._current)
+            self._current = _Sentence()
+
+    def _characters(self, text: str) -> None:
+        if "text" in self._open:
+            self._current.text += text
+            self._limit("the text", len(self._current.text))
+
+    def _entity(self, name: str, *_details: object) -> None:
+        cause = f"the file uses its own XML entity ({name}), and entity expansion is refused."
+        raise self._file.error(self._line, cause)
+
+    def _limit(self, what: str, size: int) -> None:
+        if size > MAX_LINE_CHARACTERS:
+            cause = f"{what} is over the limit of {MAX_LINE_CHARACTERS:,} characters."
+            raise self._file.error(self._line, cause)

@@ -1,0 +1,122 @@
+"""Raw text to words, in the one way that training and prediction share."""
+
+import unicodedata
+
+import regex
+
+from absc.corpora.example import Example
+from trees.errors import InputError, excerpt
+from trees.tree import Span
+
+_INVISIBLE = regex.compile("[\u00ad\u200b\u200e\u200f\u2060\ufeff]")
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_\u200c\u200d]--{_UNSPACED}]"
+_CLITIC = rf"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_FLAGS = regex.V1 | regex.IGNORECASE | regex.VERBOSE
+# Follows the Penn Treebank conventions of the named corpora: "could n't", "well-done", "3.50".
+_WORD = regex.compile(
+    rf"""
+      -[LR][RSC]B- | \$T\$ | {_CLITIC}
+    | (?![\p{{M}}\u200c\u200d]|.\ufe0f){_LETTER}
+      (?: (?!{_CLITIC}) (?: {_LETTER} | [-'’](?={_LETTER}) | (?<=\d)[.,:](?=\d) ) )*+
+    | \.{{2,}} | --+ | (?=\S)\X
+    """,
+    _FLAGS,
+)
+_INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?!{_CLITIC})(?={_LETTER})", _FLAGS)
+
+
+class AspectError(InputError):
+    """The aspect cannot be placed in its text. `kind` is the cause without the details."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+def clean(text: str) -> str:
+    """The text as it looks: composed accents, no invisible marks, and single spaces."""
+    return " ".join(unicodedata.normalize("NFC", _INVISIBLE.sub("", text)).split())
+
+
+def split_words(text: str) -> list[str]:
+    return [word for chunk in clean(text).split() for word in _WORD.findall(chunk)]
+
+
+def example_at(text: str, span: Span, label: str | None = None, line: int = 0) -> Example:
+    """The aspect is `text[start:end]`. Its ends are word boundaries, even inside a word."""
+    start, end = span
+    if not 0 <= start < end <= len(text):
+        message = f"the offsets {start} to {end} do not fit a text of {len(text)} characters."
+        raise AspectError("bad offsets", message)
+    before, aspect, after = map(split_words, (text[:start], text[start:end], text[end:]))
+    if not aspect:
+        raise AspectError("no aspect", f"the offsets {start} to {end} hold no word.")
+    span = (len(before), len(before) + len(aspect))
+    return Example((*before, *aspect, *after), span, label, line)
+
+
+def locate(
+    text: str,
+    aspect: str,
+    start: int | None = None,
+    end: int | None = None,
+    ordinal: int | None = None,
+) -> Example:
+    """Place `aspect` by character offsets, by its ordinal, or as the one whole-word match."""
+    if not clean(text):
+        raise AspectError("no text", "the text is empty.")
+    if not clean(aspect) and (start is None or end is None):
+        raise AspectError("no aspect", "the aspect is empty.")
+    if start is not None or end is not None:
+        return _by_offsets(text, aspect.strip(), start, end)
+
+    text, aspect = clean(text), clean(aspect)
+    matches = [span for span in _occurrences(text, aspect, any_case=True) if _is_whole(text, span)]
+    if ordinal is not None:
+        # SetFit counts exact substrings, also inside other words.
+        exact = _occurrences(text, aspect, any_case=False)[ordinal : ordinal + 1]
+        chosen = [span for span in exact if span in matches] or matches[ordinal : ordinal + 1]
+        if ordinal >= 0 and (chosen := chosen or exact):
+            return example_at(text, chosen[0])
+        message = f"{excerpt(aspect)} has no occurrence {ordinal}; ordinals count from 0."
+        raise AspectError("aspect not found", message)
+    if not matches:
+        message = f"the aspect {excerpt(aspect)} is not a whole word or phrase of {excerpt(text)}."
+        raise AspectError("aspect not found", message)
+    if len(matches) > 1:
+        message = (
+            f"the aspect {excerpt(aspect)} occurs {len(matches)} times. Say which, with a start "
+            "offset or an ordinal (0 for the first)."
+        )
+        raise AspectError("ambiguous aspect", message)
+    return example_at(text, matches[0])
+
+
+def same_words(first: str, second: str) -> bool:
+    return clean(first).replace(" ", "").casefold() == clean(second).replace(" ", "").casefold()
+
+
+def _by_offsets(text: str, aspect: str, start: int | None, end: int | None) -> Example:
+    start = (end or 0) - len(aspect) if start is None else start
+    end = start + len(aspect) if end is None else end
+    # Stray spaces may have been added to the cell after the offsets were counted.
+    for candidate in (text, text.lstrip()):
+        if not aspect or same_words(candidate[start:end], aspect):
+            return example_at(candidate, (start, end))
+    message = (
+        f"the offsets {start} to {end} hold {excerpt(text[start:end])}, not {excerpt(aspect)}. "
+        "They count characters from 0, and the end is exclusive."
+    )
+    raise AspectError("bad offsets", message)
+
+
+def _occurrences(text: str, aspect: str, any_case: bool) -> list[Span]:
+    # Word processors curl the apostrophes in one cell and not in another.
+    text, aspect = text.replace("’", "'"), aspect.replace("’", "'")
+    flags = regex.V1 | regex.IGNORECASE if any_case else 0
+    return [match.span() for match in regex.finditer(regex.escape(aspect), text, flags)]
+
+
+def _is_whole(text: str, span: Span) -> bool:
+    return not any(_INSIDE_WORD.match(text, edge) for edge in span)

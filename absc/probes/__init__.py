@@ -1,0 +1,1 @@
+"""Scoring tree sources against treebanks."""

@@ -1,0 +1,1 @@
+"""From result files to tables that say whether a difference is real."""

@@ -1,0 +1,4 @@
+format: penn
+section: 23
+path: null
+every: 1

@@ -1,0 +1,4 @@
+format: conllu
+public: pud/PUD.conllu
+path: null
+every: 1

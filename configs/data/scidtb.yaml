@@ -1,0 +1,4 @@
+format: scidtb
+public: scidtb/test/gold
+path: null
+every: 1

@@ -1,0 +1,3 @@
+format: conllu
+path: null
+every: 1

@@ -1,0 +1,7 @@
+defaults:
+  - custom
+  - _self_
+
+source: public
+train: twitter/train.raw
+test: twitter/test.raw

@@ -1,0 +1,5 @@
+format: penn
+longest: 10
+published_size: 7422
+path: null
+every: 1

@@ -1,0 +1,5 @@
+defaults:
+  - exact
+  - _self_
+
+method: fast

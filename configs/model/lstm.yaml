@@ -1,0 +1,3 @@
+name: lstm
+hidden: 300
+dropout: 0.3

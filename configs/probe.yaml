@@ -1,0 +1,15 @@
+defaults:
+  - common
+  - _self_
+  - data: pud
+  - trees: eisner
+  - impact: exact
+  - optional decoding: ${data}_${trees}
+  - protocol: heldout
+  - logger: wandb
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+punctuation: true # Whether punctuation marks are scored as dependents.
+layers: null # Also score `all` layers, or a list such as [4,8], from the same passes.
+save_trees: null # A file for the predicted trees, as CoNLL-U or brackets.

@@ -1,0 +1,30 @@
+defaults:
+  - common
+  - _self_
+  - data: demo
+  - trees: eisner
+  - impact: exact
+  - vectors: wordpiece
+  - protocol: heldout
+  - schedule: ${protocol}
+  - model: pwcn
+  - logger: wandb
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+max_words: 100 # Longer text is cut down to the part around the aspect.
+copy_inputs: true # Copy local encoders, vectors and trees into the run, so that it can move.
+
+fit:
+  batch_size: 64
+  optimizer: adam
+  learning_rate: 1e-3
+  weight_decay: 1e-5
+  warmup: null # The share of steps over which the rate rises, before it falls to zero.
+
+# Arguments of Lightning's Trainer. Add others as +trainer.precision=bf16-mixed.
+trainer:
+  accelerator: auto
+  devices: 1
+  gradient_clip_val: null
+  enable_progress_bar: null # Null shows it on a terminal only.

@@ -1,0 +1,5 @@
+_target_: trees.InducedTrees
+impact: ${impact}
+decoder: cle
+root: most_affected # Or most_influential, or free.
+short_arc_bias: true

@@ -1,0 +1,2 @@
+_target_: trees.ConlluTrees
+path: ???

@@ -1,0 +1,2 @@
+_target_: trees.RandomTrees
+seed: ${seed}

@@ -1,0 +1,2 @@
+_target_: trees.SpacyTrees
+pipeline: en_core_web_sm

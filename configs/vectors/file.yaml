@@ -1,0 +1,2 @@
+name: file
+path: ??? # GloVe or word2vec text.

@@ -1,0 +1,2 @@
+name: spacy
+pipeline: en_core_web_lg

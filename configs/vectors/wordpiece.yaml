@@ -1,0 +1,3 @@
+name: wordpiece
+model: google-bert/bert-base-uncased
+dimensions: 300

@@ -1,0 +1,46 @@
+"""Copy finished matrices from the cache into a pack under data/impact, computing nothing.
+
+    python scripts/ship_matrices.py restaurant-exact data=restaurant
+"""
+
+import sys
+
+from hydra import compose, initialize_config_dir
+from omegaconf import OmegaConf
+
+from absc import paths
+from absc.inducing import load_texts
+from absc.sources import build_impact
+from trees.impact.store import FORMAT, extend_pack, read_pack, text_key
+from trees.storage import write_json
+
+
+def main(name: str, overrides: list[str]) -> None:
+    with initialize_config_dir(str(paths.CONFIGS), version_base="1.3"):
+        config: dict = OmegaConf.to_container(compose("induce", overrides), resolve=True)  # type: ignore[assignment]
+    task, texts = load_texts(config)
+    impact = build_impact(config["impact"], spans=task == "discourse")
+    store = impact.store(impact.reading)
+    costs = {text_key(pieces): impact.masking.cost(pieces) for pieces in impact.align(texts)}
+
+    folder = paths.BUNDLED / "impact" / name
+    if not read_pack(folder).keys() <= store.packed.keys():
+        sys.exit(f"{folder} holds matrices of another recipe.")
+    extend_pack(folder, {key: matrix for key in costs if (matrix := store.get(key)) is not None})
+    done = read_pack(folder).keys() & costs.keys()
+    header = {
+        "format": FORMAT,
+        "recipe": store.recipe,
+        "model": config["impact"]["model"],
+        "command": " ".join(["absc induce", *overrides]),
+        "texts": len(costs),
+        "shipped": len(done),
+    }
+    if done:
+        write_json(folder / "recipe.json", header)
+    share = sum(costs[key] for key in done) / sum(costs.values())
+    print(f"{name}: {len(done)} of {len(costs)} texts, {share:.0%} of the cost")
+
+
+if __name__ == "__main__":
+    main(sys.argv[1], sys.argv[2:])
