@@ -17,7 +17,7 @@ from absc.sources import build_provider, open_encoder, provider_fingerprint
 from absc.vectors.contextual import BertFeatures
 from absc.vectors.static import SpacyVectors, WordpieceVectors
 from absc.vectors.text_table import FileVectors, glove_vectors
-from trees.errors import InputError, require_choice
+from trees.errors import InputError, require_choice, require_integer, require_share
 from trees.tree import Tree, TreeProvider, checked_parse
 
 _VECTORS: dict[str, Callable[..., Any]] = {
@@ -49,6 +49,8 @@ class Pipeline:
         self._model = dict(recipe["model"])
         self._name = self._model.pop("name")
         require_choice("model.name", self._name, ("pwcn", "lstm", "bert"))
+        require_integer("model.hidden", self._model.get("hidden", 1), least=1)
+        require_share("model.dropout", self._model.get("dropout", 0))
         self.fingerprints: dict[str, str | None] = {}
         self.provider = None
         if "trees" in recipe:

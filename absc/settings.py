@@ -51,14 +51,14 @@ def without_seeds(config: Settings) -> Settings:
 
 
 def shareable(value: Any) -> Any:
-    """The same, with each absolute path cut down to its last name."""
+    """The same, with each path that leaves the working folder cut down to its last name."""
     if isinstance(value, dict):
         return {key: shareable(item) for key, item in value.items()}
     if isinstance(value, list):
         return [shareable(item) for item in value]
     if isinstance(value, str):
         for path in (PurePosixPath(value), PureWindowsPath(value)):
-            if path.is_absolute():
+            if path.is_absolute() or path.parts[:1] in (("..",), ("~",)):
                 return path.name
     return value
 

@@ -1,9 +1,10 @@
 """Copy finished matrices from the cache into a pack under data/impact, computing nothing.
 
-    python scripts/ship_matrices.py restaurant-exact data=restaurant
+python scripts/ship_matrices.py restaurant-exact data=restaurant
 """
 
 import sys
+from typing import Any
 
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
@@ -15,9 +16,13 @@ from trees.impact.store import FORMAT, extend_pack, read_pack, text_key
 from trees.storage import write_json
 
 
-def main(name: str, overrides: list[str]) -> None:
+def settings_of(overrides: list[str]) -> Any:
     with initialize_config_dir(str(paths.CONFIGS), version_base="1.3"):
-        config: dict = OmegaConf.to_container(compose("induce", overrides), resolve=True)  # type: ignore[assignment]
+        return OmegaConf.to_container(compose("induce", overrides), resolve=True)
+
+
+def main(name: str, overrides: list[str]) -> None:
+    config = settings_of(overrides)
     task, texts = load_texts(config)
     impact = build_impact(config["impact"], spans=task == "discourse")
     store = impact.store(impact.reading)

@@ -18,6 +18,11 @@ def require_integer(name: str, value: object, least: int, most: int | None = Non
         raise InputError(f"{name} must be a whole number {allowed}; got {value!r}.")
 
 
+def require_share(name: str, value: object) -> None:
+    if not isinstance(value, int | float) or not 0 <= value < 1:
+        raise InputError(f"{name} must be at least 0 and below 1; got {value!r}.")
+
+
 def excerpt(text: str, width: int = 60) -> str:
     """Quote the start of a user's text, with control characters escaped."""
     return repr(text if len(text) <= width else text[:width] + "...")

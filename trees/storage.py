@@ -5,6 +5,7 @@ import io
 import json
 import logging
 import os
+import re
 import uuid
 import zipfile
 from collections.abc import Iterator
@@ -31,9 +32,12 @@ def atomic_path(path: Path) -> Iterator[Path]:
         scratch.unlink(missing_ok=True)
 
 
-def write_json(path: Path, value: object, indent: int | None = 2) -> None:
+def write_json(path: Path, value: object) -> None:
+    """Indented, but with each list of whole numbers on one line."""
+    text = json.dumps(value, indent=2)
+    text = re.sub(r"\[\n[\d,\s]+\]", lambda match: "".join(match[0].split()), text)
     with atomic_path(path) as scratch:
-        scratch.write_text(json.dumps(value, indent=indent) + "\n", encoding="utf-8")
+        scratch.write_text(text + "\n", encoding="utf-8")
 
 
 def save_array(path: Path, array: np.ndarray) -> None:

@@ -86,7 +86,7 @@ class TextFile:
     def _first_bad_line(self, encoding: str) -> tuple[int | None, bool]:
         """Where decoding first fails, and whether anything beyond ASCII decodes well."""
         marker = "\udfff"  # No sound decoding yields a lone surrogate.
-        codecs.register_error("mark", lambda error: (marker, error.end))  # type: ignore[attr-defined]
+        codecs.register_error("mark", lambda error: (marker, error.end))
         first, line, has_non_ascii = None, 1, False
         with self.path.open(encoding=encoding, errors="mark") as file:
             while block := file.read(_BLOCK):

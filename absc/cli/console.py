@@ -6,6 +6,10 @@ import sys
 from absc.escaping import terminal
 
 
+class Abort(BaseException):
+    """Carries its cause past Hydra, which adds a preamble to errors, or only warns of them."""
+
+
 class _PlainHandler(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
         prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""

@@ -14,7 +14,7 @@ from omegaconf.errors import OmegaConfBaseException
 
 from absc import paths
 from absc.cli import sweep
-from absc.cli.console import show_messages
+from absc.cli.console import Abort, show_messages
 from absc.cli.jobs import to_job
 from absc.escaping import terminal
 from absc.runs.folder import record_failure
@@ -33,7 +33,10 @@ def launch(command: str, arguments: list[str]) -> None:
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hands errors on to us, to be shown in one line.
     try:
         with sweep.reporting():
-            app()
+            try:
+                app()
+            except Abort as carrier:
+                raise carrier.__cause__ or carrier from None
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(_explain(command, error)) from error
     finally:
@@ -45,20 +48,27 @@ def run_job(composed: DictConfig) -> None:
     show_messages()
     context: DictConfig = HydraConfig.get()  # type: ignore[assignment]
     is_sweep = context.mode == RunMode.MULTIRUN
-    job = to_job(context.job.config_name, composed, context, is_sweep)
+    try:
+        if is_sweep:
+            log.info("Job %d: %s", context.job.num + 1, " ".join(context.overrides.task))
+        _execute(to_job(context.job.config_name, composed, context, is_sweep))
+    except (InputError, OSError, OmegaConfBaseException) as error:
+        if not is_sweep:
+            raise Abort from error
+        log.error("Job %d failed: %s", context.job.num + 1, first_line(error))
+        raise
+
+
+def _execute(job: Job) -> None:
     if job.command == "induce":
         from absc.inducing import induce
 
         induce(job.config)
         return
-    if is_sweep:
-        log.info("Job %d: %s", context.job.num + 1, " ".join(context.overrides.task))
     try:
         _print_result(job, _run(job))
     except Exception as error:
         record_failure(job, first_line(error))
-        if is_sweep:
-            log.error("The job in %s failed: %s", job.folder, first_line(error))
         raise
 
 

@@ -31,7 +31,7 @@ def to_job(command: str, composed: DictConfig, hydra: DictConfig, is_sweep: bool
 
 def _check(command: str, config: Settings, choices: Mapping[str, str]) -> None:
     files = (OmegaConf.load(paths.CONFIGS / f"{name}.yaml") for name in ("common", command))
-    defaults = {key: value for file in files for key, value in dict(file).items()}  # type: ignore[arg-type]
+    defaults = {key: value for file in files for key, value in dict(file).items()}
     for key, value in config.items():
         if key not in defaults and key not in _GROUPS[command]:
             raise InputError(f"Unknown setting {key}.")

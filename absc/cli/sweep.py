@@ -13,6 +13,7 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 
+from absc.cli.console import Abort
 from absc.cli.jobs import to_job
 from absc.runs.folder import plan
 from absc.runs.job import Job
@@ -20,10 +21,6 @@ from absc.runs.tracking import open_tracker
 
 log = logging.getLogger(__name__)
 _planned: list[Job] = []
-
-
-class _BadSweep(BaseException):
-    """Carries an error past Hydra, which turns a callback's exceptions into warnings."""
 
 
 class PlanSweep(Callback):
@@ -35,7 +32,7 @@ class PlanSweep(Callback):
             for job in jobs:
                 plan(job)
         except Exception as error:
-            raise _BadSweep from error
+            raise Abort from error
         _planned.extend(jobs)
 
 
@@ -61,8 +58,6 @@ def reporting() -> Iterator[None]:
     _planned.clear()
     try:
         yield
-    except _BadSweep as carrier:
-        raise carrier.__cause__ or carrier from None
     except Exception:
         _report()
         raise

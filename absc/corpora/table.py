@@ -2,8 +2,9 @@
 
 import csv
 import re
-from collections.abc import Iterable, Iterator
-from itertools import islice
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from absc.corpora.example import Example, Tally
@@ -25,7 +26,7 @@ def find_header(file: TextFile) -> Header | None:
     """The early line that names the most fields, under whichever delimiter."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
     candidates = [
-        Header(number, delimiter, next(_split([line], delimiter, strict=False), []))
+        Header(number, delimiter, next(_padded([line], delimiter, strict=False), []))
         for number, line in islice(file.lines(), HEADER_WITHIN_LINES)
         for delimiter in _DELIMITERS
     ]
@@ -68,12 +69,7 @@ def _columns(tally: Tally, header: Header) -> dict[str, int]:
 
 def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
     """Each row below the header, with the line that it starts on."""
-
-    def body() -> Iterator[str]:
-        return (line + "\n" for _, line in islice(file.lines(), header.line, None))
-
-    quoted = header.delimiter != "\t" or _is_quoted(body(), len(header.names))
-    reader = _split(body(), header.delimiter, quoted=quoted)
+    reader = _dialect(file, header)(_body(file, header), header.delimiter)
     line = header.line + 1
     try:
         for row in reader:
@@ -84,22 +80,37 @@ def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:
         raise file.error(line, cause) from error
 
 
-def _is_quoted(lines: Iterator[str], width: int) -> bool:
-    """Spreadsheets quote TSV cells, but scripts write them bare, stray quotes and all."""
-    try:
-        return not any(
-            "\n" in cell and cell.count("\t") >= width - 1
-            for row in _split(lines, "\t")
-            for cell in row
-        )
-    except csv.Error:
-        return False
+def _body(file: TextFile, header: Header) -> Iterator[str]:
+    return (line + "\n" for _, line in islice(file.lines(), header.line, None))
 
 
-def _split(lines: Iterable[str], delimiter: str, strict: bool = True, quoted: bool = True) -> Any:
-    if not quoted:
-        return csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
-    # A space after a closing quote is harmless, but the strict reader refuses it.
-    padded = re.compile(rf'(?<=") +(?=[{delimiter}\n])')
-    lines = (padded.sub("", line) for line in lines)
+def _dialect(file: TextFile, header: Header) -> Callable[[Iterable[str], str], Any]:
+    """The strictest reading that fits the whole file, as a looser one can shift offsets."""
+    is_tsv = header.delimiter == "\t"
+    # A misfit shows as an error, a padded quote kept as text, or whole rows inside one cell.
+    for dialect in (_standard, _padded):
+        with suppress(csv.Error):
+            cells = chain.from_iterable(dialect(_body(file, header), header.delimiter))
+            if not any(
+                (dialect is _standard and re.match(r' +"', cell))
+                or (is_tsv and "\n" in cell and cell.count("\t") >= len(header.names) - 1)
+                for cell in cells
+            ):
+                return dialect
+    return _bare if is_tsv else _padded
+
+
+def _standard(lines: Iterable[str], delimiter: str) -> Any:
+    return csv.reader(lines, delimiter=delimiter, strict=True)
+
+
+def _padded(lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
+    """Typed with spaces around the quoted cells."""
+    padding = re.compile(rf'(?<=") +(?=[{delimiter}\n])')
+    lines = (padding.sub("", line) for line in lines)
     return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
+
+
+def _bare(lines: Iterable[str], delimiter: str) -> Any:
+    """Spreadsheets quote TSV cells, but scripts write them as they are, stray quotes and all."""
+    return csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)

@@ -36,22 +36,28 @@ class Selection(pl.Callback):
         self._predicted = torch.zeros_like(gold)
 
     def on_validation_batch_end(
-        self, trainer: pl.Trainer, module: Any, outputs: Any, batch: Any, *_: Any, **__: Any
+        self,
+        trainer: pl.Trainer,
+        pl_module: Any,
+        outputs: Any,
+        batch: Any,
+        batch_idx: int,
+        dataloader_idx: int = 0,
     ) -> None:
         self._predicted[batch[2].cpu()] = outputs.cpu()
 
-    def on_validation_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+    def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         scores = classification_scores(self._predicted, self._gold, self._classes)
-        module.log_dict({f"{self._split}/{name}": value for name, value in scores.items()})
+        pl_module.log_dict({f"{self._split}/{name}": value for name, value in scores.items()})
         best = self.best
         if scores["accuracy"] > best.top_accuracy:
             best.top_accuracy, best.most_accurate = scores["accuracy"], self._predicted.tolist()
         if scores["macro_f1"] > best.scores["macro_f1"]:
             best.scores, best.epoch = scores, trainer.current_epoch + 1
-            weights = module.network.state_dict()
+            weights = pl_module.network.state_dict()
             best.weights = {name: value.to("cpu", copy=True) for name, value in weights.items()}
 
-    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         epoch, best = trainer.current_epoch + 1, self.best
         if best.weights:
             log.info(
@@ -85,7 +91,7 @@ class SaveProgress(pl.Callback):
     def __init__(self, path: Path) -> None:
         self._path = path
 
-    def on_train_epoch_end(self, trainer: pl.Trainer, module: Any) -> None:
+    def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         # Lightning forgets that it had stopped, and would train on from a final checkpoint.
         if not trainer.should_stop and trainer.current_epoch + 1 != trainer.max_epochs:
             with atomic_path(self._path) as scratch:

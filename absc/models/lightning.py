@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
 from absc.models.batches import Item, collate, group_by_length
-from trees.errors import InputError, require_choice, require_integer
+from trees.errors import InputError, require_choice, require_integer, require_share
 
 Batch = tuple[Item, Tensor, Tensor]  # Inputs, then [batch] gold classes and [batch] indices.
 
@@ -34,9 +34,7 @@ class FitSettings:
         if self.score_every is not None:
             require_integer("fit.score_every", self.score_every, least=1)
         for name in ("learning_rate", "weight_decay", "warmup", "average_decay"):
-            value = getattr(self, name) or 0
-            if not isinstance(value, int | float) or not 0 <= value < 1:
-                raise InputError(f"fit.{name} must be at least 0 and below 1; got {value!r}.")
+            require_share(f"fit.{name}", getattr(self, name) or 0)
 
 
 @dataclass(frozen=True)

@@ -5,16 +5,13 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from trees.errors import InputError, require_integer
-
 
 class PWCN(nn.Module):
     """The proximity-weighted convolution network of Zhang, Li and Song (2019)."""
 
     def __init__(self, inputs: int, classes: int, hidden: int = 300, dropout: float = 0.3) -> None:
         super().__init__()
-        require_integer("model.hidden", hidden, least=1)
-        self.dropout = _dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         # Two padded one-way LSTMs equal a packed two-way one, and reach the fused CPU kernel.
         self.rightward = nn.LSTM(inputs, hidden, batch_first=True)
         self.leftward = nn.LSTM(inputs, hidden, batch_first=True)
@@ -47,8 +44,7 @@ class LSTM(nn.Module):
 
     def __init__(self, inputs: int, classes: int, hidden: int = 300, dropout: float = 0.3) -> None:
         super().__init__()
-        require_integer("model.hidden", hidden, least=1)
-        self.dropout = _dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self.lstm = nn.LSTM(inputs, hidden, batch_first=True)
         self.output = nn.Linear(hidden, classes)
         _xavier(self)
@@ -65,7 +61,7 @@ class PairClassifier(nn.Module):
     def __init__(self, encoder: Any, classes: int, dropout: float = 0.1) -> None:
         super().__init__()
         self.encoder = encoder.train()
-        self.dropout = _dropout(dropout)
+        self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(2 * encoder.config.hidden_size, classes)
 
     def forward(self, ids: Tensor, segments: Tensor, marked: Tensor, lengths: Tensor) -> Tensor:
@@ -86,12 +82,6 @@ class PairClassifier(nn.Module):
         ).last_hidden_state
         aspect = (states * marked[:, :, None]).sum(dim=1) / marked.sum(dim=1, keepdim=True)
         return self.output(self.dropout(torch.cat([states[:, 0], aspect], dim=-1)))
-
-
-def _dropout(share: float) -> nn.Dropout:
-    if not 0 <= share < 1:
-        raise InputError(f"model.dropout must be at least 0 and below 1; got {share!r}.")
-    return nn.Dropout(share)
 
 
 def _xavier(network: nn.Module) -> None:

@@ -94,7 +94,7 @@ class RunFolder:
             yield
 
     def finish(self, result: Result) -> None:
-        write_json(self.path / RESULT, result, indent=None)
+        write_json(self.path / RESULT, result)
         self.checkpoint.unlink(missing_ok=True)
 
     def _set_aside(self, is_run: bool) -> None:

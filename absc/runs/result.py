@@ -66,7 +66,6 @@ def _caveats(task: str, experiment: dict[str, Any]) -> list[str]:
         _PAPER_CAVEATS.get(task): experiment["protocol"] == "paper",
         "impact=fast: the trees come from an estimate of the impact": impact.get("method")
         == "fast",
-        "impact was computed below float32": impact.get("precision", "float32") != "float32",
         "punctuation is not scored": task == "dependency" and not experiment["punctuation"],
         "the demo corpus is model-labelled": experiment["data"].get("source") == "bundled",
     }

@@ -85,7 +85,7 @@ def open_tracker(settings: Settings, folder: Path, **identity: Any) -> Iterator[
     if destination is None:
         yield Tracker()
         return
-    run = _start(dir=folder, **destination, **identity)
+    run = _start(dir=folder.resolve(), **destination, **identity)
     exit_code = 1
     try:
         yield Tracker(run)

@@ -5,7 +5,6 @@ metric: dist # Or prob.
 refine: 0 # With impact=fast: recompute this many of each word's strongest partners exactly.
 random_weights: false
 seed: ${seed} # Of the random weights.
-precision: float32
 device: auto
 memory_mb: null # Working memory of a batch; null suits the device.
 shipped: true # Use the matrices that come with the package.

@@ -13,9 +13,10 @@ def mart(impact: np.ndarray, rule: str = "as_run", right_bias: bool = True) -> s
 
     With `right_bias`, a split at k gives (x[:k], (x[k], x[k+1:])); without, (x[:k], x[k:]).
     """
-    matrix, cost = impact.astype(float), _printed_cost
+    matrix = impact.astype(float)
     if rule == "as_run":
-        matrix, cost = 1 - softmax(matrix, axis=0), _run_cost
+        matrix = 1 - softmax(matrix, axis=0)
+    cost = _run_cost if rule == "as_run" else _printed_cost
     np.fill_diagonal(matrix, 0)
 
     spans, pending = set(), [(0, len(matrix))]

@@ -11,7 +11,6 @@ from torch.nn import functional
 Linear = Callable[[Tensor], Tensor]  # float32 [..., inputs] -> float32 [..., outputs]
 Kernel = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
 
-PRECISIONS = ("float32", "bfloat16")
 _TYPICAL_ROWS = 768
 
 
@@ -27,14 +26,7 @@ def packed(weight: Tensor, bias: Tensor) -> Linear:
     )
 
 
-def bfloat16(weight: Tensor, bias: Tensor) -> Linear:
-    narrow = weight.bfloat16()
-    return lambda states: functional.linear(states.bfloat16(), narrow) + bias
-
-
-def choose(precision: str, device: torch.device) -> Kernel:
-    if precision == "bfloat16":
-        return bfloat16
+def choose(device: torch.device) -> Kernel:
     return _best_on_this_cpu() if device.type == "cpu" else portable
 
 

@@ -29,7 +29,6 @@ class PerturbedMasking:
         metric: `dist` between hidden states, or the drop in `prob` of the true piece.
         refine: with `fast`, how many of each word's strongest partners to recompute exactly.
         random_weights: keep the architecture, but draw the weights from `seed`.
-        precision: of the matrix products.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
         memory_mb: the working memory of a batch. It changes only the speed.
     """
@@ -44,32 +43,27 @@ class PerturbedMasking:
         refine: int = 0,
         random_weights: bool = False,
         seed: int = 0,
-        precision: str = "float32",
         device: str = "auto",
         memory_mb: int | None = None,
     ) -> None:
         require_choice("impact.method", method, METHODS)
-        require_choice("impact.precision", precision, kernels.PRECISIONS)
         require_integer("impact.refine", refine, least=0)
         require_integer("impact.seed", seed, least=0)
         if refine and method != "fast":
             raise InputError("impact.refine improves an estimate, so it needs impact=fast.")
-        self.method, self.refine, self.precision = method, refine, precision
+        self.method, self.refine = method, refine
         self.device = pick_device(device)
         if memory_mb is None:
             memory_mb = _CPU_MEMORY_MB if self.device.type == "cpu" else _GPU_MEMORY_MB
         require_integer("impact.memory_mb", memory_mb, least=1)
-        self._memory = memory_mb * 2**20
+        self.memory = memory_mb * 2**20
         self._random_seed = seed if random_weights else None
 
         self.checkpoint = open_checkpoint(model)
         if self.checkpoint.tokenizer.mask_token_id is None:
             raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
-        if not self.is_tuned and (method, precision) != ("exact", "float32"):
-            raise InputError(
-                f"{str(model)!r} is not a BERT or RoBERTa model, so it runs only with "
-                "impact=exact in float32."
-            )
+        if method == "fast" and not self.is_tuned:
+            raise InputError(f"{str(model)!r} is not a BERT or RoBERTa model; use impact=exact.")
         self.reading = self.reading_at(layer, metric)
         self._encoders: dict[bool, Encoder] = {}
 
@@ -104,6 +98,7 @@ class PerturbedMasking:
 
     def recipe(self, reading: Reading) -> dict[str, Any]:
         """Everything but the text that changes a matrix. Stored keys depend on this layout."""
+        precision = torch.get_float32_matmul_precision()  # A caller may have allowed TF32.
         is_random = self._random_seed is not None
         return {
             "architecture": self.checkpoint.architecture_id,
@@ -113,7 +108,7 @@ class PerturbedMasking:
             "metric": reading.metric,
             "method": self.method,
             "refine": self.refine,
-            "precision": self.precision,
+            "precision": "float32" if precision == "highest" else f"float32-{precision}",
         }
 
     @torch.inference_mode()
@@ -124,15 +119,15 @@ class PerturbedMasking:
                 "impact.refine picks other pairs for each layer and metric, so they cannot share "
                 "one set of passes. Use impact.refine=0, or sweep with -m."
             )
-        encoder = self._encoder(readings)
+        encoder = self.encoder(readings)
         readout = Readout(pieces, readings, self.device)
         if self.method == "fast" and pieces.units > 1:
             assert isinstance(encoder, TunedEncoder)
-            superposition.measure(encoder, readout, self._memory)
+            superposition.measure(encoder, readout, self.memory)
             if self.refine:
-                exact.refine(encoder, readout, self.refine, self._memory)
+                exact.refine(encoder, readout, self.refine, self.memory)
         elif pieces.units > 1:
-            exact.measure(encoder, readout, self._memory)
+            exact.measure(encoder, readout, self.memory)
         return {reading: matrix.cpu().numpy() for reading, matrix in readout.matrices.items()}
 
     def cost(self, pieces: Pieces, method: str | None = None) -> int:
@@ -147,7 +142,7 @@ class PerturbedMasking:
     @torch.inference_mode()
     def seconds_per_piece(self, readings: list[Reading]) -> float:
         """Time one typical batch on this machine."""
-        encoder = self._encoder(readings)
+        encoder = self.encoder(readings)
         ids = torch.tensor(self.checkpoint.aligner.align(["a"] * 22).ids, device=self.device)
         ids = ids[: self.checkpoint.window]
         masked = torch.eye(len(ids), dtype=torch.bool, device=self.device)
@@ -157,7 +152,7 @@ class PerturbedMasking:
             encoder.read(ids, masked, readings)[readings[0]].cpu()
         return (time.perf_counter() - start) / masked.numel()
 
-    def _encoder(self, readings: list[Reading]) -> Encoder:
+    def encoder(self, readings: list[Reading]) -> Encoder:
         need_head = any(reading.metric == "prob" for reading in readings)
         if need_head not in self._encoders:
             self._encoders = {need_head: self._load(need_head)}
@@ -171,5 +166,5 @@ class PerturbedMasking:
         model.requires_grad_(False).to(self.device)
         mask_id = self.checkpoint.tokenizer.mask_token_id
         if self.is_tuned:
-            return TunedEncoder(model, mask_id, kernels.choose(self.precision, self.device))
+            return TunedEncoder(model, mask_id, kernels.choose(self.device))
         return StockEncoder(model, mask_id)

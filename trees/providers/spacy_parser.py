@@ -45,7 +45,7 @@ class SpacyTrees:
         from spacy.tokens import Doc
 
         docs = (
-            Doc(self._nlp.vocab, list(words), sent_starts=[True] + [False] * (len(words) - 1))
+            Doc(self._nlp.vocab, list(words), sent_starts=[i == 0 for i in range(len(words))])
             for words in sentences
         )
         return [_single_tree(doc) for doc in self._nlp.pipe(docs)]

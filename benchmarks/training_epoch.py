@@ -1,0 +1,90 @@
+"""Training epochs on Restaurant: ours, Lightning included, against a plain loop that packs."""
+
+import random
+import tempfile
+import time
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+
+from absc.corpora.corpus import load_corpus
+from absc.corpora.example import Example
+from absc.models.batches import group_by_length
+from absc.models.fitting import fit_network
+from absc.models.lightning import FitSettings, Split
+from absc.models.networks import PWCN
+
+EPOCHS, BATCH_SIZE, WIDTH, CLASSES = 2, 64, 300, 3
+
+
+class PackedPWCN(nn.Module):
+    def __init__(self) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(0.3)
+        self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True, bidirectional=True)
+        self.convolution = nn.Conv1d(2 * WIDTH, 2 * WIDTH, 3, padding=1)
+        self.output = nn.Linear(2 * WIDTH, CLASSES)
+
+    def forward(self, vectors: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
+        packed = pack_padded_sequence(self.dropout(vectors), lengths, True, enforce_sorted=False)
+        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        features = self.convolution((states * weights[:, :, None]).transpose(1, 2)).relu()
+        return self.output(features.max(dim=2).values)
+
+
+def plain_loop(train: Split, dev: Split) -> None:
+    network = PackedPWCN()
+    optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, weight_decay=1e-5)
+    for epoch in range(EPOCHS):
+        network.train()
+        for indices in group_by_length(train.items, BATCH_SIZE, random.Random(epoch)):
+            inputs, gold, _ = train.batch(indices)
+            optimizer.zero_grad()
+            nn.functional.cross_entropy(network(**inputs), gold).backward()
+            optimizer.step()
+        network.eval()
+        with torch.no_grad():
+            for indices in group_by_length(dev.items, BATCH_SIZE):
+                network(**dev.batch(indices)[0])
+
+
+def ours(train: Split, dev: Split) -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        fit_network(
+            PWCN(WIDTH, CLASSES),
+            train,
+            dev,
+            selection_name="validation",
+            classes=CLASSES,
+            seed=0,
+            fit=FitSettings(BATCH_SIZE, "adam", 1e-3, 1e-5, None, EPOCHS, 0.98, None),
+            trainer_settings={"max_epochs": EPOCHS, "accelerator": "cpu"},
+            loggers=[],
+            checkpoint=Path(folder) / "last.ckpt",
+        )
+
+
+def random_inputs(examples: list[Example]) -> Split:
+    """Time depends only on the lengths."""
+    lengths = [len(example.words) for example in examples]
+    items = [{"vectors": torch.randn(n, WIDTH), "weights": torch.rand(n)} for n in lengths]
+    return Split(items, torch.randint(CLASSES, (len(items),)))
+
+
+def main() -> None:
+    files = (f"semeval14/Restaurants_{part}.xml.seg" for part in ("Train", "Test_Gold"))
+    corpus = load_corpus(train=next(files), test=next(files), source="public")
+    train, dev = random_inputs(corpus.train), random_inputs(corpus.dev)
+    seconds = []
+    for loop in (ours, plain_loop):
+        start = time.perf_counter()
+        loop(train, dev)
+        seconds.append((time.perf_counter() - start) / EPOCHS)
+        print(f"{loop.__name__:12}{seconds[-1]:6.1f} s an epoch")
+    print(f"Ours is {seconds[1] / seconds[0]:.2f}x as fast")
+
+
+if __name__ == "__main__":
+    main()

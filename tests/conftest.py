@@ -1,0 +1,125 @@
+import json
+import os
+from pathlib import Path
+from types import SimpleNamespace
+
+import pytest
+from hypothesis import settings
+
+from absc.cli.main import main
+from tests import tiny
+
+settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
+settings.load_profile("quick")
+
+
+def pytest_addoption(parser):
+    parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport(item, call):
+    report = yield
+    if report.skipped and item.config.getoption("--no-skips"):
+        report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[-1]}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _private_environment(tmp_path_factory):
+    """No test sees the user's cache or W&B account."""
+    home = tmp_path_factory.mktemp("home")
+    with pytest.MonkeyPatch.context() as patch:
+        for name in [name for name in os.environ if name.startswith("WANDB_")]:
+            patch.delenv(name)
+        for name in ("ABSC_CACHE_DIR", "WANDB_CACHE_DIR", "WANDB_CONFIG_DIR", "WANDB_DATA_DIR"):
+            patch.setenv(name, str(home / name.lower()))
+        (home / "netrc").touch()
+        patch.setenv("NETRC", str(home / "netrc"))
+        patch.setenv("WANDB_ERROR_REPORTING", "false")
+        if "ABSC_DATA_DIR" in os.environ:
+            patch.setenv("ABSC_DATA_DIR", str(Path(os.environ["ABSC_DATA_DIR"]).resolve()))
+        yield
+
+
+@pytest.fixture(scope="session")
+def encoders(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("encoders")
+    return {kind: str(tiny.save(kind, folder / kind)) for kind in ("bert", "roberta", "distilbert")}
+
+
+@pytest.fixture(scope="session")
+def bert(encoders):
+    return encoders["bert"]
+
+
+@pytest.fixture(scope="session")
+def corpora():
+    """The public corpora, with the golden matrices in a folder beside them."""
+    folder = Path(os.environ.get("ABSC_DATA_DIR", "absent"))
+    if not (folder / "other-formats").is_dir() or not (folder.parent / "golden").is_dir():
+        pytest.skip("ABSC_DATA_DIR does not hold the reference corpora")
+    return folder
+
+
+@pytest.fixture(scope="session")
+def english():
+    pytest.importorskip("en_core_web_sm")
+    return "en_core_web_sm"
+
+
+@pytest.fixture
+def write(tmp_path):
+    def write_file(name, content):
+        path = tmp_path / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content if isinstance(content, bytes) else content.encode())
+        return path
+
+    return write_file
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, tmp_path):
+    """Runs `absc` in this process, from a scratch folder, and checks its exit code."""
+    monkeypatch.chdir(tmp_path)
+
+    def run(*arguments, code=0):
+        capsys.readouterr()
+        status = 0
+        try:
+            main([str(argument) for argument in arguments])
+        except SystemExit as stop:
+            status = stop.code
+        out, err = capsys.readouterr()
+        assert status == code, err
+        return SimpleNamespace(out=out, err=err)
+
+    return run
+
+
+@pytest.fixture(scope="session")
+def small(bert):
+    """Overrides for a training job of about a second."""
+    return [
+        f"impact.model={bert}",
+        f"vectors.model={bert}",
+        "model.hidden=16",
+        "fit.learning_rate=0.01",
+        "trainer.max_epochs=2",
+        "trainer.accelerator=cpu",
+        "logger=csv",
+    ]
+
+
+@pytest.fixture
+def train(cli, small):
+    """Trains a small job into `folder`, and returns its result."""
+
+    def run(*overrides, folder="run", drop=()):
+        kept = [override for override in small if not override.startswith(drop)]
+        printed = cli("train", *kept, f"output_dir={folder}", *overrides)
+        run.out, run.err = printed.out, printed.err
+        return json.loads(Path(folder, "result.json").read_text())
+
+    return run

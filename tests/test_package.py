@@ -1,0 +1,111 @@
+import ast
+import json
+import os
+import re
+import subprocess
+import sys
+import sysconfig
+import venv
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+import absc
+from absc import paths
+from trees import CachedImpact, PerturbedMasking
+
+ROOT = Path(__file__).parent.parent
+STORED = ROOT / "tests" / "stored" / "v1"
+
+
+def imports(folder):
+    for file in (ROOT / folder).rglob("*.py") if (ROOT / folder).is_dir() else [ROOT / folder]:
+        for node in ast.walk(ast.parse(file.read_text())):
+            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
+            for name in [node.module] if isinstance(node, ast.ImportFrom) else names:
+                yield file.relative_to(ROOT).as_posix(), name.split(".")[0]
+
+
+def test_imports_point_one_way():
+    above = {"absc", "hydra", "omegaconf", "pytorch_lightning", "wandb"}
+    assert not [pair for pair in imports("trees") if pair[1] in above]
+    hydra_users = {file for file, name in imports("absc") if name in ("hydra", "omegaconf")}
+    assert {Path(file).parent.name for file in hydra_users} == {"cli"}
+    assert {name for _, name in imports("absc/models/networks.py")}.isdisjoint({"trees"})
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        ["--help"],
+        ["train", "--help"],
+        ["inspect", paths.BUNDLED / "demo/test.csv"],
+        ["report", STORED],
+    ],
+)
+def test_light_commands_import_no_torch(arguments):
+    command = [sys.executable, "-X", "importtime", "-m", "absc", *arguments]
+    done = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert done.stdout
+    assert not re.search(r"\| +(torch|transformers|spacy|wandb)$", done.stderr, re.MULTILINE)
+
+
+def test_inspect_prints_examples_and_keeps_counts_apart(cli, write):
+    file = write("a.csv", "text,aspect,label\nGood fish!,fish,2\nTea,tea,\nx,y,0\n")
+    printed = cli("inspect", file, "--labels", "0=bad,2=good", "--skip-invalid")
+    assert list(map(json.loads, printed.out.splitlines())) == [
+        {"words": ["Good", "fish", "!"], "aspect": [1, 2], "label": "good"},
+        {"words": ["Tea"], "aspect": [0, 1], "label": None},
+    ]
+    assert "1 dropped: aspect not found (first at line 4)" in printed.err
+
+
+def test_a_run_of_format_1_still_predicts_what_it_did():
+    expected = json.loads((STORED / "prediction.json").read_text())
+    found = absc.load(STORED / "run").predict(" ".join(expected["words"]), expected["aspect"])
+    assert found.probabilities == pytest.approx(expected["probabilities"], abs=1e-4)
+
+
+def test_a_cache_of_format_1_is_still_found():
+    words = json.loads((STORED / "prediction.json").read_text())["words"]
+    masking = PerturbedMasking(STORED / "run/inputs/0/bert")
+    expected, masking.measure = masking.impact(words), None
+    (found,) = CachedImpact(masking, STORED / "cache/impact").matrices([words])
+    np.testing.assert_allclose(found, expected, atol=1e-4)
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("source", ["wheel", "git"])
+def test_an_installed_package_goes_from_a_csv_to_predictions(tmp_path, source):
+    """Follows docs/own-data.md, in an environment that borrows only the dependencies."""
+    home, work = tmp_path / "env", tmp_path / "work"
+    venv.create(home)
+    python = home / "bin" / "python"
+    site = Path(sysconfig.get_path("purelib", vars={"base": home}))
+    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+    pip = [python, "-m", "pip", "--quiet"]
+    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
+    package = f"git+{ROOT.as_uri()}"
+    if source == "wheel":
+        subprocess.run([*pip, "wheel", *offline, "--wheel-dir", tmp_path, ROOT], check=True)
+        (package,) = tmp_path.glob("*.whl")
+    subprocess.run([*pip, "install", "--ignore-installed", *offline, package], check=True)
+    assert (site / "absc/data/impact/demo-exact/recipe.json").exists()
+
+    work.mkdir()
+    environment = os.environ | {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}"}
+    environment.pop("PYTHONPATH", None)
+    page = (ROOT / "docs" / "own-data.md").read_text().partition("\n## Reference")[0]
+    blocks = re.findall(r"```(bash|python)\n(.*?)```", page, re.DOTALL)
+    if source == "git":
+        blocks = [
+            ("bash", "absc train trees=position trainer.max_epochs=1 output_dir=run logger=csv")
+        ]
+    for language, code in blocks:
+        interpreter = ["bash", "-e"] if language == "bash" else [python]
+        output = subprocess.check_output([*interpreter, "-c", code], cwd=work, env=environment)
+    assert (work / "run" / "result.json").exists()
+    if source == "wheel":
+        assert len((work / "predictions.csv").read_text().splitlines()) == 4
+        assert re.match(rb"positive|negative|neutral", output)

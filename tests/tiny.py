@@ -1,0 +1,61 @@
+"""Tiny random encoders with real tokenizers."""
+
+import string
+
+import torch
+import transformers
+from tokenizers.pre_tokenizers import ByteLevel
+
+from absc import paths
+from absc.corpora.reading import SentimentFile
+
+WINDOW = 64
+# Large weights make words matter to each other, so that a wrong mask shows.
+SIZE = {
+    "num_hidden_layers": 3,
+    "num_attention_heads": 2,
+    "hidden_size": 16,
+    "initializer_range": 0.3,
+}
+
+
+def save(kind, folder, seed=0):
+    tokenizer = _byte_tokenizer() if kind == "roberta" else _wordpiece_tokenizer()
+    config = transformers.AutoConfig.for_model(
+        kind,
+        vocab_size=len(tokenizer),
+        max_position_embeddings=WINDOW + 2 * (kind == "roberta"),
+        pad_token_id=tokenizer.pad_token_id,
+        **{"hidden_dim" if kind == "distilbert" else "intermediate_size": 32},
+        **({"type_vocab_size": 1} if kind == "roberta" else {}),
+        **SIZE,
+    )
+    torch.manual_seed(seed)
+    model = transformers.AutoModelForMaskedLM.from_config(config)
+    for name, weight in model.named_parameters():
+        if name.endswith("bias"):
+            weight.data.normal_(0, 0.2)
+    model.save_pretrained(folder)
+    tokenizer.save_pretrained(folder)
+    return folder
+
+
+def _wordpiece_tokenizer():
+    demo = SentimentFile(paths.BUNDLED / "demo" / "train.csv")
+    words = sorted({word.lower() for example in demo for word in example.words if word.isalpha()})
+    letters = string.ascii_lowercase + string.digits
+    pieces = ["[PAD]", "[UNK]", "[CLS]", "[SEP]", "[MASK]", *letters, *string.punctuation, *words]
+    pieces += [f"##{letter}" for letter in letters]
+    return transformers.BertTokenizer(vocab=_numbered(pieces))
+
+
+def _byte_tokenizer():
+    merges = [("Ġ", letter) for letter in string.ascii_letters] + [("h", "e"), ("a", "s")]
+    pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
+    return transformers.RobertaTokenizer(
+        vocab=_numbered(pieces + ["".join(pair) for pair in merges]), merges=merges
+    )
+
+
+def _numbered(pieces):
+    return {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
