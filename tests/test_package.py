@@ -61,6 +61,12 @@ def test_inspect_prints_examples_and_keeps_counts_apart(cli, write):
     assert "1 dropped: aspect not found (first at line 4)" in printed.err
 
 
+def test_output_is_utf8_in_any_locale(write):
+    command = [sys.executable, "-m", "absc", "inspect", write("a", "$T$\ncafé\n1")]
+    output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    assert json.loads(output)["words"] == ["café"]
+
+
 def test_a_run_of_format_1_still_predicts_what_it_did():
     expected = json.loads((STORED / "prediction.json").read_text())
     found = absc.load(STORED / "run").predict(" ".join(expected["words"]), expected["aspect"])

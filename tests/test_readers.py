@@ -90,6 +90,7 @@ def test_every_format_however_it_is_saved(read, name, save):
         ("$T$\nfish\n+1", "[fish]"),
         ("<3 the $T$\nfish\n1", "<3 the [fish]"),
         (xml(("  a &amp; 🍣 fish", term("fish", 8, 12))), "a & 🍣 [fish]"),
+        (xml(("cafe\u0301 ok", term("café", 0, 4))), "[café] ok"),
         (xml(("Seafoods", term("FOOD", 3, 7))), "Sea [food] s"),
         (xml(("a fish", opinion("fish", 2, 6)), root="Reviews"), "a [fish]"),
         (HEADER + "Seafood is FOOD,food,1", "Seafood is [FOOD]"),
@@ -105,6 +106,7 @@ def test_every_format_however_it_is_saved(read, name, save):
         ("text,aspect,label,from,to\nfish or fish,fish,1,8.0,12", "fish or [fish]"),
         ("text,aspect,label,start\n fish or fish,fish,1,9", "fish or [fish]"),
         ('text,aspect,label,start\n"""a"" , fish",fish,1,6', '" a " , [fish]'),
+        ("text,aspect,label,start\ne\u0301 e\u0301,e\u0301,1.00E+00,2E+00", "é [é]"),
         ("text,label,start,end\nfish or fish,1,0,4", "[fish] or fish"),
         ("text,span,label,ordinal\nfish or fish,fish,1,1", "fish or [fish]"),
         ("text,span,label,ordinal\nshellfish or fish,fish,1,1", "shellfish or [fish]"),
@@ -155,6 +157,9 @@ def test_labels(read):
     assert labels(0, 1, 2, labels={0: "bad", "1": None, 2: "Good"}) == ["bad", "good"]
     assert "1 dropped: a label" in read.notes
     assert read("$T$\na\n0\n$T$\nb\n1") == [("[a]", "neutral"), ("[b]", "positive")]
+    assert labels("-１", "#N/A", "NaN", "#REF!") == ["negative", None, None, None]
+    with pytest.raises(InputError, match="'1-' stands among"):
+        labels(-1, 1, "1-")
     for written in [(0, 1, 2), (0, 1), (-1, 2)]:
         with pytest.raises(InputError, match="ambiguous.*data.labels"):
             labels(*written)

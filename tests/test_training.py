@@ -105,6 +105,12 @@ def test_overlap_and_cutting_are_counted(train):
     assert f"{result['details']['examples']['cut']} examples were past max_words=11" in train.err
 
 
+def test_a_mistyped_label_gets_a_warning(train, write):
+    data = write("a.csv", (DEMO / "train.csv").read_text().replace("positive", "positve", 1))
+    train("trees=position", f"data.train={data}")
+    assert "such as 'positve'" in train.err
+
+
 def test_a_finished_job_is_skipped_and_a_changed_one_is_not(train, write):
     data = write("data.csv", (DEMO / "train.csv").read_text())
     job = ["data=custom", f"data.train={data}", "trees=position", "trainer.max_epochs=1"]

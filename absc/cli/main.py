@@ -1,6 +1,7 @@
 """The `absc` command. Heavy libraries load only inside the command that needs them."""
 
 import argparse
+import io
 import logging
 import os
 import signal
@@ -22,6 +23,8 @@ _HYDRA_COMMANDS = {
 def main(arguments: list[str] | None = None) -> None:
     arguments = sys.argv[1:] if arguments is None else arguments
     show_messages()
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale.
+        sys.stdout.reconfigure(encoding="utf-8")
     try:
         if arguments and arguments[0] in _HYDRA_COMMANDS:
             from absc.cli.hydra_app import launch

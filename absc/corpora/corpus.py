@@ -1,6 +1,7 @@
 """A corpus ready for training: read, checked, and split by sentence."""
 
 import logging
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
@@ -55,9 +56,12 @@ def load_corpus(
         splits[split] = _require_labels(file, splits[split])
         file.tally.warn()
 
-    names = sorted({example.label for example in splits["train"] if example.label})
+    counts = Counter(str(example.label) for example in splits["train"])
+    names = sorted(counts)
     if len(names) < 2:
         raise InputError(f"{files['train'].path} has only the label {names[0]!r}; two are needed.")
+    if rare := [name for name in names if counts[name] < min(3, counts.total() / 50)]:
+        log.warning("%d labels are nearly unused, such as %s. A typo?", len(rare), excerpt(rare[0]))
     for split in ("dev", "test"):
         if split in files:
             _check_against_training(files[split], splits[split], splits["train"], names)

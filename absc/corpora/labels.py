@@ -1,20 +1,28 @@
 """From labels as written to label names."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 
-from trees.errors import InputError
+from trees.errors import InputError, excerpt
 
 POLARITIES = {"-1": "negative", "0": "neutral", "1": "positive"}
 LabelMap = Mapping[object, object]
 
 
+def whole_number(text: str) -> int | None:
+    """The value of `4`, `+4`, `4.0`, `4,00` or `4E+00`, as spreadsheets variously write it."""
+    text = re.sub("^[−–]", "-", unicodedata.normalize("NFKC", text).strip())
+    if not re.fullmatch(r"[-+]?\d{1,9}([.,]0{1,2}|(\.\d+)?[eE]\+0?\d)?", text):
+        return None
+    value = float(text.replace(",", "."))
+    return int(value) if value.is_integer() else None
+
+
 def normalise(label: object) -> str:
     """One spelling for `Positive` and `positive`, and for `1`, `+1` and `1.0`."""
-    text = str(label).strip().casefold()
-    if number := re.fullmatch(r"([-−–+]?)(\d{1,9})(?:[.,]0{1,2})?", text):
-        return str(int(number[2]) * (1 if number[1] in "+" else -1))
-    return text
+    number = whole_number(str(label))
+    return str(label).strip().casefold() if number is None else str(number)
 
 
 def name_labels(
@@ -33,6 +41,11 @@ def name_labels(
             raise InputError(f"{source}: the label mapping does not name {', '.join(unmapped)}.")
     elif numbers <= POLARITIES.keys() and (signed or "-1" in numbers or "0" not in numbers):
         names = dict(POLARITIES)
+        if numbers and (strays := sorted(set(codes.values()) - {*POLARITIES, *names.values()})):
+            raise InputError(
+                f"{source}: the label {excerpt(strays[0])} stands among -1/0/1. Correct it, or "
+                "name all the labels with data.labels or --labels."
+            )
     elif numbers <= {*POLARITIES, "2"}:
         raise InputError(
             f"{source}: the labels {'/'.join(sorted(numbers))} are ambiguous, as 0 can mean "

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from absc.corpora.example import Example, Tally
+from absc.corpora.labels import whole_number
 from absc.corpora.three_line import MARKER
 from absc.corpora.words import AspectError, clean, example_at, locate
 from trees.errors import excerpt
@@ -18,6 +19,8 @@ COLUMNS = {
     "end": ("end", "to", "endchar", "charend", "endoffset"),
     "ordinal": ("ordinal",),
 }
+# How spreadsheets and data frames write an empty or broken cell.
+_NO_VALUE = re.compile(r"|-|\?|n/?a|nan|null|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
 def name_key(name: str) -> str:
@@ -54,13 +57,14 @@ def to_example(tally: Tally, line: int, fields: Mapping[str, str]) -> Example | 
             return None
         start = text.index(MARKER)
         example = example_at(text.replace(MARKER, aspect), (start, start + len(aspect)))
-    return replace(example, label=clean(fields.get("label", "")) or None, line=line)
+    label = clean(fields.get("label", ""))
+    return replace(example, label=None if _NO_VALUE.fullmatch(label) else label, line=line)
 
 
 def _integer(fields: Mapping[str, str], name: str) -> int | None:
     value = clean(fields.get(name, ""))
-    if match := re.fullmatch(r"\+?(\d{1,9})(?:[.,]0{1,2})?", value):  # Spreadsheets write 4.0.
-        return int(match[1])
-    if value:
+    if (number := whole_number(value)) is not None:
+        return number
+    if not _NO_VALUE.fullmatch(value):
         raise AspectError("bad offsets", f"`{name}` must be a whole number, not {excerpt(value)}.")
     return None

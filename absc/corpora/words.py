@@ -49,6 +49,8 @@ def example_at(text: str, span: Span, label: str | None = None, line: int = 0) -
     if not 0 <= start < end <= len(text):
         message = f"the offsets {start} to {end} do not fit a text of {len(text)} characters."
         raise AspectError("bad offsets", message)
+    while end < len(text) and unicodedata.combining(text[end]):  # An accent stays on its letter.
+        end += 1
     before, aspect, after = map(split_words, (text[:start], text[start:end], text[end:]))
     if not aspect:
         raise AspectError("no aspect", f"the offsets {start} to {end} hold no word.")
@@ -98,14 +100,15 @@ def same_words(first: str, second: str) -> bool:
 
 
 def _by_offsets(text: str, aspect: str, start: int | None, end: int | None) -> Example:
-    start = (end or 0) - len(aspect) if start is None else start
-    end = start + len(aspect) if end is None else end
-    # Stray spaces may have been added to the cell after the offsets were counted.
-    for candidate in (text, text.lstrip()):
-        if not aspect or same_words(candidate[start:end], aspect):
-            return example_at(candidate, (start, end))
+    # Stray spaces or decomposed accents may have come after the offsets were counted.
+    composed = [unicodedata.normalize("NFC", part) for part in (text.lstrip(), aspect)]
+    for candidate, term in ((text, aspect), (text.lstrip(), aspect), composed):
+        first = (end or 0) - len(term) if start is None else start
+        last = first + len(term) if end is None else end
+        if not term or same_words(candidate[first:last], term):
+            return example_at(candidate, (first, last))
     message = (
-        f"the offsets {start} to {end} hold {excerpt(text[start:end])}, not {excerpt(aspect)}. "
+        f"the offsets {first} to {last} hold {excerpt(text[first:last])}, not {excerpt(aspect)}. "
         "They count characters from 0, and the end is exclusive."
     )
     raise AspectError("bad offsets", message)

@@ -76,9 +76,9 @@ class FileVectors(StaticVectors):
         """The number, offset and content of each line that is not blank."""
         offset = 0
         for number, line in enumerate(iter(lambda: file.readline(MAX_LINE_CHARACTERS), b""), 1):
-            if b"\0" in line or len(line) == MAX_LINE_CHARACTERS:
+            if b"\0" in line or b"\r" in line.rstrip() or len(line) == MAX_LINE_CHARACTERS:
                 raise InputError(
-                    f"{self._path}, line {number}: this is not UTF-8 text of a word and its "
+                    f"{self._path}, line {number}: this is not a UTF-8 line of one word and its "
                     "numbers. Unpack an archive, and convert binary vectors to text."
                 )
             if content := line.removeprefix(codecs.BOM_UTF8).strip():
