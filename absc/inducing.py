@@ -4,7 +4,7 @@ import logging
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from absc.corpora.corpus import load_corpus
+from absc.corpora.corpus import all_examples
 from absc.corpora.cutting import Cutter
 from absc.probes import tasks
 from absc.probes.dataset import load_treebank
@@ -53,9 +53,8 @@ def load_texts(config: Settings) -> tuple[str, list[tuple[str, ...]]]:
     if "format" in config["data"]:
         treebank = call(load_treebank, "data", config["data"])
         return treebank.task, treebank.texts
-    corpus = call(load_corpus, "data", config["data"], protocol="heldout")
     cutter = Cutter(config["max_words"], [open_encoder(config["impact"]["model"])])
-    texts = [cutter.cut(example).words for example in (*corpus.test, *corpus.dev, *corpus.train)]
+    texts = [cutter.cut(example).words for example in all_examples(config["data"])]
     cutter.warn()
     return "sentiment", list(dict.fromkeys(texts))
 

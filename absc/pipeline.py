@@ -46,6 +46,7 @@ def recipe_of(config: Settings) -> Settings:
 
 class Pipeline:
     def __init__(self, recipe: Settings, trust_provider: bool = True) -> None:
+        self.recipe = recipe
         self._model = dict(recipe["model"])
         self._name = self._model.pop("name")
         require_choice("model.name", self._name, ("pwcn", "lstm", "bert"))

@@ -21,22 +21,25 @@ def probe(job: Job) -> Result:
     treebank = call(load_treebank, "data", config["data"])
     provider = build_provider(config["trees"], spans=treebank.task == "discourse")
     tasks.require_fit(treebank.task, provider)
-    folder = RunFolder(job, treebank.hashes, {"trees": provider_fingerprint(provider)})
-    if config["save_trees"] is None and (finished := folder.finished()):
-        return finished
+    with RunFolder(job, treebank.hashes, {"trees": provider_fingerprint(provider)}) as folder:
+        if config["save_trees"] is None and (finished := folder.finished()):
+            return finished
 
-    by_layer = _layer_sweep(treebank, provider, config) if config["layers"] is not None else None
-    outcome = tasks.probe(treebank, provider, config["protocol"], config["punctuation"])
-    details = {"items": len(treebank.items), **outcome.details}
-    if by_layer:
-        details["by_layer"] = by_layer
-    with folder.claim(), track(job, folder.attempt, folder.group) as tracker:
-        if config["save_trees"] is not None:
-            path = Path(str(config["save_trees"])).expanduser()
-            tasks.save_trees(path, treebank.task, treebank.texts, outcome.predicted)
-        result = make_result(folder, treebank.task, outcome.scores, details)
-        tracker.log_result(result)
-        folder.finish(result)
+        by_layer = (
+            _layer_sweep(treebank, provider, config) if config["layers"] is not None else None
+        )
+        outcome = tasks.probe(treebank, provider, config["protocol"], config["punctuation"])
+        details = {"items": len(treebank.items), **outcome.details}
+        if by_layer:
+            details["by_layer"] = by_layer
+        folder.begin()
+        with track(job, folder.attempt, folder.group) as tracker:
+            if config["save_trees"] is not None:
+                path = Path(str(config["save_trees"])).expanduser()
+                tasks.save_trees(path, treebank.task, treebank.texts, outcome.predicted)
+            result = make_result(folder, treebank.task, outcome.scores, details)
+            tracker.log_result(result)
+            folder.finish(result)
     return result
 
 

@@ -1,7 +1,7 @@
 """Plain-dictionary settings: which of them define an experiment, and calling code with them."""
 
 import inspect
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any, TypeVar
 
@@ -12,10 +12,9 @@ Built = TypeVar("Built")
 
 # These say where or how fast a job runs, and do not change what it computes.
 _MACHINE = {
-    "": {"output_dir", "rerun", "logger", "save_trees", "copy_inputs", "impact"},
-    "trees.impact": {"device", "memory_mb", "shipped"},
-    "vectors": {"device"},
-    "trainer": {"accelerator", "devices", "enable_progress_bar"},
+    *("output_dir", "rerun", "logger", "save_trees", "copy_inputs", "impact", "vectors.device"),
+    *("trees.impact.device", "trees.impact.memory_mb", "trees.impact.shipped"),
+    *("trainer.accelerator", "trainer.devices", "trainer.enable_progress_bar"),
 }
 _KINDS: dict[object, tuple[tuple[type, ...], str]] = {
     bool: ((bool,), "true or false"),
@@ -36,18 +35,17 @@ def uses_vectors(config: Settings) -> bool:
 
 def experiment(config: Settings) -> Settings:
     """Only the settings that can change a score. `impact` counts where `trees` refers to it."""
-    unused = {"trees": not uses_trees(config), "vectors": not uses_vectors(config)}
-    return _without(config, lambda group, key: key in _MACHINE.get(group, ()) or (
-        not group and unused.get(key, False)
-    ))  # fmt: skip
+    used = {"trees": uses_trees(config), "vectors": uses_vectors(config)}
+    return without(config, _MACHINE | {group for group in used if not used[group]})
 
 
-def without_seeds(config: Settings) -> Settings:
-    """A nested seed that differs from the job's was set on purpose, and stays."""
-    flat = dict(flatten(config))
-    return _without(
-        config, lambda group, key: key == "seed" and flat[_join(group, key)] == config["seed"]
-    )
+def without(config: Settings, names: Collection[str], group: str = "") -> Settings:
+    """The settings apart from those with the given dotted names."""
+    return {
+        key: without(value, names, _join(group, key)) if isinstance(value, dict) else value
+        for key, value in config.items()
+        if _join(group, key) not in names
+    }
 
 
 def shareable(value: Any) -> Any:
@@ -86,14 +84,6 @@ def call(function: Callable[..., Built], group: str, settings: Settings, /, **gi
     except TypeError as error:
         raise InputError(f"The {group} settings are incomplete: {error}.") from error
     return function(**settings, **given)
-
-
-def _without(config: Settings, is_dropped: Callable[[str, str], bool], group: str = "") -> Settings:
-    return {
-        key: _without(value, is_dropped, _join(group, key)) if isinstance(value, dict) else value
-        for key, value in config.items()
-        if not is_dropped(group, key)
-    }
 
 
 def _join(group: str, key: str) -> str:

@@ -9,7 +9,7 @@ import trees
 from absc import paths
 from absc.settings import Settings, call
 from trees.errors import InputError, first_line
-from trees.storage import file_sha256
+from trees.storage import digest, file_sha256
 
 if TYPE_CHECKING:
     from trees.impact.cache import CachedImpact
@@ -72,12 +72,13 @@ def build_provider(settings: Settings, spans: bool = False, trust: bool = True) 
 
 def provider_fingerprint(provider: object) -> str | None:
     """What decides the trees beyond the settings: weights, a file, or an outside class's code."""
-    if (own := getattr(provider, "fingerprint", None)) is not None:
-        return str(own)
-    module = inspect.getmodule(type(provider))
-    source = getattr(module, "__file__", None)
-    is_outside = not type(provider).__module__.startswith("trees.")
-    return file_sha256(Path(source)) if is_outside and source else None
+    own = getattr(provider, "fingerprint", None)
+    if type(provider).__module__.startswith("trees."):
+        return own
+    source = getattr(inspect.getmodule(type(provider)), "__file__", None)
+    held = getattr(provider, "__dict__", {}).values()
+    encoders = [v.masking.checkpoint.fingerprint for v in held if isinstance(v, trees.CachedImpact)]
+    return digest([str(own), source and file_sha256(Path(source)), encoders])
 
 
 def layer_readings(impact: "CachedImpact", layers: object) -> list["Reading"]:

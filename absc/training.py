@@ -1,6 +1,5 @@
 """`absc train`: one job, from files to a saved model and its test scores."""
 
-import logging
 from dataclasses import replace
 from typing import Any
 
@@ -25,66 +24,63 @@ from absc.runs.tracking import track
 from absc.settings import call
 from trees.storage import digest
 
-log = logging.getLogger(__name__)
-
 
 def train(job: Job) -> Result:
     config = job.config
-    is_paper = config["protocol"] == "paper"
     fit = call(FitSettings, "fit", config["fit"])
     build_trainer(config["trainer"], fit)
     corpus = call(load_corpus, "data", config["data"], protocol=config["protocol"])
-    recipe = recipe_of(config)
-    pipeline = Pipeline(recipe)
-    # Number the sentences first: two aspects of one long text may keep different parts of it.
-    numbers = {key: n for n, key in enumerate(dict.fromkeys(e.sentence for e in corpus.test))}
-    sentence_numbers = [numbers[example.sentence] for example in corpus.test]
-    corpus, cut = _cut(corpus, pipeline.cutter)
+    pipeline = Pipeline(recipe_of(config))
+    corpus = _cut(corpus, pipeline.cutter)
+    with RunFolder(job, corpus.hashes, pipeline.fingerprints) as folder:
+        return folder.finished() or _run(folder, corpus, pipeline, fit)
 
-    folder = RunFolder(job, corpus.hashes, pipeline.fingerprints)
-    if finished := folder.finished():
-        return finished
+
+def _run(folder: RunFolder, corpus: Corpus, pipeline: Pipeline, fit: FitSettings) -> Result:
+    config, classes = folder.job.config, len(corpus.labels)
+    is_paper = config["protocol"] == "paper"
     torch.manual_seed(config["seed"])
-    network = pipeline.build_network(len(corpus.labels))
+    network = pipeline.build_network(classes)
     encoded = pipeline.encode([*corpus.train, *corpus.dev, *corpus.test], whole_corpus=True)
     training, validation, test = _splits(corpus, encoded)
 
-    with folder.claim(), track(job, folder.attempt, folder.group) as tracker:
+    folder.begin()
+    with track(folder.job, folder.attempt, folder.group) as tracker:
         best = fit_network(
             network,
             training,
             test if is_paper else validation,
             selection_name="test" if is_paper else "validation",
-            classes=len(corpus.labels),
+            classes=classes,
             seed=config["seed"],
             fit=fit,
             trainer_settings=config["trainer"],
-            loggers=[CSVLogger(job.folder, name="logs"), *tracker.lightning_loggers()],
+            loggers=[CSVLogger(folder.path, name="logs"), *tracker.lightning_loggers()],
             checkpoint=folder.checkpoint,
         )
         chances = probabilities(network, test.items)
         predicted = chances.argmax(dim=1)
-        scores = classification_scores(predicted, test.gold, len(corpus.labels))
+        scores = classification_scores(predicted, test.gold, classes)
         predictions = {
             "labels": corpus.labels,
             "gold": test.gold.tolist(),
             "predicted": predicted.tolist(),
-            "sentence": sentence_numbers,
+            "sentence": corpus.test_sentences,
         }
         if is_paper:
             scores["accuracy"] = best.top_accuracy
             predictions["predicted_at_best_accuracy"] = best.most_accurate
 
-        details = _details(corpus, encoded, best, cut)
+        details = _details(corpus, encoded, best, pipeline.cutter.count)
         result = make_result(folder, "sentiment", scores, details, predictions)
-        save_model(job.folder, network, pipeline, recipe, corpus.labels, config["copy_inputs"])
+        save_model(folder.path, network, pipeline, corpus.labels, config["copy_inputs"])
         tracker.log_result(result)
         tracker.log_predictions(corpus.test, corpus.labels, chances.tolist())
         folder.finish(result)
     return result
 
 
-def _cut(corpus: Corpus, cutter: Cutter) -> tuple[Corpus, int]:
+def _cut(corpus: Corpus, cutter: Cutter) -> Corpus:
     train, dev, test = (
         [cutter.cut(example) for example in split]
         for split in (corpus.train, corpus.dev, corpus.test)
@@ -93,7 +89,7 @@ def _cut(corpus: Corpus, cutter: Cutter) -> tuple[Corpus, int]:
     # Runs are comparable only if reading, splitting and cutting left them the same examples.
     examples = digest([[(e.words, e.aspect, e.label) for e in part] for part in (train, dev, test)])
     hashes = {**corpus.hashes, "examples": examples}
-    return replace(corpus, train=train, dev=dev, test=test, hashes=hashes), cutter.count
+    return replace(corpus, train=train, dev=dev, test=test, hashes=hashes)
 
 
 def _splits(corpus: Corpus, encoded: Encoded) -> tuple[Split, Split, Split]:

@@ -161,5 +161,11 @@ def test_spacy_vectors(tmp_path):
     nlp.to_disk(tmp_path / "full")
     (found,) = SpacyVectors(str(tmp_path / "full")).embed([["Soup", "new"]])
     assert found.tolist() == [[1, 2], [0, 0]]
+    before = SpacyVectors(str(tmp_path / "full")).fingerprint
+    nlp.vocab.set_vector("soup", np.array([3.0, 4.0], dtype="float32"))
+    nlp.to_disk(tmp_path / "full")
+    retrained = SpacyVectors(str(tmp_path / "full"))
+    assert retrained.fingerprint != before
+    assert retrained.embed([["soup"]])[0].tolist() == [[3, 4]]
     with pytest.raises(InputError, match="has no vectors"):
         SpacyVectors(str(tmp_path / "bare"))

@@ -138,7 +138,10 @@ def test_outside_trees_train_and_predict(cli, train, bert, write):
     assert from_file["predictions"] == train(folder="eisner")["predictions"]
     new = ["predict", "run", "--text", "Wow", "--aspect", "Wow"]
     assert "has no tree for 1 of 1" in cli(*new, code=1).err
-    cli(*new, "--trees", write("new.conllu", "1\tWow\t_\t_\t_\t_\t0\troot\t_\t_\n"))
+    write("new.csv", "text,aspect\nWow,wow")
+    unlabelled = ["data=custom", "data.train=new.csv"]
+    cli("induce", f"impact.model={bert}", *unlabelled, "trees=position", "save_trees=new.conllu")
+    cli(*new, "--trees", "new.conllu")
 
 
 @pytest.mark.parametrize("kind", ["bert", "roberta"])
@@ -161,6 +164,7 @@ def test_fine_tune_then_induce_then_train(cli, train, encoders, kind, tmp_path, 
     cli("induce", "impact.model=tuned", "save_trees=trees.conllu")
     assert "UAS 100.0" in cli("probe", *treebank).out
 
+    assert "replace its own" in cli("probe", *treebank, "output_dir=tuned", code=1).err
     result = train("impact.model=tuned")
     shutil.rmtree("tuned")
     assert [row.label for row in absc.load("run").predict_file(TEST_FILE)] == labels_of(result)

@@ -107,6 +107,7 @@ def test_every_format_however_it_is_saved(read, name, save):
         ("text,aspect,label,start\n fish or fish,fish,1,9", "fish or [fish]"),
         ('text,aspect,label,start\n"""a"" , fish",fish,1,6', '" a " , [fish]'),
         ("text,aspect,label,start\ne\u0301 e\u0301,e\u0301,1.00E+00,2E+00", "é [é]"),
+        ('text,label,start,end\r\n"Hi.\r\nThe food",1,9,13', "Hi . The [food]"),
         ("text,label,start,end\nfish or fish,1,0,4", "[fish] or fish"),
         ("text,span,label,ordinal\nfish or fish,fish,1,1", "fish or [fish]"),
         ("text,span,label,ordinal\nshellfish or fish,fish,1,1", "shellfish or [fish]"),
@@ -153,6 +154,9 @@ def test_labels(read):
         rows = "".join(f"a,a,{label}\n" for label in written)
         return [label for _, label in read(HEADER + rows, **options)]
 
+    assert labels("+", "-") == ["+", "-"]
+    assert read('{"text": "a", "term": "a", "label": "x", "polarity": "y"}') == [("[a]", "x")]
+    assert "ignored: 'polarity'" in read.notes
     assert labels("Joy", "ANGER", "5") == ["joy", "anger", "5"]
     assert labels(0, 1, 2, labels={0: "bad", "1": None, 2: "Good"}) == ["bad", "good"]
     assert "1 dropped: a label" in read.notes
@@ -189,6 +193,10 @@ LAUGHS = '<?xml version="1.0"?>\n<!DOCTYPE s [<!ENTITY a "ha"><!ENTITY b "&a;&a;
         ("text,aspect,start,end\na fish,fish,2,5", "hold 'fis', not 'fish'"),
         ("text,aspect,start\na fish,fish,two", "must be a whole number"),
         ("text,aspect,ordinal\na fish,fish,1", "no occurrence 1"),
+        ("text,aspect,ordinal\nFood or food,food,0", "Give a start offset"),
+        ("text,start,end\nThe food,5,8", "hold 'ood', not whole words"),
+        ("a pie,pie,1\n" + HEADER + "a,a,1", "line 1: an example stands above"),
+        (HEADER + '"a,a,1\nb,b,1\nc 15",c,1', "line 2: a stray double quote"),
         ("good fish,fish,1", "format is not recognised"),
         ('{"text": "a", "aspect": "a"}\n{"text": ', "line 2: this is not valid JSON"),
         ('[{"text": "a", "aspect": "a"}]', "not a JSON object"),

@@ -116,6 +116,15 @@ def test_a_failed_job_stops_no_other_and_a_second_sweep_does_only_the_rest(cli, 
     again = cli(*sweep)
     assert again.err.count("skipped") == again.err.count("Epoch 1") == 1
     assert "Failed" not in again.out
+    Path("late").rename("away")
+    assert "an earlier result, as its rerun failed" in cli(*sweep, code=1).out
+    Path("away").rename("late")
+    assert "Failed" not in cli(*sweep).out
+
+
+def test_a_pinned_seed_is_a_setting_like_any_other(cli, small):
+    printed = cli("train", "-m", *small, "trees=random", "trees.seed=0", "seed=0,1")
+    assert re.search(r"random +2 ", printed.out)
 
 
 def test_jobs_that_never_started_are_reported_as_missing(cli, small, monkeypatch):

@@ -13,6 +13,7 @@ from absc.models.lightning import Classifier
 from absc.runs import saved_model
 
 DEMO = paths.BUNDLED / "demo"
+CUSTOM = ["data=custom", f"data.train={DEMO / 'train.csv'}", f"data.test={DEMO / 'test.csv'}"]
 
 
 def weights(folder):
@@ -70,7 +71,7 @@ def test_test_labels_steer_only_the_paper_protocol(train, write):
     text = (DEMO / "test.csv").read_text()
     flipped = write("test.csv", text.replace("positive", "neutral").replace("negative", "positive"))
     for protocol in ("heldout", "paper"):
-        common = [f"protocol={protocol}", "trainer.max_epochs=5", "trees=position"]
+        common = [*CUSTOM, f"protocol={protocol}", "trainer.max_epochs=5", "trees=position"]
         train(*common, folder="honest")
         result = train(*common, f"data.test={flipped}", folder="flipped")
         assert same_weights("honest", "flipped") == (protocol == "heldout")
@@ -83,12 +84,7 @@ def test_test_labels_steer_only_the_paper_protocol(train, write):
 
 def test_the_kept_weights_are_those_of_the_best_validation_epoch(train):
     result = train(
-        "trainer.max_epochs=40",
-        "fit.patience=2",
-        f"data.dev={DEMO / 'test.csv'}",
-        "data.source=local",
-        f"data.train={DEMO / 'train.csv'}",
-        f"data.test={DEMO / 'test.csv'}",
+        *CUSTOM, f"data.dev={DEMO / 'test.csv'}", "trainer.max_epochs=40", "fit.patience=2"
     )
     assert result["scores"] == result["details"]["validation"]
     assert train.err.count("Epoch") == result["details"]["best_epoch"] + 2
@@ -107,7 +103,7 @@ def test_overlap_and_cutting_are_counted(train):
 
 def test_a_mistyped_label_gets_a_warning(train, write):
     data = write("a.csv", (DEMO / "train.csv").read_text().replace("positive", "positve", 1))
-    train("trees=position", f"data.train={data}")
+    train("trees=position", "data=custom", f"data.train={data}")
     assert "such as 'positve'" in train.err
 
 
@@ -190,6 +186,8 @@ def test_files_that_are_not_ours_are_not_overwritten(cli, small, write):
         ("logger=wandb logger.mode=of", "logger.mode must be"),
         ("seed=0,1", "add -m"),
         ("seed=x", "seed must be"),
+        ("data.train=/mine.csv", "Use data=custom"),
+        ("+trainer.precision=64-true", "trainer.precision must be"),
         ("data=pud", "is a treebank"),
         ("data=custom", "needs a value: data.train"),
         ("data=custom data.train=nowhere.csv", "nowhere.csv does not exist"),

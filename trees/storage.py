@@ -67,6 +67,13 @@ def digest(value: object) -> str:
     return hashlib.sha256(text.encode()).hexdigest()[:32]
 
 
+def folder_digest(folder: Path) -> str:
+    """Of the names and content of all files below `folder` that are not hidden."""
+    names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
+    files = [name for name in names if "/." not in f"/{name}" and (folder / name).is_file()]
+    return digest([(name, file_sha256(folder / name)) for name in files])
+
+
 def file_sha256(path: Path) -> str:
     status = path.stat()
     return _file_sha256(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)

@@ -3,12 +3,12 @@
 import json
 from collections.abc import Mapping
 
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import Container, DictConfig, OmegaConf
 
 from absc import paths
 from absc.runs.job import Job
 from absc.runs.tracking import check_logger
-from absc.settings import Settings
+from absc.settings import Settings, flatten
 from trees.errors import InputError, require_choice, require_integer
 
 _GROUPS = {
@@ -21,12 +21,18 @@ _GROUPS = {
 def to_job(command: str, composed: DictConfig, hydra: DictConfig, is_sweep: bool) -> Job:
     if missing := sorted(OmegaConf.missing_keys(composed)):
         raise InputError(f"This setting needs a value: {missing[0]}=...")
-    # Through JSON, so that the settings are just what a result file will hold.
-    config = json.loads(json.dumps(OmegaConf.to_container(composed, resolve=True)))
+    config = _resolve(composed)
     choices = {str(group): str(choice) for group, choice in hydra.runtime.choices.items()}
     _check(command, config, choices)
     named_folder = config["output_dir"] != "outputs" or "output_dir=outputs" in hydra.overrides.task
-    return Job(command, config, choices, has_subfolder=is_sweep or not named_folder)
+    reseeded = dict(flatten(_resolve(OmegaConf.merge(composed, {"seed": config["seed"] + 1}))))
+    seeded = [name for name, value in flatten(config) if reseeded[name] != value]
+    return Job(command, config, choices, seeded, has_subfolder=is_sweep or not named_folder)
+
+
+def _resolve(composed: Container) -> Settings:
+    """Through JSON, so that the settings are just what a result file will hold."""
+    return json.loads(json.dumps(OmegaConf.to_container(composed, resolve=True)))
 
 
 def _check(command: str, config: Settings, choices: Mapping[str, str]) -> None:

@@ -2,9 +2,10 @@
 
 import logging
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from absc import downloads, paths
 from absc.corpora.example import Example
@@ -24,6 +25,7 @@ class Corpus:
     train: list[Example]
     dev: list[Example]
     test: list[Example]
+    test_sentences: list[int]  # Numbered here, as cutting can part two aspects of one text.
     labels: list[str]
     hashes: dict[str, str]
 
@@ -69,13 +71,24 @@ def load_corpus(
     for split in ("test", "dev") if protocol == "heldout" else ("test",):
         if split not in splits:
             splits["train"], splits[split] = split_by_sentence(splits["train"], held_out)
+    numbers: dict[str, int] = {}
     return Corpus(
         splits["train"],
         splits["dev"] if protocol == "heldout" else [],
         splits["test"],
+        [numbers.setdefault(example.sentence, len(numbers)) for example in splits["test"]],
         names,
         {split: file_sha256(file.path) for split, file in files.items()},
     )
+
+
+def all_examples(data: Mapping[str, Any]) -> Iterator[Example]:
+    """Every example of a `data` setting, whether or not it has a label."""
+    for split in ("test", "dev", "train"):
+        if data[split] is not None:
+            file = SentimentFile(_locate(data["source"], str(data[split])), data["skip_invalid"])
+            yield from file
+            file.tally.warn()
 
 
 def split_by_sentence(examples: list[Example], share: float) -> tuple[list[Example], list[Example]]:
@@ -97,6 +110,8 @@ def _locate(source: str, name: str) -> Path:
     require_choice("data.source", source, ("local", "public", "bundled"))
     if source == "public":
         return downloads.fetch(name)
+    if source == "bundled" and (Path(name).is_absolute() or not (paths.BUNDLED / name).is_file()):
+        raise InputError(f"{name!r} is not part of the demo corpus. Use data=custom.")
     return paths.BUNDLED / name if source == "bundled" else Path(name)
 
 

@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from absc.corpora.example import Example, Tally
-from absc.corpora.records import find_columns, missing_columns, to_example
+from absc.corpora.records import choose_columns, missing_columns, to_example
 from trees.errors import excerpt
 from trees.textfile import MAX_NESTING, TextFile
 
@@ -18,15 +18,13 @@ def read(tally: Tally) -> Iterator[Example]:
         if not line.strip():
             continue
         pairs = _pairs(tally.file, number, line)
-        columns = find_columns([name for name, _ in pairs])
+        columns = choose_columns(tally, number, [name for name, _ in pairs])
         if missing := missing_columns(columns):
             tally.reject(number, "a missing field", f"no field holds {missing}.")
             continue
         fields = {}
-        for field, (first, *others) in columns.items():
-            name, value = pairs[first]
-            if any(pairs[other][0] == name for other in others):
-                raise tally.file.error(number, f"two fields are named {excerpt(name)}.")
+        for field, index in columns.items():
+            name, value = pairs[index]
             if isinstance(value, list | tuple):
                 cause = f"{excerpt(name)} must be one value. Give each aspect a line of its own."
                 raise tally.file.error(number, cause)

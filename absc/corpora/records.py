@@ -20,7 +20,7 @@ COLUMNS = {
     "ordinal": ("ordinal",),
 }
 # How spreadsheets and data frames write an empty or broken cell.
-_NO_VALUE = re.compile(r"|-|\?|n/?a|nan|null|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
+_NO_VALUE = re.compile(r"|n/?a|nan|null|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
 def name_key(name: str) -> str:
@@ -35,6 +35,18 @@ def find_columns(names: Sequence[str]) -> dict[str, list[int]]:
         for field, aliases in COLUMNS.items()
     }
     return {field: indices for field, indices in found.items() if indices}
+
+
+def choose_columns(tally: Tally, line: int, names: Sequence[str]) -> dict[str, int]:
+    """The one position of each field, with a note of each rival that is passed over."""
+    found = find_columns(names)
+    for field, (first, *others) in found.items():
+        for other in others:
+            chosen, ignored = (excerpt(names[index].strip()) for index in (first, other))
+            if name_key(chosen) == name_key(ignored):
+                raise tally.file.error(line, f"two columns are named {chosen}.")
+            tally.note(line, f"column ignored: {ignored}, as {chosen} holds the {field}")
+    return {field: indices[0] for field, indices in found.items()}
 
 
 def missing_columns(columns: Mapping[str, object]) -> str | None:

@@ -8,7 +8,7 @@ from itertools import chain, islice
 from typing import Any, NamedTuple
 
 from absc.corpora.example import Example, Tally
-from absc.corpora.records import find_columns, missing_columns, name_key, to_example
+from absc.corpora.records import choose_columns, find_columns, missing_columns, name_key, to_example
 from trees.errors import excerpt
 from trees.textfile import MAX_LINE_CHARACTERS, TextFile
 
@@ -36,7 +36,15 @@ def find_header(file: TextFile) -> Header | None:
 
 def read(tally: Tally, header: Header) -> Iterator[Example]:
     columns = _columns(tally, header)
+    for line, text in islice(tally.file.lines(), header.line - 1):
+        if _is_example(text, header, columns):
+            raise tally.file.error(
+                line, f"an example stands above the header (line {header.line})."
+            )
     for line, row in _rows(tally.file, header):
+        inner = (text for cell in row for text in cell.split("\n")[1:])
+        if any(_is_example(text, header, columns) for text in inner):
+            raise tally.file.error(line, "a stray double quote joins the next rows to this one.")
         if not "".join(row).strip():
             continue
         if list(map(name_key, row)) == list(map(name_key, header.names)):
@@ -53,18 +61,19 @@ def read(tally: Tally, header: Header) -> Iterator[Example]:
                 yield example
 
 
+def _is_example(line: str, header: Header, columns: dict[str, int]) -> bool:
+    cells = [cell.strip().casefold() for cell in next(_padded([line], header.delimiter, False), [])]
+    if len(cells) != len(header.names) or "aspect" not in columns:
+        return False
+    aspect = cells[columns["aspect"]]
+    return bool(aspect) and aspect in cells[columns["text"]]
+
+
 def _columns(tally: Tally, header: Header) -> dict[str, int]:
-    found = find_columns(header.names)
-    if missing := missing_columns(found):
+    if missing := missing_columns(find_columns(header.names)):
         cause = f"no column holds {missing}. The header is {excerpt(', '.join(header.names))}."
         raise tally.file.error(header.line, cause)
-    for field, (first, *others) in found.items():
-        for other in others:
-            chosen, ignored = (excerpt(header.names[index].strip()) for index in (first, other))
-            if name_key(chosen) == name_key(ignored):
-                raise tally.file.error(header.line, f"two columns are named {chosen}.")
-            tally.note(header.line, f"column ignored: {ignored}, as {chosen} holds the {field}")
-    return {field: indices[0] for field, indices in found.items()}
+    return choose_columns(tally, header.line, header.names)
 
 
 def _rows(file: TextFile, header: Header) -> Iterator[tuple[int, list[str]]]:

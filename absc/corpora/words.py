@@ -76,13 +76,7 @@ def locate(
     text, aspect = clean(text), clean(aspect)
     matches = [span for span in _occurrences(text, aspect, any_case=True) if _is_whole(text, span)]
     if ordinal is not None:
-        # SetFit counts exact substrings, also inside other words.
-        exact = _occurrences(text, aspect, any_case=False)[ordinal : ordinal + 1]
-        chosen = [span for span in exact if span in matches] or matches[ordinal : ordinal + 1]
-        if ordinal >= 0 and (chosen := chosen or exact):
-            return example_at(text, chosen[0])
-        message = f"{excerpt(aspect)} has no occurrence {ordinal}; ordinals count from 0."
-        raise AspectError("aspect not found", message)
+        return example_at(text, _by_ordinal(text, aspect, ordinal, matches))
     if not matches:
         message = f"the aspect {excerpt(aspect)} is not a whole word or phrase of {excerpt(text)}."
         raise AspectError("aspect not found", message)
@@ -99,16 +93,37 @@ def same_words(first: str, second: str) -> bool:
     return clean(first).replace(" ", "").casefold() == clean(second).replace(" ", "").casefold()
 
 
+def _by_ordinal(text: str, aspect: str, ordinal: int, whole: list[Span]) -> Span:
+    """SetFit counts exact substrings, also inside other words. People count whole words."""
+    by_setfit = _occurrences(text, aspect, any_case=False)[ordinal : ordinal + 1]
+    by_words = whole[ordinal : ordinal + 1]
+    readings = {span for span in by_setfit + by_words if span in whole} or set(by_setfit)
+    if ordinal < 0 or not readings:
+        message = f"{excerpt(aspect)} has no occurrence {ordinal}; ordinals count from 0."
+        raise AspectError("aspect not found", message)
+    if len(readings) > 1:
+        message = (
+            f"ordinal {ordinal} of {excerpt(aspect)} is one place if exact substrings are "
+            "counted, and another if whole words in any case are. Give a start offset."
+        )
+        raise AspectError("ambiguous aspect", message)
+    return readings.pop()
+
+
 def _by_offsets(text: str, aspect: str, start: int | None, end: int | None) -> Example:
-    # Stray spaces or decomposed accents may have come after the offsets were counted.
+    # Spaces, line ends or accents may have been rewritten since the offsets were counted.
     composed = [unicodedata.normalize("NFC", part) for part in (text.lstrip(), aspect)]
-    for candidate, term in ((text, aspect), (text.lstrip(), aspect), composed):
+    spellings = [(form, aspect) for form in (text, text.lstrip(), text.replace("\n", "\r\n"))]
+    for candidate, term in (*spellings, composed):
         first = (end or 0) - len(term) if start is None else start
         last = first + len(term) if end is None else end
-        if not term or same_words(candidate[first:last], term):
+        found = candidate[first:last]
+        # With no term to confirm them, offsets that cut a word are most likely miscounted.
+        if same_words(found, term) if term else _is_whole(candidate, (first, last)):
             return example_at(candidate, (first, last))
+    wanted = excerpt(aspect) if aspect else "whole words"
     message = (
-        f"the offsets {first} to {last} hold {excerpt(text[first:last])}, not {excerpt(aspect)}. "
+        f"the offsets {first} to {last} hold {excerpt(text[first:last])}, not {wanted}. "
         "They count characters from 0, and the end is exclusive."
     )
     raise AspectError("bad offsets", message)

@@ -66,6 +66,8 @@ def build_trainer(settings: Settings, fit: FitSettings, **parts: Any) -> pl.Trai
         raise InputError(f"The trainer settings are wrong: {first_line(error)}") from error
     if trainer.num_devices * trainer.num_nodes > 1:
         raise InputError("A job uses one device (trainer.devices=1). Scale over jobs with -m.")
+    if trainer.precision not in ("32-true", "16-mixed", "bf16-mixed"):
+        raise InputError("trainer.precision must be 32-true, 16-mixed or bf16-mixed.")
     return trainer
 
 

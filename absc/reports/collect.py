@@ -8,7 +8,7 @@ from typing import Any
 
 from absc.runs.folder import RESULT, STATUS, read_status
 from absc.runs.result import Result, read_result
-from absc.settings import experiment, flatten, without_seeds
+from absc.settings import experiment, flatten, without
 from trees.errors import InputError
 from trees.storage import digest
 
@@ -55,6 +55,8 @@ def collect(folders: Iterable[Path]) -> tuple[list[Comparison], list[str]]:
     for folder in folders:
         try:
             result = read_result(folder / RESULT)
+            if error := read_status(folder).get("error"):
+                problems.append(f"{folder}: shows an earlier result, as its rerun failed: {error}")
             systems = groups.setdefault(digest(_conditions(result)), {})
             system = systems.setdefault(digest(_settings(result)), System())
             if system.runs.setdefault(result["config"]["seed"], result) is not result:
@@ -99,7 +101,7 @@ def _conditions(result: Result) -> dict[str, Any]:
 
 
 def _settings(result: Result) -> dict[str, Any]:
-    config = without_seeds(experiment(result["config"]))
+    config = without(experiment(result["config"]), result["seeded"])
     own = dict(flatten({k: v for k, v in config.items() if k not in ("data", "vectors")}))
     inputs = {f"#{name}": value for name, value in result["inputs"].items()}
     return {**own, **inputs, "name": _label(result)}

@@ -2,10 +2,9 @@
 
 import logging
 import shutil
-import tempfile
 import uuid
-from collections.abc import Iterator, Mapping
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Mapping
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +13,8 @@ from filelock import FileLock, Timeout
 from absc.runs.formats import FORMAT, read_versioned
 from absc.runs.job import Job
 from absc.runs.result import Result, read_result
-from absc.settings import shareable, without_seeds
+from absc.settings import flatten, shareable, without
+from absc.sources import encoder_location
 from trees.errors import InputError
 from trees.storage import digest, write_json
 
@@ -22,6 +22,7 @@ log = logging.getLogger(__name__)
 RESULT, STATUS = "result.json", "job.json"
 # The result moves first, so that it never stands beside another job's files.
 _OWN_FILES = (RESULT, "model.json", "weights.pt", "encoder", "inputs", "last.ckpt", "logs", STATUS)
+_READ_FROM = ("model", "encoder", "pipeline", "path", "train", "dev", "test")
 
 
 def read_status(folder: Path) -> dict[str, Any]:
@@ -41,18 +42,21 @@ def plan(job: Job) -> None:
 def record_failure(job: Job, cause: str) -> None:
     status = read_status(job.folder)
     # A folder that holds another job is left alone, and a full disk must not hide the cause.
-    if status.get("settings") == digest(job.experiment) and not (job.folder / RESULT).exists():
+    if status.get("settings") == digest(job.experiment) or (job.has_subfolder and not status):
         with suppress(OSError):
-            write_json(job.folder / STATUS, {**status, "error": cause})
+            _write_status(job, **{**status, "error": cause})
 
 
-def _write_status(job: Job, **more: str) -> None:
+def _write_status(job: Job, /, **more: Any) -> None:
     status = {"title": job.title, "seed": job.config["seed"], "settings": digest(job.experiment)}
     write_json(job.folder / STATUS, {"format": FORMAT, **status, **more})
 
 
 class RunFolder:
-    """A job's identity is its settings together with the content of all that it reads."""
+    """A job's identity is its settings together with the content of all that it reads.
+
+    As a context, it holds the folder against other jobs.
+    """
 
     def __init__(
         self, job: Job, data_hashes: Mapping[str, str], inputs: Mapping[str, str | None]
@@ -62,11 +66,27 @@ class RunFolder:
         self.checkpoint = self.path / "last.ckpt"
         settings = shareable(job.experiment)
         self.identity = digest([settings, self.data_hashes, self.inputs])
-        shared = digest([without_seeds(settings), self.data_hashes, self.inputs])
+        shared = digest([without(settings, job.seeded), self.data_hashes, self.inputs])
         self.group = f"{job.title}-{shared[:8]}"
         self.attempt = uuid.uuid4().hex[:12]
-        self.path.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=self.path).close()  # Fail now if nothing can be written.
+        self._lock = FileLock(self.path / ".lock")
+
+    def __enter__(self) -> "RunFolder":
+        own = [(self.path / name).resolve() for name in _OWN_FILES]
+        for key, value in flatten(self.job.experiment):
+            if isinstance(value, str) and key.split(".")[-1] in _READ_FROM:
+                source = Path(encoder_location(value)).expanduser().resolve()
+                if source.exists() and any(map(source.is_relative_to, own)):
+                    raise InputError(f"This job would replace its own {key}. Change output_dir.")
+        try:
+            self._lock.acquire(blocking=False)
+        except Timeout:
+            log.info("Waiting for the job that is running in %s", self.path)
+            self._lock.acquire()
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._lock.release()
 
     def finished(self) -> Result | None:
         """This very job's result, unless it is to be run again."""
@@ -74,36 +94,28 @@ class RunFolder:
             result = read_result(self.path / RESULT)
             if result["identity"] == self.identity and not self.job.config["rerun"]:
                 log.info("Already finished, so skipped (rerun=true runs it again).")
+                if (status := read_status(self.path)).pop("error", None):
+                    write_json(self.path / STATUS, status)
                 return result
         return None
 
-    @contextmanager
-    def claim(self) -> Iterator[None]:
-        """Hold the folder, which then has only this job's own unfinished work in it."""
-        with ExitStack() as held:
-            try:
-                held.enter_context(FileLock(self.path / ".lock").acquire(blocking=False))
-            except Timeout as error:
-                raise InputError(f"Another job is running in {self.path}.") from error
-            status = read_status(self.path)
-            if status.get("identity") == self.identity and not (self.path / RESULT).exists():
-                self.attempt = status["attempt"]
-            else:
-                self._set_aside(is_run="identity" in status)
-            _write_status(self.job, identity=self.identity, attempt=self.attempt)
-            yield
+    def begin(self) -> None:
+        """Leave only this job's own unfinished work in the folder."""
+        status = read_status(self.path)
+        if status.get("identity") == self.identity and not (self.path / RESULT).exists():
+            self.attempt = status["attempt"]
+        elif "identity" in status or (self.path / RESULT).exists():
+            self._set_aside()
+        elif taken := [name for name in _OWN_FILES[:-1] if (self.path / name).exists()]:
+            cause = f"{self.path / taken[0]} is not from a run, and would be overwritten"
+            raise InputError(f"{cause}. Choose another output_dir.")
+        _write_status(self.job, identity=self.identity, attempt=self.attempt)
 
     def finish(self, result: Result) -> None:
         write_json(self.path / RESULT, result)
         self.checkpoint.unlink(missing_ok=True)
 
-    def _set_aside(self, is_run: bool) -> None:
-        if not is_run and not (self.path / RESULT).exists():
-            taken = [name for name in _OWN_FILES[1:-2] if (self.path / name).exists()]
-            if taken:
-                cause = f"{self.path / taken[0]} is not from a run, and would be overwritten"
-                raise InputError(f"{cause}. Choose another output_dir.")
-            return
+    def _set_aside(self) -> None:
         archive = self.path / ".replaced" / self.attempt
         archive.mkdir(parents=True)
         for name in _OWN_FILES:

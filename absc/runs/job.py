@@ -4,7 +4,7 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from absc.settings import Settings, experiment, without_seeds
+from absc.settings import Settings, experiment, without
 from trees.storage import digest
 
 
@@ -15,6 +15,7 @@ class Job:
     command: str
     config: Settings
     choices: dict[str, str]
+    seeded: list[str]  # The dotted names of the settings that follow `seed`.
     has_subfolder: bool
 
     @property
@@ -37,5 +38,5 @@ class Job:
         root = Path(str(self.config["output_dir"])).expanduser()
         if not self.has_subfolder:
             return root
-        settings = digest(without_seeds(self.experiment))[:8]
+        settings = digest(without(self.experiment, self.seeded))[:8]
         return root / f"{self.title}-{settings}" / f"seed-{self.config['seed']}"

@@ -44,6 +44,7 @@ def make_result(
         "caveats": _caveats(task, job.experiment),
         "details": details,
         "config": shareable(job.config),
+        "seeded": job.seeded,
         "versions": {name: _version(name) for name in _PACKAGES},
         "data_hashes": folder.data_hashes,
         "inputs": folder.inputs,
@@ -53,7 +54,7 @@ def make_result(
 
 
 def read_result(path: Path) -> Result:
-    return read_versioned(path, (*_REQUIRED, "details"))
+    return read_versioned(path, (*_REQUIRED, "details", "seeded"))
 
 
 def describe(scores: dict[str, float]) -> str:

@@ -1,6 +1,7 @@
 """A trained model in its run's folder: model.json, weights.pt, and copies of local inputs."""
 
 import io
+import logging
 import shutil
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from trees.errors import InputError, first_line
 from trees.impact.checkpoint import quiet_transformers
 from trees.storage import atomic_path, write_json
 
+log = logging.getLogger(__name__)
+_LARGE_BYTES = 10**9
 _LOCATION_KEYS = ("model", "pipeline", "path")
 _WEIGHT_PATTERNS = ("*.safetensors", "*.bin", "*.h5", "*.msgpack", "*.onnx")
 _IN_RUN = "in_run"  # {"in_run": "inputs/0/vectors.txt"} stands for a path inside the folder.
@@ -36,7 +39,6 @@ def save_model(
     folder: Path,
     network: nn.Module,
     pipeline: Pipeline,
-    recipe: Settings,
     labels: list[str],
     copy_inputs: bool,
 ) -> None:
@@ -56,7 +58,9 @@ def save_model(
         return {_IN_RUN: copies[source]}
 
     # The window needs only a tokenizer, so it comes last and shares a full copy if there is one.
-    stored = _map_values(dict(sorted(recipe.items(), key=lambda item: item[0] == "window")), store)
+    stored = _map_values(
+        dict(sorted(pipeline.recipe.items(), key=lambda item: item[0] == "window")), store
+    )
     if isinstance(network, PairClassifier):
         try:
             with quiet_transformers():
@@ -122,6 +126,8 @@ def _map_values(
 def _copy(source: Path, target: Path, with_weights: bool) -> None:
     target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_file():
+        if (size := source.stat().st_size) > _LARGE_BYTES:
+            log.warning("Copying %.1f GB into the run; copy_inputs=false avoids it.", size / 1e9)
         shutil.copyfile(source, target)
         return
     ignore = shutil.ignore_patterns(".*", *(() if with_weights else _WEIGHT_PATTERNS))

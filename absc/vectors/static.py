@@ -10,7 +10,7 @@ from torch import Tensor
 
 from absc.sources import open_encoder
 from trees.errors import InputError, require_integer
-from trees.providers.spacy_parser import load_pipeline, pipeline_version
+from trees.providers.spacy_parser import load_pipeline
 from trees.tree import Sentences
 
 log = logging.getLogger(__name__)
@@ -81,9 +81,8 @@ class WordpieceVectors(StaticVectors):
 
 class SpacyVectors(StaticVectors):
     def __init__(self, pipeline: str) -> None:
-        nlp = load_pipeline(pipeline)
+        nlp, self.fingerprint = load_pipeline(pipeline)
         self._vocab, self.size = nlp.vocab, nlp.vocab.vectors_length
-        self.fingerprint = pipeline_version(nlp)
         if not self.size:
             raise InputError(f"The spaCy pipeline {pipeline!r} has no vectors. Use en_core_web_lg.")
 

@@ -1,16 +1,28 @@
 """Trees from a spaCy pipeline, over the corpus's own words."""
 
 from functools import cache
+from pathlib import Path
 from typing import Any
 
 from trees.errors import InputError, first_line
+from trees.storage import folder_digest
 from trees.tree import ROOT, Sentences, Tree
 
 _UNUSED = ("ner", "lemmatizer")
 
 
+def load_pipeline(name: str) -> tuple[Any, str]:
+    """The pipeline and its fingerprint. Self-trained ones share a version, so files are hashed."""
+    folder = Path(name).expanduser()
+    if folder.is_dir():
+        content = folder_digest(folder)
+        return _load(str(folder.resolve()), content), content
+    nlp = _load(name)
+    return nlp, "{lang}_{name}-{version}".format(**nlp.meta)
+
+
 @cache
-def load_pipeline(name: str) -> Any:
+def _load(name: str, _content: str = "") -> Any:
     import spacy
 
     try:
@@ -26,20 +38,15 @@ def load_pipeline(name: str) -> Any:
         ) from error
 
 
-def pipeline_version(nlp: Any) -> str:
-    return "{lang}_{name}-{version}".format(**nlp.meta)
-
-
 class SpacyTrees:
     """`pipeline` is an installed spaCy package, or a folder."""
 
     def __init__(self, pipeline: str = "en_core_web_sm") -> None:
-        self._nlp = load_pipeline(pipeline)
+        self._nlp, self.fingerprint = load_pipeline(pipeline)
         if not any(
             "token.head" in self._nlp.get_pipe_meta(p).assigns for p in self._nlp.pipe_names
         ):
             raise InputError(f"The spaCy pipeline {pipeline!r} has no dependency parser.")
-        self.fingerprint = pipeline_version(self._nlp)
 
     def parse(self, sentences: Sentences) -> list[Tree]:
         from spacy.tokens import Doc
