@@ -22,11 +22,11 @@ class Counting(PerturbedMasking):
     passes = 0
     die_after = None
 
-    def measure(self, pieces, readings):
+    def measure(self, *arguments):
         if self.passes == self.die_after:
             os.kill(os.getpid(), signal.SIGKILL)
         self.passes += 1
-        return super().measure(pieces, readings)
+        return super().measure(*arguments)
 
 
 def passes(model, folder, texts=TEXTS, shipped=None, spans=False, die_after=None, **options):
@@ -125,6 +125,15 @@ def test_shards_cover_everything_at_about_equal_cost(bert, tmp_path):
     assert sorted(pieces.units for shard in shards for pieces in shard) == list(range(1, 40))
     costs = [sum(map(impact.masking.cost, shard)) for shard in shards]
     assert max(costs) < 1.02 * min(costs)
+
+
+@pytest.mark.parametrize("method", ["exact", "fast"])
+def test_progress_within_a_text_adds_up_to_its_cost(bert, method):
+    masking, steps = PerturbedMasking(bert, method, memory_mb=1), []
+    pieces = masking.checkpoint.align(["a"] * 18)
+    masking.measure(pieces, [masking.reading], steps.append)
+    assert len(steps) > 1
+    assert sum(steps) == masking.cost(pieces)
 
 
 def test_a_long_exact_job_says_what_fast_would_take(bert, tmp_path, monkeypatch):

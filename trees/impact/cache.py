@@ -4,6 +4,7 @@ import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -12,7 +13,7 @@ from tqdm import tqdm
 
 from trees.impact.alignment import Pieces
 from trees.impact.masking import PerturbedMasking
-from trees.impact.readout import Reading
+from trees.impact.readout import Progress, Reading
 from trees.impact.store import MatrixStore, text_key
 
 log = logging.getLogger(__name__)
@@ -84,15 +85,24 @@ class CachedImpact:
         self._announce(pending, readings)
         total, done = len(pending), 0
         cost = sum(map(self.masking.cost, pending))
-        with tqdm(total=cost, bar_format=_BAR, smoothing=0, delay=2, mininterval=1) as bar:
+        with tqdm(
+            desc=f"0/{total} texts",
+            total=cost,
+            bar_format=_BAR,
+            smoothing=0,
+            delay=2,
+            mininterval=1,
+            miniters=1,
+        ) as bar:
             # First pass over what another process is working on, then wait for it.
             for wait in (False, True):
                 busy = []
                 for pieces in pending:
-                    if self._compute(pieces, readings, wait):
+                    goal = bar.n + self.masking.cost(pieces)
+                    if self._compute(pieces, readings, wait, partial(_advance, bar, goal)):
                         done += 1
                         bar.set_description_str(f"{done}/{total} texts", refresh=False)
-                        bar.update(self.masking.cost(pieces))
+                        bar.update(goal - bar.n)
                     else:
                         busy.append(pieces)
                 pending = busy
@@ -101,13 +111,15 @@ class CachedImpact:
         key = text_key(pieces)
         return [reading for reading in readings if self.store(reading).get(key) is None]
 
-    def _compute(self, pieces: Pieces, readings: list[Reading], wait: bool) -> bool:
+    def _compute(
+        self, pieces: Pieces, readings: list[Reading], wait: bool, progress: Progress
+    ) -> bool:
         key = text_key(pieces)
         claim = self.store(readings[-1]).folder / "locks" / key
         try:
             with FileLock(claim).acquire(blocking=wait):
                 if missing := self._missing(pieces, readings):
-                    for reading, matrix in self.masking.measure(pieces, missing).items():
+                    for reading, matrix in self.masking.measure(pieces, missing, progress).items():
                         self.store(reading).put(key, matrix)
                 with suppress(OSError):
                     claim.unlink()  # Safe: whoever locks it next finds the work done.
@@ -131,6 +143,10 @@ class CachedImpact:
             "Computing %s impact for %d texts will take about %s. An interrupted run resumes.%s",
             masking.method, len(pending), _duration(cost * rate), advice,
         )  # fmt: skip
+
+
+def _advance(bar: tqdm, goal: int, pieces: int) -> None:
+    bar.update(min(pieces, goal - bar.n))  # The cost of refining is only an estimate.
 
 
 def _duration(seconds: float) -> str:

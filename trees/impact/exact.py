@@ -34,6 +34,7 @@ def measure_pairs(encoder: Encoder, readout: Readout, pairs: Tensor, memory: int
             {key: value[alone] for key, value in features.items()}, positions[alone]
         )
         readout.record_paired(features, positions, partners)
+        readout.progress(masked.numel())
 
 
 def refine(encoder: Encoder, readout: Readout, partners: int, memory: int) -> None:

@@ -3,6 +3,7 @@
 import timeit
 from collections.abc import Callable
 from functools import cache, partial
+from statistics import median
 
 import torch
 from torch import Tensor
@@ -44,6 +45,8 @@ def _best_on_this_cpu() -> Kernel:
     # Freeing one large block makes glibc keep freed activations, not fault them in at each layer.
     torch.empty(2**25 - 2**16, dtype=torch.uint8)
     try:
-        return packed if best_rate(packed) > 1.1 * best_rate(portable) else portable
+        # In turn, so that a busy moment cannot fall on one of them alone.
+        gains = [best_rate(packed, repeats=2) / best_rate(portable, repeats=2) for _ in range(3)]
     except (AttributeError, RuntimeError):  # A build without oneDNN's private operators.
         return portable
+    return packed if median(gains) > 1.1 else portable

@@ -13,7 +13,7 @@ from trees.impact import exact, kernels, superposition
 from trees.impact.alignment import Pieces
 from trees.impact.checkpoint import open_checkpoint, pick_device
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
-from trees.impact.readout import METRICS, Reading, Readout
+from trees.impact.readout import METRICS, Progress, Reading, Readout
 
 METHODS = ("exact", "fast")
 _CPU_MEMORY_MB, _GPU_MEMORY_MB = 40, 2048
@@ -112,7 +112,9 @@ class PerturbedMasking:
         }
 
     @torch.inference_mode()
-    def measure(self, pieces: Pieces, readings: list[Reading]) -> dict[Reading, np.ndarray]:
+    def measure(
+        self, pieces: Pieces, readings: list[Reading], progress: Progress | None = None
+    ) -> dict[Reading, np.ndarray]:
         """One [units, units] matrix for each reading, from one set of passes."""
         if self.refine and len(readings) > 1:
             raise InputError(
@@ -120,7 +122,7 @@ class PerturbedMasking:
                 "one set of passes. Use impact.refine=0, or sweep with -m."
             )
         encoder = self.encoder(readings)
-        readout = Readout(pieces, readings, self.device)
+        readout = Readout(pieces, readings, self.device, progress)
         if self.method == "fast" and pieces.units > 1:
             assert isinstance(encoder, TunedEncoder)
             superposition.measure(encoder, readout, self.memory)

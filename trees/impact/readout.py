@@ -1,6 +1,6 @@
 """From the encoder's output at masked pieces to an impact matrix."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import NamedTuple
 
 import torch
@@ -20,12 +20,21 @@ class Reading(NamedTuple):
 
 # [pieces, width] for each reading: hidden states for Dist, or one probability for Prob.
 Features = Mapping[Reading, Tensor]
+# Told how many more pieces have gone through the encoder. One long text can take many minutes.
+Progress = Callable[[int], object]
 
 
 class Readout:
     """Fills one [units, units] matrix for each reading; `[i, j]` is the impact of j on i."""
 
-    def __init__(self, pieces: Pieces, readings: list[Reading], device: torch.device) -> None:
+    def __init__(
+        self,
+        pieces: Pieces,
+        readings: list[Reading],
+        device: torch.device,
+        progress: Progress | None = None,
+    ) -> None:
+        self.progress = progress or (lambda _: None)
         self.pieces = pieces
         self.readings = readings
         self.ids = torch.tensor(pieces.ids, device=device)

@@ -60,6 +60,7 @@ def measure(encoder: TunedEncoder, readout: Readout, memory: int) -> None:
                 _advance_pairs(layer, blocks, paired, singles, background, readout.owners)
             _advance_alone(layer, block, projected, batch_size, only_masked=number == depth)
         _record(encoder, readout, blocks, paired, number)
+        readout.progress(2 * readout.pieces.units * length // depth)
 
 
 def _blocks(readout: Readout, embedded: Tensor) -> list[_Block]:
