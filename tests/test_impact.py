@@ -57,16 +57,16 @@ def superposed_by_definition(folder, words):
     far = [[j for j in units if own < 0 or abs(j - own) > 2] or units for own in pieces.owners]
     for layer in model.encoder.layer:
         attention, before = layer.attention.self, dict(states)
+        single = torch.stack([before[unit, unit] for unit in units])
+        background = torch.stack([single[list(js), k].mean(0) for k, js in enumerate(far)])
         for (i, j), mask in masks.items():
-            seen = []
-            for project in (attention.key, attention.value):
-                single = torch.stack([project(before[unit, unit]) for unit in units])
-                background = torch.stack([single[list(js), k].mean(0) for k, js in enumerate(far)])
-                elsewhere = single[i] if i == j else single[i] + single[j] - background
-                seen.append(torch.where(mask[:, None], project(before[i, j]), elsewhere))
+            one, two = single[i] - background, single[j] - background
+            gain = 1 - (one * two).sum(1).relu() / ((one**2 + two**2).sum(1) + 1e-30)
+            elsewhere = single[i] if i == j else background + gain[:, None] * (one + two)
+            seen = torch.where(mask[:, None], before[i, j], elsewhere)
             heads = [
-                part.unflatten(1, (2, -1)).transpose(0, 1)
-                for part in (attention.query(before[i, j]), *seen)
+                project(seen).unflatten(1, (2, -1)).transpose(0, 1)
+                for project in (attention.query, attention.key, attention.value)
             ]
             context = torch.nn.functional.scaled_dot_product_attention(*heads)
             middle = layer.attention.output(context.transpose(0, 1).flatten(1), before[i, j])

@@ -57,6 +57,15 @@ class TunedEncoder:
         both = torch.stack([ids, torch.full_like(ids, self._mask_id)])
         return self._embeddings(input_ids=both)
 
+    def first_projection(self, embedded: Tensor, masked: Tensor) -> Tensor:
+        """The first layer's `project` for each row of `masked` [batch, length].
+
+        Before any attention a position has only two states, so just those are projected.
+        """
+        positions = torch.arange(masked.shape[1], device=masked.device)
+        both = self.layers[0].project(embedded)
+        return both[:, masked.long(), :, positions].permute(2, 0, 3, 1, 4)
+
     def features(
         self, states: Tensor, true_ids: Tensor, readings: list[Reading], layer: int
     ) -> Features:
@@ -70,11 +79,9 @@ class TunedEncoder:
     def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
         depth = max(reading.layer for reading in readings)
         true_ids = ids.expand_as(masked)[masked]
-        embedded, choice = self.embed(ids), masked.long()
-        positions = torch.arange(len(ids), device=ids.device)
-        states = embedded[choice, positions]
-        # Before any attention a position has only two states, so project just those.
-        shared = self.layers[0].project(embedded)[:, choice, :, positions].permute(2, 0, 3, 1, 4)
+        embedded = self.embed(ids)
+        states = torch.where(masked[:, :, None], embedded[1], embedded[0])
+        shared = self.first_projection(embedded, masked)
 
         found: dict[Reading, Tensor] = {}
         for number, layer in enumerate(self.layers[: depth - 1], start=1):

@@ -1,8 +1,8 @@
 """Estimated impact at quadratic cost: two masks disturb the other units almost additively.
 
-For a pair {i, j} only the pieces of i and j are carried through the layers. Everywhere else they
-attend to K_i + K_j - K̄, where K_i holds the keys with i alone masked and K̄ is a background;
-likewise for values. Long texts are worked in blocks of units, two blocks at a time.
+For a pair {i, j} only the pieces of i and j are carried through the layers. What they see of the
+other positions is put together from the single-mask passes, in `pair_attention`. Long texts are
+worked in blocks of units, two blocks at a time.
 """
 
 import math
@@ -11,11 +11,11 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from trees.impact import pair_attention
 from trees.impact.encoders import TunedEncoder
 from trees.impact.layers import Layer
 from trees.impact.readout import Readout
 
-_NEARBY = 2  # A mask this many units away, or closer, is no part of a position's background.
 _BLOCK_BYTES = 2**27  # The most that one block's single-mask projections may take.
 
 
@@ -34,32 +34,71 @@ class _Block:
         return self.alone[self.masked]
 
 
+class _Pairs:
+    """The pieces of one block, with each unit of another block masked too."""
+
+    def __init__(self, own: _Block, other: _Block, mask_embedded: Tensor) -> None:
+        self.own, self.other = own, other
+        self.is_pair = other.units[:, None] != own.owners  # [partners, pieces]
+        # Before any attention, a piece has one state for all its partners.
+        self.states = mask_embedded[own.positions]  # [rows, width]
+        self._rows = torch.arange(len(self.states), device=own.units.device).expand_as(self.is_pair)
+
+    def project(self, layer: Layer) -> Tensor:
+        """[3, partners, heads, pieces, size]. Where a piece meets its own unit, it is filler."""
+        by_row = layer.project(self.states[None])[:, 0].permute(2, 0, 1, 3)
+        return by_row[self._rows].permute(2, 0, 3, 1, 4)
+
+    def finish(self, layer: Layer, context: Tensor) -> None:
+        """Complete a layer from its attention, [partners, pieces, width]."""
+        self.states = layer.finish(self.states[self._rows[self.is_pair]], context[self.is_pair])
+        self._rows = self.is_pair.flatten().cumsum(0).view_as(self.is_pair) - 1
+
+
+@dataclass
+class _Shifts:
+    """How far each of a block's masks moves one layer's input from the background."""
+
+    states: Tensor  # [units, length, width]
+    projected: Tensor  # [2, units, heads, length, size]: keys and values.
+
+
 def measure(encoder: TunedEncoder, readout: Readout, memory: int) -> None:
     """Fill the whole readout with estimates, using about `memory` bytes for a batch."""
     embedded = encoder.embed(readout.ids)
     blocks = _blocks(readout, embedded)
-    # paired[a, b] is [units of b, pieces of a, width]: those pieces with that unit masked too.
     paired = {
-        (a, b): embedded[1, own.positions].expand(len(other.units), -1, -1).clone()
+        (a, b): _Pairs(own, other, embedded[1])
         for a, own in enumerate(blocks)
         for b, other in enumerate(blocks)
+        if a != b or len(own.units) > 1
     }
-    weights = _background_weights(readout.owners, readout.pieces.units)
+    weights = pair_attention.background_weights(readout.owners, readout.pieces.units)
     length = len(readout.ids)
     batch_size = max(1, memory // (length * encoder.bytes_per_piece(length)))
     depth = max(reading.layer for reading in readout.readings)
 
+    def project(block: _Block, number: int) -> Tensor:
+        if number == 1:
+            return encoder.first_projection(embedded, block.masked)
+        return encoder.layers[number - 1].project(block.alone)
+
     for number, layer in enumerate(encoder.layers[:depth], start=1):
         # Projection is affine, so the mean of the keys is the key of the mean.
-        mean = sum(torch.einsum("ul,ulw->lw", weights[b.units], b.alone) for b in blocks)
-        background = layer.project(torch.as_tensor(mean)[None])[1:]
+        mean = torch.stack([(weights[b.units, :, None] * b.alone).sum(0) for b in blocks]).sum(0)
+        background = layer.project(mean[None])[1:]
         for a, block in enumerate(blocks):
-            projected = layer.project(block.alone)
+            projected = project(block, number)
+            own = _Shifts(block.alone - mean, projected[1:].contiguous() - background)
             for b in range(a, len(blocks)):
-                singles = {a: projected, b: projected if a == b else layer.project(blocks[b].alone)}
-                _advance_pairs(layer, blocks, paired, singles, background, readout.owners)
+                shifts = {a: own}
+                if b != a:
+                    moved = project(blocks[b], number)[1:].contiguous() - background
+                    shifts[b] = _Shifts(blocks[b].alone - mean, moved)
+                if (a, b) in paired:
+                    _advance_pairs(layer, paired, shifts, background[:, 0], readout.owners)
             _advance_alone(layer, block, projected, batch_size, only_masked=number == depth)
-        _record(encoder, readout, blocks, paired, number)
+        _record(encoder, readout, blocks, list(paired.values()), number)
         readout.progress(2 * readout.pieces.units * length // depth)
 
 
@@ -73,16 +112,6 @@ def _blocks(readout: Readout, embedded: Tensor) -> list[_Block]:
         alone = torch.where(masked[:, :, None], embedded[1], embedded[0])
         blocks.append(_Block(members, positions, readout.owners[positions], masked, alone))
     return blocks
-
-
-def _background_weights(owners: Tensor, units: int) -> Tensor:
-    """[units, length]: the share of each single-mask pass in each position's background.
-
-    The unmasked pass will not do: any mask shifts every state, and that shift would count twice.
-    """
-    far = (torch.arange(units, device=owners.device)[:, None] - owners).abs() > _NEARBY
-    far |= (owners < 0) | ~far.any(dim=0)
-    return far / far.sum(dim=0)
 
 
 def _advance_alone(
@@ -103,76 +132,32 @@ def _advance_alone(
 
 def _advance_pairs(
     layer: Layer,
-    blocks: list[_Block],
-    paired: dict[tuple[int, int], Tensor],
-    singles: dict[int, Tensor],
+    paired: dict[tuple[int, int], _Pairs],
+    shifts: dict[int, _Shifts],
     background: Tensor,
     owners: Tensor,
 ) -> None:
-    """Take all pairs between the one or two blocks in `singles` through one layer, in place."""
-    first, last = min(singles), max(singles)
-    fresh = {side: layer.project(paired[side]) for side in {(first, last), (last, first)}}
+    """Take all pairs between the one or two blocks in `shifts` through one layer."""
+    first, last = min(shifts), max(shifts)
+    fresh = {side: paired[side].project(layer) for side in {(first, last), (last, first)}}
     for a, b in fresh:
-        own, other = blocks[a], blocks[b]
+        own, other = paired[a, b].own, paired[a, b].other
         local = own.owners - own.units[0]
-        context = _attend(
+        context = pair_attention.attend(
             queries=fresh[a, b][0],
-            shift_by_partner=singles[b][1:] - background,
+            background=background,
+            partner_shift=shifts[b].projected,
+            own_shift=shifts[a].projected.index_select(1, local),
+            gains=pair_attention.gain(shifts[b].states, shifts[a].states)[:, None, local],
             own_fresh=fresh[a, b][1:],
-            own_alone=singles[a][1:, local],
             partner_fresh=fresh[b, a][1:, local],
-            hidden=_hidden(own, other, owners),
+            hidden=pair_attention.hidden_keys(own.owners, other.owners, other.units, owners),
         )
-        paired[a, b].copy_(layer.finish(paired[a, b], context))
-
-
-def _hidden(own: _Block, other: _Block, owners: Tensor) -> Tensor:
-    """[partners, 1, pieces, keys]: the keys that each query of `_attend` must not see."""
-    unit, partner = torch.broadcast_tensors(own.owners[:, None], other.units[:, None, None])
-    superposed = (owners == unit) | (owners == partner)
-    return torch.cat([superposed, own.owners != unit, other.owners != partner], dim=-1)[:, None]
-
-
-def _attend(
-    queries: Tensor,
-    shift_by_partner: Tensor,
-    own_fresh: Tensor,
-    own_alone: Tensor,
-    partner_fresh: Tensor,
-    hidden: Tensor,
-) -> Tensor:
-    """Attention for every piece of a unit i with every partner j; [partners, pieces, width].
-
-    Scores and outputs split into a term for j and a term for i, so no pair's keys are built.
-    A leading axis of 2 holds keys and values.
-
-    queries:          [partners, heads, pieces, size]
-    shift_by_partner: [2, partners, heads, length, size], K_j - K̄
-    own_fresh:        [2, partners, heads, pieces, size], i's pieces within the pair
-    own_alone:        [2, pieces, heads, length, size], K_i
-    partner_fresh:    [2, pieces, heads, partners' pieces, size], j's pieces within the pair
-    """
-    by_piece = queries.transpose(0, 2).contiguous()
-    parts = [
-        (queries @ shift_by_partner[0].mT).add_((by_piece @ own_alone[0].mT).transpose(0, 2)),
-        queries @ own_fresh[0].mT,
-        (by_piece @ partner_fresh[0].mT).transpose(0, 2),
-    ]
-    attention = torch.cat(parts, dim=-1).masked_fill_(hidden, -math.inf).softmax(dim=-1)
-    elsewhere, to_own, to_partner = attention.split([part.shape[-1] for part in parts], dim=-1)
-
-    context = (elsewhere @ shift_by_partner[1]).add_(to_own @ own_fresh[1])
-    context += (elsewhere.transpose(0, 2) @ own_alone[1]).transpose(0, 2)
-    context += (to_partner.transpose(0, 2) @ partner_fresh[1]).transpose(0, 2)
-    return context.transpose(1, 2).flatten(2)
+        paired[a, b].finish(layer, context)
 
 
 def _record(
-    encoder: TunedEncoder,
-    readout: Readout,
-    blocks: list[_Block],
-    paired: dict[tuple[int, int], Tensor],
-    layer: int,
+    encoder: TunedEncoder, readout: Readout, blocks: list[_Block], paired: list[_Pairs], layer: int
 ) -> None:
     ids, readings = readout.ids, readout.readings
     if all(reading.layer != layer for reading in readings):
@@ -180,7 +165,8 @@ def _record(
     for block in blocks:
         features = encoder.features(block.own_states(), ids[block.positions], readings, layer)
         readout.record_alone(features, block.positions)
-    for (a, b), states in paired.items():
-        partners, positions = torch.cartesian_prod(blocks[b].units, blocks[a].positions).T
-        features = encoder.features(states.flatten(0, 1), ids[positions], readings, layer)
-        readout.record_paired(features, positions, partners)
+    for pairs in paired:
+        partners, pieces = pairs.is_pair.nonzero(as_tuple=True)
+        positions = pairs.own.positions[pieces]
+        features = encoder.features(pairs.states, ids[positions], readings, layer)
+        readout.record_paired(features, positions, pairs.other.units[partners])
