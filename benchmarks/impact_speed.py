@@ -4,6 +4,7 @@ import argparse
 import time
 from collections.abc import Callable, Sequence
 from functools import partial
+from statistics import median
 
 import numpy as np
 import torch
@@ -45,7 +46,8 @@ def main() -> None:
     for method in methods.values():
         method(texts[0][:6])
 
-    seconds, error, best_rate = dict.fromkeys(methods, 0.0), 0.0, 0.0
+    at_hand = [kernels.portable] + [kernels.packed] * torch.backends.mkldnn.is_available()
+    seconds, error, rates = dict.fromkeys(methods, 0.0), 0.0, []
     for words in texts:
         matrices = {}
         for name, method in methods.items():
@@ -53,10 +55,7 @@ def main() -> None:
             matrices[name] = method(words)
             seconds[name] += time.perf_counter() - start
         error = max(error, abs(matrices["exact"] - matrices["textbook"]).max())
-        for kernel in (kernels.portable, kernels.packed)[
-            : 1 + torch.backends.mkldnn.is_available()
-        ]:
-            best_rate = max(best_rate, kernels.best_rate(kernel, rows=2048))
+        rates.append(max(kernels.best_rate(kernel, rows=2048) for kernel in at_hand))
 
     print(f"{len(texts)} sentences on {exact.device}, {torch.get_num_threads()} threads")
     for name, spent in seconds.items():
@@ -64,7 +63,9 @@ def main() -> None:
     print(f"Largest gap between exact and textbook: {error:.1e}")
     if exact.device.type == "cpu":
         rate = sum(product_flops(exact, words) for words in texts) / seconds["exact"]
-        print(f"Exact: {rate / 1e9:.0f} GFLOP/s, {rate / best_rate:.0%} of {best_rate / 1e9:.0f}")
+        print(f"Exact: {rate / 1e9:.0f} GFLOP/s. A bare product, timed after each sentence:")
+        for name, bare in (("best", max(rates)), ("median", median(rates))):
+            print(f"  {name:8}{bare / 1e9:5.0f} GFLOP/s, of which exact is {rate / bare:.0%}")
 
 
 if __name__ == "__main__":

@@ -142,6 +142,6 @@ def test_a_long_exact_job_says_what_fast_would_take(bert, tmp_path, monkeypatch)
     monkeypatch.setattr(cache.log, "warning", lambda text, *values: said.append(text % values))
     assert 0 < PerturbedMasking(bert).seconds_per_piece([PerturbedMasking(bert).reading]) < 1
     monkeypatch.setattr(Counting, "seconds_per_piece", lambda *_: 6.0)
-    passes(bert, tmp_path, [["a"] * 18])  # 171 and 36 passes of 20 pieces.
+    passes(bert, tmp_path, [["a"] * 18])  # 171 and 30 passes of 20 pieces.
     assert "about 5.7 hours" in said[0]
-    assert "impact=fast would take about 72 min" in said[0]
+    assert "impact=fast would take about 60 min" in said[0]

@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from benchmarks.textbook import textbook_impact
 from tests import tiny
 from trees import InputError, PerturbedMasking
-from trees.impact import kernels, superposition
+from trees.impact import kernels, single_masks
 from trees.impact.checkpoint import Checkpoint
 
 WORDS = ["The", "zyx", "was", "great", ",", "but", "qq", "cold", "."]
@@ -55,10 +55,13 @@ def superposed_by_definition(folder, words):
         for pair, mask in masks.items()
     }
     far = [[j for j in units if own < 0 or abs(j - own) > 2] or units for own in pieces.owners]
+
+    def background_of(passes):
+        return torch.stack([sum(passes[j, j][k] for j in js) / len(js) for k, js in enumerate(far)])
+
     for layer in model.encoder.layer:
-        attention, before = layer.attention.self, dict(states)
-        single = torch.stack([before[unit, unit] for unit in units])
-        background = torch.stack([single[list(js), k].mean(0) for k, js in enumerate(far)])
+        attention, before, middle = layer.attention.self, dict(states), {}
+        single, background = [before[unit, unit] for unit in units], background_of(before)
         for (i, j), mask in masks.items():
             one, two = single[i] - background, single[j] - background
             gain = 1 - (one * two).sum(1).relu() / ((one**2 + two**2).sum(1) + 1e-30)
@@ -69,8 +72,12 @@ def superposed_by_definition(folder, words):
                 for project in (attention.query, attention.key, attention.value)
             ]
             context = torch.nn.functional.scaled_dot_product_attention(*heads)
-            middle = layer.attention.output(context.transpose(0, 1).flatten(1), before[i, j])
-            states[i, j] = layer.output(layer.intermediate(middle), middle)
+            middle[i, j] = layer.attention.output(context.transpose(0, 1).flatten(1), before[i, j])
+        usual = background_of(middle)
+        for i, j in masks:
+            out_of_reach = (i == j) & (owners >= 0) & ((owners - i).abs() > 3)
+            fed = torch.where(out_of_reach[:, None], usual, middle[i, j])
+            states[i, j] = layer.output(layer.intermediate(fed), middle[i, j])
     return np.array(
         [
             [(states[i, i] - states[i, j])[owners == i].norm(dim=1).mean() for j in units]
@@ -112,18 +119,22 @@ def test_a_span_is_pooled_before_the_distance(encoders, kind):
 def test_fast_matches_its_definition_in_blocks_of_any_size(
     encoders, kind, block_bytes, monkeypatch
 ):
-    monkeypatch.setattr(superposition, "_BLOCK_BYTES", block_bytes)
+    monkeypatch.setattr(single_masks, "_BLOCK_BYTES", block_bytes)
     found = PerturbedMasking(encoders[kind], "fast").impact(WORDS)
     np.testing.assert_allclose(found, superposed_by_definition(encoders[kind], WORDS), atol=1e-4)
 
 
 @pytest.mark.parametrize("kind", TUNED)
 @pytest.mark.parametrize("metric", ["dist", "prob"])
-def test_refining_makes_the_strongest_pairs_exact_and_no_others(encoders, kind, metric):
-    exact, fast, refined, whole = (
+def test_refining_makes_the_strongest_pairs_exact_and_no_others(
+    encoders, kind, metric, monkeypatch
+):
+    exact, refined, whole = (
         PerturbedMasking(encoders[kind], method, metric=metric, refine=refine).impact(WORDS)
-        for method, refine in [("exact", 0), ("fast", 0), ("fast", 1), ("fast", 99)]
+        for method, refine in [("exact", 0), ("fast", 1), ("fast", 99)]
     )
+    monkeypatch.setattr(single_masks, "REACH", len(WORDS))  # Refining starts from this estimate.
+    fast = PerturbedMasking(encoders[kind], "fast", metric=metric).impact(WORDS)
     chosen = np.eye(len(WORDS), dtype=bool)[(fast + fast.T - 9 * np.eye(len(WORDS))).argmax(1)]
     tolerance = 1e-3 * abs(exact).max()
     assert abs(fast - exact).max() > 10 * tolerance

@@ -35,16 +35,29 @@ class Layer:
         """
         return self._project(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
 
+    def attend(self, states: Tensor, projected: Tensor | None = None) -> Tensor:
+        """The first half of the layer, [batch, length, width], given `project(states)` if known."""
+        queries, keys, values = self.project(states) if projected is None else projected
+        context = functional.scaled_dot_product_attention(queries, keys, values, scale=1.0)
+        return self._add_context(states, context.transpose(1, 2).flatten(2))
+
+    def feed_forward(self, attended: Tensor) -> Tensor:
+        """The update that the second half makes, [..., width]. It is two thirds of the work."""
+        return self._narrow(self._activation(self._widen(attended)))
+
+    def add_update(self, attended: Tensor, update: Tensor) -> Tensor:
+        """The layer's output, [..., width]. It overwrites `update`."""
+        return self._output_norm(update.add_(attended))
+
     def finish(self, states: Tensor, context: Tensor) -> Tensor:
         """All that follows attention. Both arguments and the result are [..., width]."""
-        states = self._attention_norm(self._merge(context).add_(states))
-        return self._output_norm(self._narrow(self._activation(self._widen(states))).add_(states))
+        attended = self._add_context(states, context)
+        return self.add_update(attended, self.feed_forward(attended))
 
     def forward(self, states: Tensor, projected: Tensor | None = None) -> Tensor:
         """[batch, length, width] -> the same, given `project(states)` if it is known."""
-        queries, keys, values = self.project(states) if projected is None else projected
-        context = functional.scaled_dot_product_attention(queries, keys, values, scale=1.0)
-        return self.finish(states, context.transpose(1, 2).flatten(2))
+        attended = self.attend(states, projected)
+        return self.add_update(attended, self.feed_forward(attended))
 
     def forward_at(self, states: Tensor, wanted: Tensor) -> Tensor:
         """`forward(states)[wanted]` for a mask [batch, length], as [wanted rows, width].
@@ -63,3 +76,6 @@ class Layer:
         mixed = (padded.flatten(1, 2) @ states.mT).softmax(-1) @ states
         mixed = mixed.view_as(padded)[sequence, slot].transpose(0, 1)  # [heads, rows, width]
         return self.finish(rows, (mixed @ value_weight.mT + value_bias).transpose(0, 1).flatten(1))
+
+    def _add_context(self, states: Tensor, context: Tensor) -> Tensor:
+        return self._attention_norm(self._merge(context).add_(states))

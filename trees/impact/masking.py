@@ -125,7 +125,7 @@ class PerturbedMasking:
         readout = Readout(pieces, readings, self.device, progress)
         if self.method == "fast" and pieces.units > 1:
             assert isinstance(encoder, TunedEncoder)
-            superposition.measure(encoder, readout, self.memory)
+            superposition.measure(encoder, readout, self.memory, exact_singles=self.refine > 0)
             if self.refine:
                 exact.refine(encoder, readout, self.refine, self.memory)
         elif pieces.units > 1:
@@ -139,7 +139,8 @@ class PerturbedMasking:
         if (method or self.method) == "exact":
             return (units + pairs) * length
         # Most strong partners choose each other, so about two thirds of the picks are distinct.
-        return (2 * units + min(pairs, 2 * self.refine * units // 3)) * length
+        refined = min(pairs, 2 * self.refine * units // 3)
+        return superposition.cost(pieces, exact_singles=self.refine > 0) + refined * length
 
     @torch.inference_mode()
     def seconds_per_piece(self, readings: list[Reading]) -> float:

@@ -11,18 +11,6 @@ import math
 import torch
 from torch import Tensor
 
-_NEARBY = 2  # A mask this many units away, or closer, is no part of a position's background.
-
-
-def background_weights(owners: Tensor, units: int) -> Tensor:
-    """[units, length]: the share of each single-mask pass in each position's background.
-
-    The unmasked pass will not do: any mask shifts every state, and that shift would count twice.
-    """
-    far = (torch.arange(units, device=owners.device)[:, None] - owners).abs() > _NEARBY
-    far |= (owners < 0) | ~far.any(dim=0)
-    return far / far.sum(dim=0)
-
 
 def gain(first: Tensor, second: Tensor) -> Tensor:
     """Two sets of shifts of the states, [units, length, width] -> [first, second, length].
