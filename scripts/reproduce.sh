@@ -68,7 +68,7 @@ restaurant() { pack restaurant-exact; }
 headline() { train heldout data=restaurant trees=eisner seed=0,1,2; }
 
 fast() {
-  slow_probe probes/pud-fast data=pud impact=fast
+  PROTOCOLS=paper,heldout slow_probe probes/pud-fast data=pud impact=fast
   pack laptop-fast
 }
 

@@ -101,6 +101,20 @@ def test_a_text_that_another_process_holds_is_put_off_and_then_awaited(bert, tmp
     assert masking.passes == 2
 
 
+def test_the_bar_counts_what_another_process_finishes_meanwhile(bert, tmp_path, monkeypatch):
+    impact = CachedImpact(PerturbedMasking(bert), tmp_path)
+    texts, store, goals = impact.align(TEXTS[:3]), impact.store(impact.reading), []
+
+    def rival_finishes(bar, goal, pieces):
+        goals.append(goal)
+        store.put(text_key(texts[0]), np.zeros((4, 4)))
+
+    monkeypatch.setattr(cache, "_advance", rival_finishes)
+    with FileLock(store.folder / "locks" / text_key(texts[0])):
+        impact.fill(texts, [impact.reading])
+    assert goals[-1] == sum(map(impact.masking.cost, texts))
+
+
 def test_packs_serve_only_their_own_recipe(bert, tmp_path):
     impact = CachedImpact(PerturbedMasking(bert), tmp_path / "first")
     matrices = dict(zip(map(text_key, impact.align(TEXTS)), impact.matrices(TEXTS), strict=True))

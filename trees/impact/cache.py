@@ -1,6 +1,7 @@
 """Impact for a whole corpus: each matrix is computed once, whoever asks first."""
 
 import logging
+from collections import deque
 from collections.abc import Sequence
 from contextlib import suppress
 from copy import copy
@@ -83,10 +84,9 @@ class CachedImpact:
         if not pending:
             return
         self._announce(pending, readings)
-        total, done = len(pending), 0
         cost = sum(map(self.masking.cost, pending))
         with tqdm(
-            desc=f"0/{total} texts",
+            desc=f"0/{len(pending)} texts",
             total=cost,
             bar_format=_BAR,
             smoothing=0,
@@ -94,18 +94,22 @@ class CachedImpact:
             mininterval=1,
             miniters=1,
         ) as bar:
-            # First pass over what another process is working on, then wait for it.
-            for wait in (False, True):
-                busy = []
-                for pieces in pending:
-                    goal = bar.n + self.masking.cost(pieces)
-                    if self._compute(pieces, readings, wait, partial(_advance, bar, goal)):
-                        done += 1
-                        bar.set_description_str(f"{done}/{total} texts", refresh=False)
-                        bar.update(goal - bar.n)
-                    else:
-                        busy.append(pieces)
-                pending = busy
+            queue, elsewhere = deque(pending), list[Pieces]()
+            while queue or elsewhere:
+                # Pass over what another process is working on, and wait for it only at the end.
+                wait = not queue
+                pieces = elsewhere.pop() if wait else queue.popleft()
+                goal = bar.n + self.masking.cost(pieces)
+                if not self._compute(pieces, readings, wait, partial(_advance, bar, goal)):
+                    elsewhere.append(pieces)
+                    continue
+                # Count what the others have finished, or the time left would be that of one worker.
+                for theirs in [text for text in elsewhere if not self._missing(text, readings)]:
+                    elsewhere.remove(theirs)
+                    goal += self.masking.cost(theirs)
+                done = len(pending) - len(queue) - len(elsewhere)
+                bar.set_description_str(f"{done}/{len(pending)} texts", refresh=False)
+                bar.update(goal - bar.n)
 
     def _missing(self, pieces: Pieces, readings: list[Reading]) -> list[Reading]:
         key = text_key(pieces)
