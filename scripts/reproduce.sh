@@ -61,6 +61,9 @@ probes() {
   slow_probe probes/pud-random data=pud data.every=10 impact.random_weights=true
   PROTOCOLS=paper,heldout slow_probe probes/scidtb-random data=scidtb data.every=15 \
     impact.random_weights=true
+  probe probes/pud-random data=pud data.every=10 impact.random_weights=true trees=cle protocol=paper
+  probe probes/scidtb-random data=scidtb data.every=15 impact.random_weights=true trees=cle \
+    protocol=paper,heldout
 }
 
 restaurant() { pack restaurant-exact; }
