@@ -51,6 +51,13 @@ def test_light_commands_import_no_torch(arguments):
     assert not re.search(r"\| +(torch|transformers|spacy|wandb)$", done.stderr, re.MULTILINE)
 
 
+@pytest.mark.parametrize("command", ["train", "probe", "induce"])
+def test_the_quick_help_is_what_hydra_prints(cli, command):
+    with_override = [sys.executable, "-m", "absc", command, "--help", "seed=0"]
+    hydras = subprocess.run(with_override, capture_output=True, text=True, check=True)
+    assert cli(command, "--help").out == hydras.stdout
+
+
 def test_inspect_prints_examples_and_keeps_counts_apart(cli, write):
     file = write("a.csv", "text,aspect,label\nGood fish!,fish,2\nTea,tea,\nx,y,0\n")
     printed = cli("inspect", file, "--labels", "0=bad,2=good", "--skip-invalid")

@@ -26,7 +26,12 @@ def main(arguments: list[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale.
         sys.stdout.reconfigure(encoding="utf-8")
     try:
-        if arguments and arguments[0] in _HYDRA_COMMANDS:
+        is_hydra = bool(arguments) and arguments[0] in _HYDRA_COMMANDS
+        if is_hydra and arguments[1:] in (["--help"], ["-h"]):
+            from absc.cli.hydra_help import print_help
+
+            print_help(arguments[0])
+        elif is_hydra:
             from absc.cli.hydra_app import launch
 
             launch(arguments[0], arguments[1:])

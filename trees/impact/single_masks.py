@@ -47,7 +47,8 @@ def make_blocks(owners: Tensor, units: int, embedded: Tensor, reach: int) -> lis
     far |= (owners < 0) | ~far.any(dim=0)
     shares, in_reach = far / far.sum(dim=0), (distances <= reach) | (owners < 0)
 
-    count = math.ceil(units * 3 * embedded[0].nbytes / _BLOCK_BYTES)
+    # A block holds three projections for each unit, and then two shifts for each piece.
+    count = math.ceil(max(3 * units, 2 * len(owners)) * embedded[0].nbytes / _BLOCK_BYTES)
     blocks = []
     for members in everyone.tensor_split(min(count, units)):
         masked = members[:, None] == owners
@@ -72,4 +73,4 @@ def feed_forward(layer: Layer, blocks: list[Block]) -> None:
         updates = layer.feed_forward(torch.cat([usual, block.states[block.in_reach]]))
         update = updates[: len(usual)].repeat(len(block.units), 1, 1)
         update[block.in_reach] = updates[len(usual) :]
-        block.states = layer.add_update(block.states, update)
+        block.states.copy_(layer.add_update(block.states, update))

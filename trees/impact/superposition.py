@@ -27,6 +27,8 @@ class _Pairs:
         # Before any attention, a piece has one state for all its partners.
         self.states = mask_embedded[own.positions]  # [rows, width]
         self._rows = torch.arange(len(self.states), device=own.units.device).expand_as(self.is_pair)
+        # Allocated once: lasting tensors among short-lived ones fragment the heap.
+        self._paired_states = self.states.new_empty(int(self.is_pair.sum()), self.states.shape[1])
 
     def project(self, layer: Layer) -> Tensor:
         """[3, partners, heads, pieces, size]. Where a piece meets its own unit, it is filler."""
@@ -35,7 +37,8 @@ class _Pairs:
 
     def finish(self, layer: Layer, context: Tensor) -> None:
         """Complete a layer from its attention, [partners, pieces, width]."""
-        self.states = layer.finish(self.states[self._rows[self.is_pair]], context[self.is_pair])
+        output = layer.finish(self.states[self._rows[self.is_pair]], context[self.is_pair])
+        self.states = self._paired_states.copy_(output)
         self._rows = self.is_pair.flatten().cumsum(0).view_as(self.is_pair) - 1
 
 
@@ -43,7 +46,6 @@ class _Pairs:
 class _Shifts:
     """A block at one layer's input, and how far each of its masks moves it from the background."""
 
-    projected: Tensor  # [3, units, heads, length, size]: queries, keys and values.
     background: Tensor  # [2, heads, length, size]: keys and values.
     of_states: Tensor  # [units, length, width]
     of_projected: Tensor  # [2, units, heads, length, size]
@@ -75,7 +77,8 @@ def measure(encoder: TunedEncoder, readout: Readout, memory: int, exact_singles:
     depth = max(reading.layer for reading in readout.readings)
     work = cost(readout.pieces, exact_singles)
 
-    def shifts_of(block: Block, layer: Layer, mean: Tensor) -> _Shifts:
+    def shifts_of(block: Block, layer: Layer, mean: Tensor) -> tuple[_Shifts, Tensor]:
+        """Also the block's queries, keys and values, [3, units, heads, length, size]."""
         # Projection is affine, so the key of the mean is the mean of the keys.
         if layer is encoder.layers[0]:
             projected = encoder.first_projection(embedded, block.masked)
@@ -83,18 +86,20 @@ def measure(encoder: TunedEncoder, readout: Readout, memory: int, exact_singles:
         else:
             together = layer.project(torch.cat([block.states, mean[None]]))
             projected, usual = together[:, :-1], together[:, -1:]
-        moved = projected[1:].contiguous() - usual[1:]
-        return _Shifts(projected, usual[1:, 0], block.states - mean, moved)
+        moved = projected[1:].clone(memory_format=torch.contiguous_format).sub_(usual[1:])
+        return _Shifts(usual[1:, 0].clone(), block.states - mean, moved), projected
 
     for number, layer in enumerate(encoder.layers[:depth], start=1):
         mean = single_masks.background(blocks)
         for a, block in enumerate(blocks):
-            own = shifts_of(block, layer, mean)
+            own, projected = shifts_of(block, layer, mean)
+            block.attend(layer, projected, batch_size, is_last=number == depth)
+            del projected  # At the encoder's window, each of these is over 100 MB.
             for b in range(a, len(blocks)):
                 if (a, b) in paired:
-                    other = own if a == b else shifts_of(blocks[b], layer, mean)
+                    other = own if a == b else shifts_of(blocks[b], layer, mean)[0]
                     _advance_pairs(layer, paired, {a: own, b: other}, readout.owners)
-            block.attend(layer, own.projected, batch_size, is_last=number == depth)
+                    del other
         if number < depth:
             single_masks.feed_forward(layer, blocks)
         _record(encoder, readout, blocks, list(paired.values()), number)
