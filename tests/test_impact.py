@@ -124,6 +124,14 @@ def test_fast_matches_its_definition_in_blocks_of_any_size(
     np.testing.assert_allclose(found, superposed_by_definition(encoders[kind], WORDS), atol=1e-4)
 
 
+def test_blocks_of_long_spans_are_bounded_by_their_pieces():
+    owners, embedded = torch.arange(32).repeat_interleave(16), torch.zeros(2, 512, 768)
+    blocks = single_masks.make_blocks(owners, 32, embedded, reach=3)
+    assert torch.cat([block.units for block in blocks]).tolist() == list(range(32))
+    shifts = max(2 * len(block.positions) * embedded[0].nbytes for block in blocks)
+    assert shifts < 200e6  # One block would take 1.6 GB.
+
+
 @pytest.mark.parametrize("kind", TUNED)
 @pytest.mark.parametrize("metric", ["dist", "prob"])
 def test_refining_makes_the_strongest_pairs_exact_and_no_others(
