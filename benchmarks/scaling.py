@@ -38,9 +38,8 @@ def measure(
     else:
         masking.measure(pieces, readings)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-    return scale * (time.perf_counter() - start), peak * (
-        1 if sys.platform == "darwin" else 1024
-    ) / 1e9
+    bytes_per_unit = 1 if sys.platform == "darwin" else 1024
+    return scale * (time.perf_counter() - start), peak * bytes_per_unit / 1e9
 
 
 def main() -> None:
