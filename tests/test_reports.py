@@ -111,6 +111,18 @@ def test_unlike_runs_are_never_pooled(cli, add):
     assert len({(row["table"], row["system"]) for row in found}) == 7
 
 
+def test_a_fine_tuned_row_is_named_after_its_encoder(cli, add):
+    for encoder in ("FacebookAI/roberta-base", "first/tuned", "second/tuned"):
+        add(
+            "unused", 0, 50, names__model="bert", config__model={"name": "bert", "encoder": encoder}
+        )
+    assert [row["system"] for row in rows(cli)] == [
+        "roberta-base",
+        "tuned model.encoder=first/tuned",
+        "tuned model.encoder=second/tuned",
+    ]
+
+
 def test_missing_repeated_and_damaged_runs_are_listed(cli, add, write):
     for name, seed in [("a", 0), ("a", 1), ("b", 1), ("b", 1)]:
         add(name, seed, 50)

@@ -117,6 +117,8 @@ def _title(result: Result) -> str:
 
 def _label(result: Result) -> str:
     names, config = result["names"], experiment(result["config"])
+    if names.get("model") == "bert":  # The model of that name may well hold a RoBERTa.
+        return Path(config["model"]["encoder"]).name or "bert"
     if "trees" not in names:
         return "no_weights" if names["model"] == "pwcn" else names["model"]
     impact = config["trees"].get("impact", {})
