@@ -13,6 +13,7 @@ from absc import escaping
 from absc.reports.intervals import paired_difference
 
 STORED = Path(__file__).parent / "stored" / "v1"
+ROOT = Path(__file__).parent.parent
 
 
 def simulate(generator, seeds, sentences, seed_spread, sentence_spread):
@@ -144,3 +145,11 @@ def test_names_stay_text_in_every_format(cli, add):
     assert ",'=$a_b$" in Path("out/report.csv").read_text()
     assert "=$a_b$|&lt;i&gt;" in Path("plot.svg").read_text()
     assert escaping.spreadsheet(-0.5) == -0.5
+
+
+@pytest.mark.parametrize("name", ["heldout", "bert", "table5"])
+def test_the_results_page_shows_the_committed_results(cli, name):
+    report = cli("report", ROOT / "results" / name, "--format", "markdown").out
+    tables = [block.strip() for block in report.split("\n\n") if block.startswith("|")]
+    page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
+    assert tables and [table for table in tables if table not in page] == []
