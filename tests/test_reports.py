@@ -152,4 +152,5 @@ def test_the_results_page_shows_the_committed_results(cli, name):
     report = cli("report", ROOT / "results" / name, "--format", "markdown").out
     tables = [block.strip() for block in report.split("\n\n") if block.startswith("|")]
     page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
-    assert tables and [table for table in tables if table not in page] == []
+    assert tables
+    assert [table for table in tables if table not in page] == []
