@@ -37,6 +37,8 @@ def interrupt(monkeypatch):
         monkeypatch.setattr(Classifier, "on_train_batch_start", on_batch, raising=False)
 
     handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    # A shell starts background jobs with SIGINT ignored, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     yield arm
     for number, handler in handlers.items():
         signal.signal(number, handler)
