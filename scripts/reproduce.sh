@@ -14,6 +14,7 @@ declare -A PACKS=(
   [scidtb-exact]="data=scidtb"
   [restaurant-exact]="data=restaurant"
   [laptop-fast]="data=laptop impact=fast"
+  [restaurant-fast]="data=restaurant impact=fast"
 )
 PTB_SAMPLE=${PTB_SAMPLE:-${ABSC_DATA_DIR:-.}/ptb-sample}
 SEEDS=seed=0,1,2,3,4
@@ -73,6 +74,7 @@ headline() { train heldout data=restaurant trees=eisner seed=0,1,2; }
 fast() {
   PROTOCOLS=paper,heldout slow_probe probes/pud-fast data=pud impact=fast
   pack laptop-fast
+  pack restaurant-fast
 }
 
 tables() {
