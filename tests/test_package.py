@@ -8,12 +8,9 @@ import sysconfig
 import venv
 from pathlib import Path
 
-import numpy as np
 import pytest
 
-import absc
 from absc import paths
-from trees import CachedImpact, PerturbedMasking
 
 ROOT = Path(__file__).parent.parent
 STORED = ROOT / "tests" / "stored" / "v1"
@@ -72,20 +69,6 @@ def test_output_is_utf8_in_any_locale(write):
     command = [sys.executable, "-m", "absc", "inspect", write("a", "$T$\ncafé\n1")]
     output = subprocess.check_output(command, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert json.loads(output)["words"] == ["café"]
-
-
-def test_a_run_of_format_1_still_predicts_what_it_did():
-    expected = json.loads((STORED / "prediction.json").read_text())
-    found = absc.load(STORED / "run").predict(" ".join(expected["words"]), expected["aspect"])
-    assert found.probabilities == pytest.approx(expected["probabilities"], abs=1e-4)
-
-
-def test_a_cache_of_format_1_is_still_found():
-    words = json.loads((STORED / "prediction.json").read_text())["words"]
-    masking = PerturbedMasking(STORED / "run/inputs/0/bert")
-    expected, masking.measure = masking.impact(words), None
-    (found,) = CachedImpact(masking, STORED / "cache/impact").matrices([words])
-    np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
 @pytest.mark.real

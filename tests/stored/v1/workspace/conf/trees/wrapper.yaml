@@ -1,0 +1,4 @@
+_target_: outside.Wrapper
+inner:
+  _target_: trees.InducedTrees
+  impact: ${impact}
