@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from trees.errors import InputError
 
 if TYPE_CHECKING:
-    from absc.predictor import Predictor
+    from absc.prediction.predictor import Predictor
 
 __all__ = ["InputError", "load"]
 
@@ -26,6 +26,6 @@ def load(
         trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
         trust_provider: import the run's tree provider even if it is from outside this package.
     """
-    from absc.predictor import Predictor
+    from absc.prediction.predictor import Predictor
 
     return Predictor(Path(run).expanduser(), device, trees, trust_provider)

@@ -11,7 +11,7 @@ import torch
 
 from absc.probes.dataset import load_treebank
 from benchmarks.textbook import textbook_impact
-from trees.impact import kernels
+from trees.encoder import kernels
 from trees.impact.masking import PerturbedMasking
 
 

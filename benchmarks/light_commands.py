@@ -9,7 +9,8 @@ import tempfile
 import time
 from pathlib import Path
 
-from absc import downloads, paths
+from absc.config import paths
+from absc.corpora import downloads
 from absc.corpora.reading import SentimentFile
 
 

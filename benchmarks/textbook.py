@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import torch
 
-from trees.impact.alignment import Pieces
+from trees.encoder.alignment import Pieces
 
 
 @torch.inference_mode()

@@ -11,9 +11,9 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from absc.corpora.corpus import load_corpus
 from absc.corpora.example import Example
+from absc.fitting.lightning import FitSettings, Split
+from absc.fitting.trainer import fit_network
 from absc.models.batches import group_by_length
-from absc.models.fitting import fit_network
-from absc.models.lightning import FitSettings, Split
 from absc.models.networks import PWCN
 
 EPOCHS, BATCH_SIZE, WIDTH, CLASSES = 2, 64, 300, 3

@@ -9,11 +9,11 @@ from typing import Any
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
-from absc import paths
-from absc.inducing import load_texts
-from absc.sources import build_impact
+from absc.config import paths
+from absc.config.sources import build_impact
+from absc.tasks.induce import load_texts
 from trees.impact.store import FORMAT, extend_pack, read_pack, text_key
-from trees.storage import write_json
+from trees.io.storage import write_json
 
 
 def settings_of(overrides: list[str]) -> Any:

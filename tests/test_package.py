@@ -10,10 +10,8 @@ from pathlib import Path
 
 import pytest
 
-from absc import paths
-
-ROOT = Path(__file__).parent.parent
-STORED = ROOT / "tests" / "stored" / "v1"
+from absc.config import paths
+from tests import ROOT, STORED
 
 
 def imports(folder):

@@ -7,19 +7,19 @@ import numpy as np
 import pytest
 
 import absc
-from absc import paths
+from absc.config import paths
+from absc.config.sources import build_impact
 from absc.corpora.reading import SentimentFile
-from absc.inducing import load_texts
 from absc.probes.dataset import load_treebank
 from absc.probes.paper import eisner_scores
 from absc.probes.treebanks import read_scidtb
-from absc.sources import build_impact
+from absc.tasks.induce import load_texts
 from benchmarks.textbook import textbook_impact
 from scripts.ship_matrices import settings_of
 from trees import PerturbedMasking
-from trees.conll import read_conllu
 from trees.decode.eisner import eisner
 from trees.impact.store import read_pack, text_key
+from trees.io.conll import read_conllu
 
 pytestmark = pytest.mark.real
 BERT = "google-bert/bert-base-uncased"

@@ -10,8 +10,8 @@ import pytest
 import absc
 import trees
 from absc.vectors.contextual import BertFeatures
+from tests import STORED
 
-STORED = Path(__file__).parent / "stored" / "v1"
 EXPECTED = json.loads((STORED / "workspace" / "expected.json").read_text())
 WORDS = ["The", "soup", "was", "cold", "."]
 

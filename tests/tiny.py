@@ -6,7 +6,7 @@ import torch
 import transformers
 from tokenizers.pre_tokenizers import ByteLevel
 
-from absc import paths
+from absc.config import paths
 from absc.corpora.reading import SentimentFile
 
 WINDOW = 64

@@ -12,6 +12,7 @@ _HOMES = {
     "LeftChain": "providers.baselines",
     "RightChain": "providers.baselines",
     "RandomTrees": "providers.baselines",
+    "BySentence": "providers.by_sentence",
     "LeftBranching": "providers.baselines",
     "RightBranching": "providers.baselines",
     "InducedTrees": "providers.induced",

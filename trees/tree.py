@@ -1,7 +1,7 @@
 """The structures that tree sources return."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from operator import index
 from typing import Protocol, runtime_checkable
 
@@ -14,12 +14,20 @@ Span = tuple[int, int]  # [start, end) in words.
 
 @dataclass(frozen=True, init=False)
 class Tree:
-    """A dependency tree. `heads[i]` is the index of word i's head, or -1 for the one root."""
+    """A dependency tree. `heads[i]` is the index of word i's head, or -1 for the one root.
+
+    `labels[i]` is word i's relation to its head, if the source names relations. Trees are equal
+    when their heads are.
+    """
 
     heads: tuple[int, ...]
+    labels: tuple[str, ...] | None = field(compare=False)
 
-    def __init__(self, heads: Sequence[int]) -> None:
+    def __init__(self, heads: Sequence[int], labels: Sequence[str] | None = None) -> None:
         object.__setattr__(self, "heads", tuple(map(index, heads)))
+        object.__setattr__(self, "labels", None if labels is None else tuple(labels))
+        if labels is not None and len(labels) != len(self):
+            raise InputError(f"A tree of {len(self)} words cannot have {len(labels)} labels.")
         for word, head in enumerate(self.heads):
             if not ROOT <= head < len(self):
                 raise InputError(f"Word {word} has head {head}; use -1 to {len(self) - 1}.")

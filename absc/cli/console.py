@@ -3,7 +3,7 @@
 import logging
 import sys
 
-from absc.escaping import terminal
+from absc.output.escaping import terminal
 
 
 class Abort(BaseException):

@@ -12,11 +12,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 from omegaconf.errors import OmegaConfBaseException
 
-from absc import paths
 from absc.cli import sweep
 from absc.cli.console import Abort, show_messages
 from absc.cli.jobs import to_job
-from absc.escaping import terminal
+from absc.config import paths
+from absc.output.escaping import terminal
 from absc.runs.folder import record_failure
 from absc.runs.job import Job
 from absc.runs.result import Result, describe
@@ -61,7 +61,7 @@ def run_job(composed: DictConfig) -> None:
 
 def _execute(job: Job) -> None:
     if job.command == "induce":
-        from absc.inducing import induce
+        from absc.tasks.induce import induce
 
         induce(job.config)
         return
@@ -74,10 +74,10 @@ def _execute(job: Job) -> None:
 
 def _run(job: Job) -> Result:
     if job.command == "probe":
-        from absc.probing import probe
+        from absc.tasks.probe import probe
 
         return probe(job)
-    from absc.training import train
+    from absc.tasks.train import train
 
     return train(job)
 

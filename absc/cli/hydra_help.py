@@ -5,7 +5,7 @@ from string import Template
 from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
-from absc import paths
+from absc.config import paths
 
 
 def print_help(command: str) -> None:

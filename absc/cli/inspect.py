@@ -1,14 +1,23 @@
 """`absc inspect`: a file's examples as training would read them."""
 
 import logging
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections import Counter
+from pathlib import Path
 
 from absc.corpora.reading import SentimentFile, read_labelled
-from absc.escaping import json_line
+from absc.output.escaping import json_line
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("file", type=Path)
+    parser.add_argument("--labels", metavar="MAPPING", help="as in 0=negative,1=neutral,2=positive")
+    parser.add_argument(
+        "--skip-invalid", action="store_true", help="skip and count unusable examples"
+    )
 
 
 def run(options: Namespace) -> None:

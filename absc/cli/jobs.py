@@ -5,10 +5,10 @@ from collections.abc import Mapping
 
 from omegaconf import Container, DictConfig, OmegaConf
 
-from absc import paths
+from absc.config import paths
+from absc.config.settings import Settings, flatten
 from absc.runs.job import Job
 from absc.runs.tracking import check_logger
-from absc.settings import Settings, flatten
 from trees.errors import InputError, require_choice, require_integer
 
 _GROUPS = {

@@ -3,22 +3,40 @@
 import csv
 import logging
 import sys
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
 from collections.abc import Iterable
+from pathlib import Path
 from typing import TYPE_CHECKING, TextIO
 
 from tqdm import tqdm
 
 import absc
-from absc import escaping
 from absc.corpora.reading import SentimentFile
+from absc.output import escaping
 from trees.errors import InputError
-from trees.storage import atomic_path
+from trees.io.storage import atomic_path
 
 if TYPE_CHECKING:
-    from absc.predictor import Prediction
+    from absc.prediction.predictor import Prediction
 
 log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("run", type=Path, help="a training run's folder")
+    parser.add_argument("file", type=Path, nargs="?", help="examples in any sentiment format")
+    parser.add_argument("--text", help="one text, in place of a file")
+    parser.add_argument("--aspect", help="the aspect's words in that text")
+    parser.add_argument("--start", type=int, help="the aspect's first character, from 0")
+    parser.add_argument("--ordinal", type=int, help="which occurrence of the aspect, from 0")
+    parser.add_argument("--draw", type=Path, metavar="PICTURE", help="draw its tree and weights")
+    parser.add_argument("--out", type=Path, help="write a .csv or .jsonl file in place of printing")
+    parser.add_argument(
+        "--skip-invalid", action="store_true", help="skip and count unusable examples"
+    )
+    parser.add_argument("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
+    parser.add_argument("--trust-provider", action="store_true", help="import an outside provider")
+    parser.add_argument("--device", default="auto")
 
 
 def run(options: Namespace) -> None:
@@ -70,7 +88,7 @@ def _check(options: Namespace) -> None:
 
 
 def _draw(prediction: "Prediction", options: Namespace) -> None:
-    from absc.drawing import draw_weights
+    from absc.output.drawing import draw_weights
 
     if prediction.tree is None or prediction.weights is None:
         raise InputError("This run's model uses no tree, so there is none to draw.")

@@ -1,7 +1,8 @@
 """`absc report`."""
 
 import logging
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
 from absc.reports.collect import find_runs
 from absc.reports.files import write_report
@@ -9,6 +10,14 @@ from absc.reports.render import FORMATS
 from absc.reports.summary import summarise
 
 log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("folder", type=Path)
+    parser.add_argument("--baseline", metavar="ROW", help="the row to compare with (position)")
+    parser.add_argument("--format", choices=["text", "markdown", "latex", "csv"], default="text")
+    parser.add_argument("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
+    parser.add_argument("--out", type=Path, metavar="FOLDER", help="also write every format here")
 
 
 def run(options: Namespace) -> None:

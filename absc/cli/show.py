@@ -1,15 +1,30 @@
 """`absc show`."""
 
 import logging
-from argparse import Namespace
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
 
+from absc.config.settings import shareable
+from absc.config.sources import build_impact
 from absc.corpora.words import split_words
-from absc.drawing import draw_impact, require_picture
-from absc.settings import shareable
-from absc.sources import build_impact
+from absc.output.drawing import draw_impact, require_picture
 from trees.providers.induced import InducedTrees
 
 log = logging.getLogger(__name__)
+
+
+def add_arguments(parser: ArgumentParser) -> None:
+    parser.add_argument("text")
+    parser.add_argument("--out", type=Path, default=Path("map.png"), help=".png, .svg or .pdf")
+    parser.add_argument(
+        "--model", default="google-bert/bert-base-uncased", help="name, folder or run"
+    )
+    parser.add_argument("--method", choices=["exact", "fast"], default="exact")
+    parser.add_argument("--metric", choices=["dist", "prob"], default="dist")
+    parser.add_argument("--layer", type=int, default=-1)
+    parser.add_argument("--decoder", choices=["eisner", "cle"], default="eisner")
+    parser.add_argument("--root", default="most_affected", help="or most_influential, or free")
+    parser.add_argument("--device", default="auto")
 
 
 def run(options: Namespace) -> None:

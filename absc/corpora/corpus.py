@@ -7,12 +7,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from absc import downloads, paths
+from absc.config import paths
+from absc.corpora import downloads
 from absc.corpora.example import Example
 from absc.corpora.labels import LabelMap
 from absc.corpora.reading import SentimentFile, read_labelled
 from trees.errors import InputError, excerpt, require_choice
-from trees.storage import digest, file_sha256
+from trees.io.storage import digest, file_sha256
 
 log = logging.getLogger(__name__)
 PROTOCOLS = ("heldout", "paper")

@@ -6,18 +6,15 @@ from dataclasses import replace
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
-import regex
-
 from absc.corpora.example import Example
 from trees.errors import InputError, excerpt, require_integer
+from trees.sentences import sentence_edges
 from trees.tree import Span
 
 if TYPE_CHECKING:
-    from trees.impact.checkpoint import Checkpoint
+    from trees.encoder.checkpoint import Checkpoint
 
 log = logging.getLogger(__name__)
-_SENTENCE_END = regex.compile(r"[\p{Sentence_Terminal}…]+")
-_CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]|''|-RRB-")
 
 
 class Cutter:
@@ -51,7 +48,7 @@ class Cutter:
                 f"max_words={self.max_words} or the encoder's window."
             )
         self.count += 1
-        edges = _sentence_edges(near.words)
+        edges = sentence_edges(near.words)
         start = max(edge for edge in edges if edge <= near.aspect[0])
         end = min(edge for edge in edges if edge >= near.aspect[1])
         if fits(start, end):
@@ -74,17 +71,6 @@ class Cutter:
             aspect = totals[example.aspect[1]] - totals[example.aspect[0]]
             budgets.append((totals, room - aspect * is_pair))
         return lambda start, end: all(used[end] - used[start] <= room for used, room in budgets)
-
-
-def _sentence_edges(words: Sequence[str]) -> list[int]:
-    edges = [0]
-    for position, word in enumerate(words, start=1):
-        follows_end = edges[-1] == position - 1 > 0
-        if follows_end and (_CLOSER.fullmatch(word) or _SENTENCE_END.fullmatch(word)):
-            edges[-1] = position
-        elif _SENTENCE_END.fullmatch(word):
-            edges.append(position)
-    return sorted({*edges, len(words)})
 
 
 def _grow(span: Span, edges: Sequence[int], fits: Callable[[int, int], bool]) -> Span:

@@ -4,7 +4,7 @@ import logging
 from collections import Counter
 from dataclasses import dataclass, field
 
-from trees.textfile import TextFile
+from trees.io.textfile import TextFile
 from trees.tree import Span
 
 log = logging.getLogger(__name__)

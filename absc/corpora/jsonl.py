@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from absc.corpora.example import Example, Tally
 from absc.corpora.records import choose_columns, missing_columns, to_example
 from trees.errors import excerpt
-from trees.textfile import MAX_NESTING, TextFile
+from trees.io.textfile import MAX_NESTING, TextFile
 
 _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]')
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -10,7 +10,7 @@ from absc.corpora import jsonl, semeval, table, three_line
 from absc.corpora.example import Example, Tally
 from absc.corpora.labels import LabelMap, name_labels
 from trees.errors import InputError
-from trees.textfile import TextFile
+from trees.io.textfile import TextFile
 
 _HEAD_CHARACTERS = 2**16
 _XML = re.compile(r"<(\?xml|!DOCTYPE|!--|sentences?\b|reviews?\b)", re.IGNORECASE)

@@ -6,7 +6,7 @@ from xml.parsers import expat
 
 from absc.corpora.example import Example, Tally
 from absc.corpora.words import AspectError, example_at, same_words
-from trees.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
+from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
 from trees.tree import Span
 
 _CHUNK = 2**16

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from absc.corpora.example import Example, Tally
 from absc.corpora.records import choose_columns, find_columns, missing_columns, name_key, to_example
 from trees.errors import excerpt
-from trees.textfile import MAX_LINE_CHARACTERS, TextFile
+from trees.io.textfile import MAX_LINE_CHARACTERS, TextFile
 
 _DELIMITERS = ",;\t|"
 HEADER_WITHIN_LINES = 30

@@ -5,10 +5,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from absc import downloads
+from absc.corpora import downloads
 from absc.probes import penn, treebanks
 from trees.errors import InputError, require_choice, require_integer
-from trees.storage import digest, file_sha256
+from trees.io.storage import digest, file_sha256
 
 log = logging.getLogger(__name__)
 _TASKS = {

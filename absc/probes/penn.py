@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from trees.errors import InputError, excerpt
-from trees.textfile import MAX_NESTING, TextFile
+from trees.io.textfile import MAX_NESTING, TextFile
 from trees.tree import Span
 
 WORD_TAGS = frozenset(

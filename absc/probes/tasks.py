@@ -9,9 +9,9 @@ from absc.probes import paper, scores
 from absc.probes.dataset import Treebank
 from absc.probes.penn import format_brackets
 from absc.probes.scores import Heads
-from trees.conll import write_conllu
 from trees.errors import InputError
-from trees.storage import atomic_path
+from trees.io.conll import write_conllu
+from trees.io.storage import atomic_path
 from trees.tree import BracketProvider, TreeProvider, checked_parse
 
 

@@ -5,9 +5,9 @@ import logging
 from dataclasses import dataclass
 from pathlib import Path
 
-from trees.conll import ParsedSentence, read_conllu
 from trees.errors import InputError
-from trees.textfile import TextFile
+from trees.io.conll import ParsedSentence, read_conllu
+from trees.io.textfile import TextFile
 from trees.tree import ROOT
 
 log = logging.getLogger(__name__)

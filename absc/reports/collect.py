@@ -6,11 +6,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+from absc.config.settings import experiment, flatten, without
 from absc.runs.folder import RESULT, STATUS, read_status
 from absc.runs.result import Result, read_result
-from absc.settings import experiment, flatten, without
 from trees.errors import InputError
-from trees.storage import digest
+from trees.io.storage import digest
 
 _LOCATIONS = ("path", "train", "dev", "test", "source")
 

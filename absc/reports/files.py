@@ -4,7 +4,7 @@ from pathlib import Path
 
 from absc.reports.render import FORMATS
 from absc.reports.summary import Report
-from trees.storage import atomic_path
+from trees.io.storage import atomic_path
 
 
 def write_report(report: Report, folder: Path) -> None:

@@ -5,8 +5,8 @@ from pathlib import Path
 
 from matplotlib.axes import Axes
 
-from absc.drawing import figure_file
-from absc.escaping import terminal
+from absc.output.drawing import figure_file
+from absc.output.escaping import terminal
 from absc.reports.summary import Report, Table
 from absc.runs.result import SCORE_NAMES
 from trees.errors import InputError

@@ -5,7 +5,7 @@ import io
 from collections.abc import Callable
 from typing import Any
 
-from absc import escaping
+from absc.output import escaping
 from absc.reports.intervals import Difference
 from absc.reports.summary import Report, Row, Table
 from absc.runs.result import SCORE_NAMES

@@ -10,13 +10,13 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
+from absc.config.settings import flatten, shareable, without
+from absc.config.sources import encoder_location
 from absc.runs.formats import FORMAT, read_versioned
 from absc.runs.job import Job
 from absc.runs.result import Result, read_result
-from absc.settings import flatten, shareable, without
-from absc.sources import encoder_location
 from trees.errors import InputError
-from trees.storage import digest, write_json
+from trees.io.storage import digest, write_json
 
 log = logging.getLogger(__name__)
 RESULT, STATUS = "result.json", "job.json"

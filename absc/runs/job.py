@@ -4,8 +4,8 @@ import re
 from dataclasses import dataclass
 from pathlib import Path
 
-from absc.settings import Settings, experiment, without
-from trees.storage import digest
+from absc.config.settings import Settings, experiment, without
+from trees.io.storage import digest
 
 
 @dataclass(frozen=True)

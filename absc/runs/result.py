@@ -4,8 +4,8 @@ from importlib import metadata
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from absc.config.settings import shareable
 from absc.runs.formats import FORMAT, read_versioned
-from absc.settings import shareable
 
 if TYPE_CHECKING:
     from absc.runs.folder import RunFolder

@@ -12,14 +12,14 @@ import torch
 from safetensors import SafetensorError
 from torch import nn
 
+from absc.config.settings import Settings
+from absc.config.sources import ENCODER_FOLDER, encoder_location
 from absc.models.networks import PairClassifier
-from absc.pipeline import Pipeline
+from absc.models.pipeline import Pipeline
 from absc.runs.formats import FORMAT, read_versioned
-from absc.settings import Settings
-from absc.sources import ENCODER_FOLDER, encoder_location
+from trees.encoder.checkpoint import quiet_transformers
 from trees.errors import InputError, first_line
-from trees.impact.checkpoint import quiet_transformers
-from trees.storage import atomic_path, write_json
+from trees.io.storage import atomic_path, write_json
 
 log = logging.getLogger(__name__)
 _LARGE_BYTES = 10**9

@@ -8,10 +8,10 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+from absc.config.settings import Settings, call, flatten, shareable
 from absc.corpora.example import Example
 from absc.runs.job import Job
 from absc.runs.result import Result
-from absc.settings import Settings, call, flatten, shareable
 from trees.errors import first_line, require_choice
 
 log = logging.getLogger(__name__)

@@ -9,12 +9,12 @@ from filelock import FileLock
 from torch import Tensor
 from tqdm import tqdm
 
-from absc import paths
+from absc.config import paths
+from absc.config.sources import open_encoder
 from absc.models.batches import collate, group_by_length
-from absc.sources import open_encoder
+from trees.encoder.checkpoint import pick_device
 from trees.errors import InputError, require_choice, require_integer
-from trees.impact.checkpoint import pick_device
-from trees.storage import digest, load_array, save_array
+from trees.io.storage import digest, load_array, save_array
 from trees.tree import Sentences
 
 FORMAT = 1

@@ -8,7 +8,7 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from absc.sources import open_encoder
+from absc.config.sources import open_encoder
 from trees.errors import InputError, require_integer
 from trees.providers.spacy_parser import load_pipeline
 from trees.tree import Sentences

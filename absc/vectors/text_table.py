@@ -16,11 +16,12 @@ import torch
 from filelock import FileLock
 from torch import Tensor
 
-from absc import downloads, paths
+from absc.config import paths
+from absc.corpora import downloads
 from absc.vectors.static import StaticVectors
 from trees.errors import InputError
-from trees.storage import atomic_path, file_sha256
-from trees.textfile import MAX_LINE_CHARACTERS
+from trees.io.storage import atomic_path, file_sha256
+from trees.io.textfile import MAX_LINE_CHARACTERS
 
 GLOVE_URL = "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.840B.300d.zip"
 _GLOVE_FILE = "glove.840B.300d.txt"

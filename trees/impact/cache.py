@@ -12,7 +12,7 @@ import numpy as np
 from filelock import FileLock, Timeout
 from tqdm import tqdm
 
-from trees.impact.alignment import Pieces
+from trees.encoder.alignment import Pieces
 from trees.impact.masking import PerturbedMasking
 from trees.impact.readout import Progress, Reading
 from trees.impact.store import MatrixStore, text_key

@@ -5,9 +5,9 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
-from trees.impact.checkpoint import ROBERTA_FAMILY
-from trees.impact.kernels import Kernel
-from trees.impact.layers import Layer
+from trees.encoder.checkpoint import ROBERTA_FAMILY
+from trees.encoder.kernels import Kernel
+from trees.encoder.layers import Layer
 from trees.impact.readout import Features, Reading
 
 _HEAD_ROWS = 256  # Bounds the [rows, vocabulary] logits.

@@ -8,10 +8,11 @@ from typing import Any
 import numpy as np
 import torch
 
+from trees.encoder import kernels
+from trees.encoder.alignment import Pieces
+from trees.encoder.checkpoint import open_checkpoint, pick_device
 from trees.errors import InputError, require_choice, require_integer
-from trees.impact import exact, kernels, superposition
-from trees.impact.alignment import Pieces
-from trees.impact.checkpoint import open_checkpoint, pick_device
+from trees.impact import exact, superposition
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
 from trees.impact.readout import METRICS, Progress, Reading, Readout
 

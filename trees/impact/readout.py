@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from trees.impact.alignment import Pieces
+from trees.encoder.alignment import Pieces
 
 METRICS = ("dist", "prob")
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from trees.impact.layers import Layer
+from trees.encoder.layers import Layer
 
 NEARBY = 2  # A mask this many units away, or closer, is no part of a position's background.
 REACH = 3  # Further from the mask, a position takes the background's feed-forward update.

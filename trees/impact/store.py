@@ -8,8 +8,8 @@ from typing import Any
 
 import numpy as np
 
-from trees.impact.alignment import Pieces
-from trees.storage import atomic_path, digest, load_array, save_array, write_json
+from trees.encoder.alignment import Pieces
+from trees.io.storage import atomic_path, digest, load_array, save_array, write_json
 
 FORMAT = 1
 

@@ -10,10 +10,10 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
+from trees.encoder.alignment import Pieces
+from trees.encoder.layers import Layer
 from trees.impact import pair_attention, single_masks
-from trees.impact.alignment import Pieces
 from trees.impact.encoders import TunedEncoder
-from trees.impact.layers import Layer
 from trees.impact.readout import Readout
 from trees.impact.single_masks import Block
 

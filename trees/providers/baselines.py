@@ -5,7 +5,7 @@ import random
 import networkx
 
 from trees.errors import require_integer
-from trees.storage import digest
+from trees.io.storage import digest
 from trees.tree import ROOT, Sentences, Span, Tree
 
 

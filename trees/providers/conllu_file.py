@@ -5,9 +5,9 @@ from difflib import get_close_matches
 from itertools import zip_longest
 from pathlib import Path
 
-from trees.conll import read_conllu
 from trees.errors import InputError, excerpt
-from trees.storage import file_sha256
+from trees.io.conll import read_conllu
+from trees.io.storage import file_sha256
 from trees.tree import Sentences, Tree
 
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from trees.errors import InputError, first_line
-from trees.storage import folder_digest
+from trees.io.storage import folder_digest
 from trees.tree import ROOT, Sentences, Tree
 
 _UNUSED = ("ner", "lemmatizer")
@@ -63,4 +63,4 @@ def _single_tree(doc: Any) -> Tree:
     first = next(token.i for token in doc if token.head.i == token.i)
     heads = [first if token.head.i == token.i else token.head.i for token in doc]
     heads[first] = ROOT
-    return Tree(heads)
+    return Tree(heads, [token.dep_ for token in doc])

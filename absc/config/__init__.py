@@ -1,0 +1,1 @@
+"""Typed settings, and the tree sources that are built from them."""

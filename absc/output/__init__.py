@@ -1,0 +1,1 @@
+"""What users look at: escaped text, tables and pictures."""

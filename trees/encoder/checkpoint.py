@@ -1,0 +1,183 @@
+"""An encoder on the hub or in a folder: its tokenizer, window, identity and weights."""
+
+import json
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from functools import cache, cached_property
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import cached_file
+
+from trees.encoder.alignment import Aligner, Pieces
+from trees.errors import InputError, excerpt, first_line
+from trees.io.storage import digest, file_sha256
+
+ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
+_WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
+_BOOKKEEPING = ("transformers_version", "_name_or_path")
+
+
+@contextmanager
+def quiet_transformers(show_downloads: bool = False) -> Iterator[None]:
+    """Silence the library's load reports and progress bars."""
+    logs = transformers.logging
+    verbosity, had_bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
+    logs.set_verbosity_error()
+    if had_bars and not show_downloads:
+        logs.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logs.set_verbosity(verbosity)
+        if had_bars:
+            logs.enable_progress_bar()
+
+
+class Checkpoint:
+    """Opens each part on first use, so that cached work never loads the weights."""
+
+    def __init__(self, name: str | Path) -> None:
+        self.name = str(name)
+
+    @cached_property
+    def config(self) -> Any:
+        with self._opening():
+            return transformers.AutoConfig.from_pretrained(self.name)
+
+    @cached_property
+    def tokenizer(self) -> Any:
+        # RoBERTa reads a word with no space before it as the middle of another word.
+        with self._opening():
+            tokenizer = transformers.AutoTokenizer.from_pretrained(
+                self.name, config=self.config, add_prefix_space=True
+            )
+        if len(tokenizer) <= len(tokenizer.all_special_ids):
+            raise InputError(f"The encoder {self.name!r} has no tokenizer files.")
+        return tokenizer
+
+    @cached_property
+    def aligner(self) -> Aligner:
+        return Aligner(self.tokenizer)
+
+    @property
+    def window(self) -> int:
+        """The most pieces in one input, special tokens included."""
+        positions = getattr(self.config, "max_position_embeddings", 512)
+        if self.config.model_type in ROBERTA_FAMILY:
+            positions -= self.config.pad_token_id + 1
+        return int(min(positions, self.tokenizer.model_max_length))
+
+    def align(self, units: Sequence[str], are_spans: bool = False) -> Pieces:
+        """Split a text into pieces, and refuse one that the encoder cannot take."""
+        if isinstance(units, str):
+            raise InputError(f"Expected a list of words, got the string {excerpt(units)}.")
+        if not units:
+            raise InputError("A sentence needs at least one word.")
+        pieces = self.aligner.align(units, are_spans)
+        if len(pieces.ids) > self.window:
+            raise InputError(
+                f"{excerpt(' '.join(units))} has {len(pieces.ids)} pieces, beyond the "
+                f"{self.window}-piece window of {self.name}. Shorten or split it."
+            )
+        return pieces
+
+    @cached_property
+    def architecture_id(self) -> str:
+        settings = json.loads(self._files("config.json")[0].read_text(encoding="utf-8"))
+        return digest({key: settings[key] for key in settings if key not in _BOOKKEEPING})
+
+    @cached_property
+    def weights_id(self) -> str:
+        """Hashes the files, not the loaded tensors, so no library upgrade can change it."""
+        for name in _WEIGHT_FILES:
+            if files := self._files(name) or self._shards(name):
+                return digest([file_sha256(file) for file in files])
+        raise InputError(f"The encoder {self.name!r} has no {' or '.join(_WEIGHT_FILES)}.")
+
+    @property
+    def fingerprint(self) -> str:
+        return digest([self.architecture_id, self.weights_id])
+
+    def load_encoder(self) -> Any:
+        """The bare encoder in float32."""
+        return self._load(transformers.AutoModel, need_head=False)
+
+    def load_masked_lm(self, need_head: bool) -> Any:
+        return self._load(transformers.AutoModelForMaskedLM, need_head)
+
+    def random_masked_lm(self, seed: int) -> Any:
+        """The same architecture with weights that depend on the seed alone."""
+        with torch.random.fork_rng(devices=[]), self._opening():
+            model = transformers.AutoModelForMaskedLM.from_config(self.config, dtype=torch.float32)
+        generator = torch.Generator().manual_seed(seed)
+        spread = getattr(self.config, "initializer_range", 0.02)
+        for _, weight in sorted(model.named_parameters()):
+            if weight.dim() > 1:
+                weight.data.normal_(0, spread, generator=generator)
+        return model.eval()
+
+    def _load(self, loader: Any, need_head: bool) -> Any:
+        _ = self.weights_id  # Downloads the weights, with a progress bar.
+        # Missing weights are drawn at random, which must not move the caller's random stream.
+        with torch.random.fork_rng(devices=[]), self._opening():
+            model, report = loader.from_pretrained(
+                self.name, dtype=torch.float32, output_loading_info=True
+            )
+        missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
+        body = "" if model.base_model is model else model.base_model_prefix
+        if lost := [key for key in missing if key.startswith(body)]:
+            raise InputError(f"The encoder {self.name!r} lacks weights, such as {lost[0]}.")
+        if missing and need_head:
+            raise InputError(
+                f"The Prob metric needs a language-model head, and {self.name!r} has none "
+                "(fine-tuning drops it). Use impact.metric=dist."
+            )
+        return model.eval()
+
+    def _files(self, name: str) -> list[Path]:
+        with self._opening(show_downloads=True):
+            found = cached_file(self.name, name, _raise_exceptions_for_missing_entries=False)
+        return [Path(found)] if found else []
+
+    def _shards(self, name: str) -> list[Path]:
+        return [
+            file
+            for index in self._files(f"{name}.index.json")
+            for shard in sorted(set(json.loads(index.read_text())["weight_map"].values()))
+            for file in self._files(shard)
+        ]
+
+    @contextmanager
+    def _opening(self, show_downloads: bool = False) -> Iterator[None]:
+        try:
+            with quiet_transformers(show_downloads):
+                yield
+        except InputError:
+            raise
+        except Exception as error:  # The hub, safetensors and tokenizers share no base class.
+            raise InputError(
+                f"Cannot load the encoder {self.name!r} from a folder or the Hugging Face hub: "
+                f"{first_line(error)}"
+            ) from error
+
+
+def open_checkpoint(name: str | Path) -> Checkpoint:
+    """Hub models are opened once a process. A folder can change, so it is read afresh."""
+    folder = Path(name).expanduser()
+    return Checkpoint(folder) if folder.exists() else _from_hub(str(name))
+
+
+_from_hub = cache(Checkpoint)
+
+
+def pick_device(name: str) -> torch.device:
+    """`auto` is the first GPU where there is one, and the CPU otherwise."""
+    if name == "auto":
+        name = "cuda" if torch.cuda.is_available() else "cpu"
+    try:
+        return torch.empty(0, device=name).device
+    except (RuntimeError, AssertionError, TypeError) as error:
+        raise InputError(f"Cannot use the device {name!r}: {first_line(error)}") from error

@@ -1,0 +1,81 @@
+"""One BERT or RoBERTa layer, opened up so that only the needed rows are computed."""
+
+from typing import Any
+
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from trees.encoder.kernels import Kernel
+
+
+class Layer:
+    def __init__(self, stock: Any, kernel: Kernel) -> None:
+        attention = stock.attention.self
+        self.heads = attention.num_attention_heads
+        scale = attention.attention_head_size**-0.5
+        weight = torch.cat([attention.query.weight * scale, attention.key.weight,
+                            attention.value.weight])  # fmt: skip
+        bias = torch.cat([attention.query.bias * scale, attention.key.bias, attention.value.bias])
+        self._project = kernel(weight, bias)
+        self._weights = weight.unflatten(0, (3, self.heads, -1))
+        self._biases = bias.view(3, self.heads, 1, -1)
+        self._merge, self._widen, self._narrow = (
+            kernel(part.dense.weight, part.dense.bias)
+            for part in (stock.attention.output, stock.intermediate, stock.output)
+        )
+        self._activation = stock.intermediate.intermediate_act_fn
+        self._attention_norm = stock.attention.output.LayerNorm
+        self._output_norm = stock.output.LayerNorm
+
+    def project(self, states: Tensor) -> Tensor:
+        """[batch, length, width] -> [3, batch, heads, length, size]: queries, keys and values.
+
+        The queries are already scaled.
+        """
+        return self._project(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
+
+    def attend(self, states: Tensor, projected: Tensor | None = None) -> Tensor:
+        """The first half of the layer, [batch, length, width], given `project(states)` if known."""
+        queries, keys, values = self.project(states) if projected is None else projected
+        context = functional.scaled_dot_product_attention(queries, keys, values, scale=1.0)
+        return self._add_context(states, context.transpose(1, 2).flatten(2))
+
+    def feed_forward(self, attended: Tensor) -> Tensor:
+        """The update that the second half makes, [..., width]. It is two thirds of the work."""
+        return self._narrow(self._activation(self._widen(attended)))
+
+    def add_update(self, attended: Tensor, update: Tensor) -> Tensor:
+        """The layer's output, [..., width]. It overwrites `update`."""
+        return self._output_norm(update.add_(attended))
+
+    def finish(self, states: Tensor, context: Tensor) -> Tensor:
+        """All that follows attention. Both arguments and the result are [..., width]."""
+        attended = self._add_context(states, context)
+        return self.add_update(attended, self.feed_forward(attended))
+
+    def forward(self, states: Tensor, projected: Tensor | None = None) -> Tensor:
+        """[batch, length, width] -> the same, given `project(states)` if it is known."""
+        attended = self.attend(states, projected)
+        return self.add_update(attended, self.feed_forward(attended))
+
+    def forward_at(self, states: Tensor, wanted: Tensor) -> Tensor:
+        """`forward(states)[wanted]` for a mask [batch, length], as [wanted rows, width].
+
+        With few queries it is cheaper to move the key and value matrices to the query's side,
+        since q·(Wx) = (Wᵀq)·x. No other position is then multiplied by any weight.
+        """
+        query_weight, key_weight, value_weight = self._weights  # Each [heads, size, width].
+        query_bias, _, value_bias = self._biases  # A key bias cannot change a softmax.
+        rows = states[wanted]
+        probes = (rows @ query_weight.mT + query_bias) @ key_weight  # [heads, rows, width]
+
+        sequence, slot = wanted.nonzero()[:, 0], (wanted.cumsum(1) - 1)[wanted]
+        padded = states.new_zeros(len(states), int(slot.max()) + 1, self.heads, states.shape[-1])
+        padded[sequence, slot] = probes.transpose(0, 1)
+        mixed = (padded.flatten(1, 2) @ states.mT).softmax(-1) @ states
+        mixed = mixed.view_as(padded)[sequence, slot].transpose(0, 1)  # [heads, rows, width]
+        return self.finish(rows, (mixed @ value_weight.mT + value_bias).transpose(0, 1).flatten(1))
+
+    def _add_context(self, states: Tensor, context: Tensor) -> Tensor:
+        return self._attention_norm(self._merge(context).add_(states))
