@@ -20,7 +20,8 @@ SIZE = {
 
 
 def save(kind, folder, seed=0):
-    tokenizer = _byte_tokenizer() if kind == "roberta" else _wordpiece_tokenizer()
+    makers = {"roberta": _byte_tokenizer, "modernbert": _spaceless_tokenizer}
+    tokenizer = makers.get(kind, _wordpiece_tokenizer)()
     config = transformers.AutoConfig.for_model(
         kind,
         vocab_size=len(tokenizer),
@@ -54,6 +55,14 @@ def _byte_tokenizer():
     pieces = ["<s>", "<pad>", "</s>", "<unk>", "<mask>", *sorted(ByteLevel.alphabet())]
     return transformers.RobertaTokenizer(
         vocab=_numbered(pieces + ["".join(pair) for pair in merges]), merges=merges
+    )
+
+
+def _spaceless_tokenizer():
+    """As ModernBERT's: of no particular class, so `add_prefix_space` does nothing."""
+    roberta = _byte_tokenizer()
+    return transformers.TokenizersBackend(
+        tokenizer_object=roberta.backend_tokenizer, **roberta.special_tokens_map
     )
 
 

@@ -1,7 +1,7 @@
 method: exact
 model: google-bert/bert-base-uncased # A hub name, a folder, or a model=bert run.
 layer: -1
-metric: dist # Or prob.
+metric: dist # Or prob, or logit.
 refine: 0 # With impact=fast: recompute this many of each word's strongest partners exactly.
 random_weights: false
 seed: ${seed} # Of the random weights.

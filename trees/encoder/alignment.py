@@ -34,23 +34,23 @@ class Aligner:
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
         self._special = set(tokenizer.all_special_ids)
+        # ModernBERT's tokenizer ignores `add_prefix_space`, so its words bring their own space.
+        alone, running = self._encode(["a", "a a"])
+        self._space = "" if running == 2 * alone else " "
         framed = tokenizer("a", return_special_tokens_mask=True)
         is_special = framed["special_tokens_mask"]
         self._prefix = framed["input_ids"][: is_special.index(0)]
         self._suffix = framed["input_ids"][len(is_special) - is_special[::-1].index(0) :]
 
     def split(self, units: Sequence[str]) -> list[list[int]]:
-        """The piece ids of each unit."""
+        """The piece ids of each unit, as in running text after a space."""
         if not units:
             return []
         unknown = self.tokenizer.unk_token_id
-        encoded = self.tokenizer(
-            list(units), add_special_tokens=False, split_special_tokens=True, verbose=False
-        )
         # Zero-width words vanish, and SentencePiece vocabularies match "<s>" as an ordinary piece.
         return [
             [unknown if piece in self._special else piece for piece in ids] or [unknown]
-            for ids in encoded["input_ids"]
+            for ids in self._encode([self._space + unit for unit in units])
         ]
 
     def align(self, units: Sequence[str], are_spans: bool = False) -> Pieces:
@@ -77,6 +77,11 @@ class Aligner:
             ids += own_ids
             segments += own_segments
         return Pieces(tuple(ids), self.align(first).bounds), segments
+
+    def _encode(self, texts: list[str]) -> list[list[int]]:
+        return self.tokenizer(
+            texts, add_special_tokens=False, split_special_tokens=True, verbose=False
+        )["input_ids"]
 
     @cached_property
     def _pair_frame(self) -> list[tuple[int, int, int]]:

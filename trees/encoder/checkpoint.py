@@ -2,14 +2,15 @@
 
 import json
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import torch
 import transformers
-from transformers.utils import cached_file
+from huggingface_hub import hf_hub_download
+from huggingface_hub.errors import EntryNotFoundError
 
 from trees.encoder.alignment import Aligner, Pieces
 from trees.errors import InputError, excerpt, first_line
@@ -39,20 +40,36 @@ def quiet_transformers(show_downloads: bool = False) -> Iterator[None]:
 class Checkpoint:
     """Opens each part on first use, so that cached work never loads the weights."""
 
-    def __init__(self, name: str | Path) -> None:
+    def __init__(self, name: str | Path, revision: str | None = None) -> None:
         self.name = str(name)
+        self._revision = revision
+        self._is_folder = Path(name).exists()
+        if self._is_folder and revision is not None:
+            raise InputError(
+                f"The encoder {self.name!r} is a folder, so it has no revision {revision!r}."
+            )
+
+    @cached_property
+    def commit(self) -> str | None:
+        """The hub commit that every file comes from, or None for a folder."""
+        if self._is_folder:
+            return None
+        with self._opening():
+            # The hub's cache keeps each commit's files in a folder of that name.
+            config = hf_hub_download(self.name, "config.json", revision=self._revision)
+        return Path(config).parent.name
 
     @cached_property
     def config(self) -> Any:
         with self._opening():
-            return transformers.AutoConfig.from_pretrained(self.name)
+            return transformers.AutoConfig.from_pretrained(self.name, revision=self.commit)
 
     @cached_property
     def tokenizer(self) -> Any:
         # RoBERTa reads a word with no space before it as the middle of another word.
         with self._opening():
             tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self.name, config=self.config, add_prefix_space=True
+                self.name, revision=self.commit, config=self.config, add_prefix_space=True
             )
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"The encoder {self.name!r} has no tokenizer files.")
@@ -95,7 +112,8 @@ class Checkpoint:
         for name in _WEIGHT_FILES:
             if files := self._files(name) or self._shards(name):
                 return digest([file_sha256(file) for file in files])
-        raise InputError(f"The encoder {self.name!r} has no {' or '.join(_WEIGHT_FILES)}.")
+        hint = "" if self._is_folder else ", or the hub cannot be reached"
+        raise InputError(f"The encoder {self.name!r} has no {' or '.join(_WEIGHT_FILES)}{hint}.")
 
     @property
     def fingerprint(self) -> str:
@@ -124,7 +142,7 @@ class Checkpoint:
         # Missing weights are drawn at random, which must not move the caller's random stream.
         with torch.random.fork_rng(devices=[]), self._opening():
             model, report = loader.from_pretrained(
-                self.name, dtype=torch.float32, output_loading_info=True
+                self.name, revision=self.commit, dtype=torch.float32, output_loading_info=True
             )
         missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
         body = "" if model.base_model is model else model.base_model_prefix
@@ -132,15 +150,17 @@ class Checkpoint:
             raise InputError(f"The encoder {self.name!r} lacks weights, such as {lost[0]}.")
         if missing and need_head:
             raise InputError(
-                f"The Prob metric needs a language-model head, and {self.name!r} has none "
+                f"This metric needs a language-model head, and {self.name!r} has none "
                 "(fine-tuning drops it). Use impact.metric=dist."
             )
         return model.eval()
 
     def _files(self, name: str) -> list[Path]:
-        with self._opening(show_downloads=True):
-            found = cached_file(self.name, name, _raise_exceptions_for_missing_entries=False)
-        return [Path(found)] if found else []
+        if self._is_folder:
+            return [path] if (path := Path(self.name, name)).is_file() else []
+        with self._opening(show_downloads=True), suppress(EntryNotFoundError):
+            return [Path(hf_hub_download(self.name, name, revision=self.commit))]
+        return []
 
     def _shards(self, name: str) -> list[Path]:
         return [
@@ -158,16 +178,17 @@ class Checkpoint:
         except InputError:
             raise
         except Exception as error:  # The hub, safetensors and tokenizers share no base class.
+            at = "" if self._revision is None else f" at revision {self._revision!r}"
             raise InputError(
-                f"Cannot load the encoder {self.name!r} from a folder or the Hugging Face hub: "
+                f"Cannot load the encoder {self.name!r}{at} from a folder or the Hugging Face hub: "
                 f"{first_line(error)}"
             ) from error
 
 
-def open_checkpoint(name: str | Path) -> Checkpoint:
+def open_checkpoint(name: str | Path, revision: str | None = None) -> Checkpoint:
     """Hub models are opened once a process. A folder can change, so it is read afresh."""
     folder = Path(name).expanduser()
-    return Checkpoint(folder) if folder.exists() else _from_hub(str(name))
+    return Checkpoint(folder, revision) if folder.exists() else _from_hub(str(name), revision)
 
 
 _from_hub = cache(Checkpoint)

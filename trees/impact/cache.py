@@ -3,13 +3,12 @@
 import logging
 from collections import deque
 from collections.abc import Sequence
-from contextlib import suppress
 from copy import copy
 from functools import partial
 from pathlib import Path
 
 import numpy as np
-from filelock import FileLock, Timeout
+from filelock import Timeout
 from tqdm import tqdm
 
 from trees.encoder.alignment import Pieces
@@ -119,14 +118,11 @@ class CachedImpact:
         self, pieces: Pieces, readings: list[Reading], wait: bool, progress: Progress
     ) -> bool:
         key = text_key(pieces)
-        claim = self.store(readings[-1]).folder / "locks" / key
         try:
-            with FileLock(claim).acquire(blocking=wait):
+            with self.store(readings[-1]).claim(key, wait):
                 if missing := self._missing(pieces, readings):
                     for reading, matrix in self.masking.measure(pieces, missing, progress).items():
                         self.store(reading).put(key, matrix)
-                with suppress(OSError):
-                    claim.unlink()  # Safe: whoever locks it next finds the work done.
         except Timeout:
             return False
         return True

@@ -8,6 +8,7 @@ from torch import Tensor
 from trees.encoder.checkpoint import ROBERTA_FAMILY
 from trees.encoder.kernels import Kernel
 from trees.encoder.layers import Layer
+from trees.impact.metrics import Metric
 from trees.impact.readout import Features, Reading
 
 _HEAD_ROWS = 256  # Bounds the [rows, vocabulary] logits.
@@ -31,10 +32,6 @@ def has_tuned_path(config: Any) -> bool:
         and getattr(config, "position_embedding_type", "absolute") == "absolute"
         and not getattr(config, "is_decoder", False)
     )
-
-
-def _true_probability(logits: Tensor, true_ids: Tensor) -> Tensor:
-    return logits.softmax(-1).gather(1, true_ids[:, None])
 
 
 class TunedEncoder:
@@ -71,7 +68,7 @@ class TunedEncoder:
     ) -> Features:
         """What the readings at `layer` need of its output `states` [pieces, width]."""
         return {
-            reading: states if reading.metric == "dist" else self._probabilities(states, true_ids)
+            reading: self._scores(reading.by, states, true_ids) if reading.by.needs_head else states
             for reading in readings
             if reading.layer == layer
         }
@@ -90,9 +87,9 @@ class TunedEncoder:
         last = self.layers[depth - 1].forward_at(states, masked)
         return {**found, **self.features(last, true_ids, readings, depth)}
 
-    def _probabilities(self, states: Tensor, true_ids: Tensor) -> Tensor:
+    def _scores(self, metric: Metric, states: Tensor, true_ids: Tensor) -> Tensor:
         chunks = zip(states.split(_HEAD_ROWS), true_ids.split(_HEAD_ROWS), strict=True)
-        return torch.cat([_true_probability(self._head(rows), ids) for rows, ids in chunks])
+        return torch.cat([metric.of_true_piece(self._head(rows), ids) for rows, ids in chunks])
 
 
 class StockEncoder:
@@ -108,13 +105,13 @@ class StockEncoder:
         return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
 
     def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
-        needs_head = any(reading.metric == "prob" for reading in readings)
+        needs_head = any(reading.by.needs_head for reading in readings)
         output = (self._model if needs_head else self._model.base_model)(
             input_ids=torch.where(masked, self._mask_id, ids), output_hidden_states=True
         )
         return {
-            reading: output.hidden_states[reading.layer][masked]
-            if reading.metric == "dist"
-            else _true_probability(output.logits[masked], ids.expand_as(masked)[masked])
+            reading: reading.by.of_true_piece(output.logits[masked], ids.expand_as(masked)[masked])
+            if reading.by.needs_head
+            else output.hidden_states[reading.layer][masked]
             for reading in readings
         }

@@ -14,7 +14,8 @@ from trees.encoder.checkpoint import open_checkpoint, pick_device
 from trees.errors import InputError, require_choice, require_integer
 from trees.impact import exact, superposition
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
-from trees.impact.readout import METRICS, Progress, Reading, Readout
+from trees.impact.metrics import METRICS
+from trees.impact.readout import Progress, Reading, Readout
 
 METHODS = ("exact", "fast")
 _CPU_MEMORY_MB, _GPU_MEMORY_MB = 40, 2048
@@ -26,8 +27,9 @@ class PerturbedMasking:
     Args:
         model: a name on the Hugging Face hub, or a folder.
         method: `exact`, or the `fast` estimate.
+        revision: a branch, tag or commit of that name on the hub.
         layer: counted from 1, or from the end if negative.
-        metric: `dist` between hidden states, or the drop in `prob` of the true piece.
+        metric: `dist` between hidden states, or the drop in the true piece's `prob` or `logit`.
         refine: with `fast`, how many of each word's strongest partners to recompute exactly.
         random_weights: keep the architecture, but draw the weights from `seed`.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
@@ -39,6 +41,7 @@ class PerturbedMasking:
         model: str | Path = "google-bert/bert-base-uncased",
         method: str = "exact",
         *,
+        revision: str | None = None,
         layer: int = -1,
         metric: str = "dist",
         refine: int = 0,
@@ -60,7 +63,7 @@ class PerturbedMasking:
         self.memory = memory_mb * 2**20
         self._random_seed = seed if random_weights else None
 
-        self.checkpoint = open_checkpoint(model)
+        self.checkpoint = open_checkpoint(model, revision)
         if self.checkpoint.tokenizer.mask_token_id is None:
             raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
         if method == "fast" and not self.is_tuned:
@@ -93,8 +96,8 @@ class PerturbedMasking:
                 f"count from the end; got {layer!r}."
             )
         layer = layer if layer > 0 else self.depth + 1 + layer
-        if metric == "prob" and layer != self.depth:
-            raise InputError(f"The Prob metric reads the last layer, not layer {layer}.")
+        if METRICS[metric].needs_head and layer != self.depth:
+            raise InputError(f"impact.metric={metric} reads the last layer, not layer {layer}.")
         return Reading(layer, metric)
 
     def recipe(self, reading: Reading) -> dict[str, Any]:
@@ -157,7 +160,7 @@ class PerturbedMasking:
         return (time.perf_counter() - start) / masked.numel()
 
     def encoder(self, readings: list[Reading]) -> Encoder:
-        need_head = any(reading.metric == "prob" for reading in readings)
+        need_head = any(reading.by.needs_head for reading in readings)
         if need_head not in self._encoders:
             self._encoders = {need_head: self._load(need_head)}
         return self._encoders[need_head]

@@ -7,8 +7,7 @@ import torch
 from torch import Tensor
 
 from trees.encoder.alignment import Pieces
-
-METRICS = ("dist", "prob")
+from trees.impact.metrics import METRICS, Metric
 
 
 class Reading(NamedTuple):
@@ -17,8 +16,12 @@ class Reading(NamedTuple):
     layer: int
     metric: str
 
+    @property
+    def by(self) -> Metric:
+        return METRICS[self.metric]
 
-# [pieces, width] for each reading: hidden states for Dist, or one probability for Prob.
+
+# [pieces, width] for each reading: hidden states, or the true piece's one score.
 Features = Mapping[Reading, Tensor]
 # Told how many more pieces have gone through the encoder. One long text can take many minutes.
 Progress = Callable[[int], object]
@@ -63,11 +66,11 @@ class Readout:
         )
         for reading, values in features.items():
             change = self._alone[reading][positions] - values
-            if reading.metric == "dist" and not self.pieces.are_spans:
-                change = change.norm(dim=1, keepdim=True)
+            if not self.pieces.are_spans:  # A span is pooled first, and a word's pieces last.
+                change = reading.by.size(change)
             total = change.new_zeros(len(cells), change.shape[1])
             # Unlike index_add_, this sums in a fixed order on a GPU.
             mean = total.index_put_((cell_of,), change, accumulate=True) / sizes[:, None]
             matrix = self.matrices[reading]
-            matrix.view(-1)[cells] = mean.norm(dim=1) if reading.metric == "dist" else mean[:, 0]
+            matrix.view(-1)[cells] = reading.by.size(mean)[:, 0]
             matrix.fill_diagonal_(0)

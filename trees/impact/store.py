@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -9,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from trees.encoder.alignment import Pieces
-from trees.io.storage import atomic_path, digest, load_array, save_array, write_json
+from trees.io.storage import Cache, atomic_path, digest, write_json
 
 FORMAT = 1
 
@@ -24,16 +25,21 @@ class MatrixStore:
 
     def __init__(self, cache: Path, recipe: dict[str, Any], shipped: Path | None = None) -> None:
         self.recipe = recipe
-        self.folder = cache / f"v{FORMAT}" / digest(recipe)
+        self._cache, self._name = Cache(cache), f"v{FORMAT}/{digest(recipe)}"
+        self.folder = cache / self._name
         self._shipped = shipped
 
     def get(self, key: str) -> np.ndarray | None:
-        return self.packed[key] if key in self.packed else load_array(self._path(key))
+        return self.packed[key] if key in self.packed else self._cache.get(self._entry(key))
 
     def put(self, key: str, matrix: np.ndarray) -> None:
-        if not (self.folder / "recipe.json").exists():
-            write_json(self.folder / "recipe.json", {"format": FORMAT, "recipe": self.recipe})
-        save_array(self._path(key), matrix)
+        with self._cache.writing():
+            if not (self.folder / "recipe.json").exists():
+                write_json(self.folder / "recipe.json", {"format": FORMAT, "recipe": self.recipe})
+        self._cache.put(self._entry(key), matrix)
+
+    def claim(self, key: str, wait: bool) -> AbstractContextManager[None]:
+        return self._cache.lock(f"{self._name}/locks/{key}", wait)
 
     @cached_property
     def packed(self) -> dict[str, np.ndarray]:
@@ -45,8 +51,8 @@ class MatrixStore:
                 matrices |= read_pack(path.parent)
         return matrices
 
-    def _path(self, key: str) -> Path:
-        return self.folder / key[:2] / f"{key}.npz"
+    def _entry(self, key: str) -> str:
+        return f"{self._name}/{key[:2]}/{key}.npz"
 
 
 def read_pack(folder: Path) -> dict[str, np.ndarray]:

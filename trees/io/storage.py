@@ -1,4 +1,4 @@
-"""Content hashes, and writes that appear whole or not at all."""
+"""Content hashes, writes that appear whole or not at all, and a cache of arrays."""
 
 import hashlib
 import io
@@ -9,13 +9,15 @@ import re
 import uuid
 import zipfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
 
 import numpy as np
+from filelock import FileLock, Timeout
 
 log = logging.getLogger(__name__)
+_warned_of: set[Path] = set()
 
 
 @contextmanager
@@ -40,6 +42,56 @@ def write_json(path: Path, value: object) -> None:
         scratch.write_text(text + "\n", encoding="utf-8")
 
 
+class Cache:
+    """Arrays in a folder that processes share, each under a name such as `v1/ab12.npz`.
+
+    A folder that cannot be written is still read, and new entries last as long as this object.
+    """
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        self._unsaved: dict[str, np.ndarray] = {}
+
+    def get(self, name: str) -> np.ndarray | None:
+        """The entry, or None if it is absent or damaged."""
+        return self._unsaved[name] if name in self._unsaved else load_array(self.folder / name)
+
+    def put(self, name: str, array: np.ndarray) -> None:
+        self._unsaved[name] = array
+        with self.writing():
+            save_array(self.folder / name, array)
+            del self._unsaved[name]
+
+    @contextmanager
+    def lock(self, name: str, wait: bool = True) -> Iterator[None]:
+        """Keep other processes off a job, or without `wait` raise `filelock.Timeout`.
+
+        The block must first look whether the job is done, since the lock's file is then removed.
+        """
+        path = self.folder / name
+        with ExitStack() as held:
+            with self.writing():
+                held.enter_context(FileLock(path).acquire(blocking=wait))
+            yield
+            with suppress(OSError):
+                path.unlink()
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        """Give up the block if the folder refuses it. Caches side by side share one warning."""
+        try:
+            yield
+        except Timeout:
+            raise
+        except OSError as error:
+            if self.folder.parent not in _warned_of:
+                _warned_of.add(self.folder.parent)
+                log.warning(
+                    "Cannot write to the cache %s (%s). It is only read, and new work is not kept.",
+                    self.folder, error.strerror,
+                )  # fmt: skip
+
+
 def save_array(path: Path, array: np.ndarray) -> None:
     """A cache entry. It is stored under the file's own name, and with a CRC-32."""
     with atomic_path(path) as scratch:
@@ -47,17 +99,18 @@ def save_array(path: Path, array: np.ndarray) -> None:
 
 
 def load_array(path: Path) -> np.ndarray | None:
-    """The cache entry, or None if it is absent or damaged."""
+    """The cache entry, or None if it is absent, unreadable or damaged."""
     try:
         content = path.read_bytes()
-    except FileNotFoundError:
+    except OSError:
         return None
     try:
         with zipfile.ZipFile(io.BytesIO(content)) as archive:
             return np.load(io.BytesIO(archive.read(f"{path.stem}.npy")))
     except Exception:  # Damage can surface from zipfile, zlib or numpy's header parser.
         log.warning("The cache entry %s is damaged and will be recomputed.", path)
-        path.unlink(missing_ok=True)
+        with suppress(OSError):
+            path.unlink()
         return None
 
 

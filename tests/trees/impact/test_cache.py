@@ -10,9 +10,11 @@ import torch
 from filelock import FileLock
 
 from tests import tiny
+from tests.read_only import read_only_copy
 from trees import CachedImpact, InducedTrees, InputError, PerturbedMasking
 from trees.impact import cache
 from trees.impact.store import extend_pack, text_key
+from trees.io import storage
 from trees.io.storage import write_json
 
 TEXTS = [["the", "soup", "was", *["very"] * n, "cold"] for n in range(12)]
@@ -77,6 +79,24 @@ def test_damaged_entries_are_recomputed(bert, tmp_path):
     assert passes(bert, tmp_path) == 4
     after = CachedImpact(PerturbedMasking(bert), tmp_path).matrices(TEXTS)
     assert all(map(np.array_equal, before, after))
+
+
+def test_a_read_only_cache_is_read_and_the_rest_computed(bert, tmp_path, monkeypatch):
+    said, masking = [], Counting(bert)
+    monkeypatch.setattr(storage.log, "warning", lambda text, *values: said.append(text % values))
+    expected = CachedImpact(masking, tmp_path).matrices(TEXTS)
+    for entry in sorted(tmp_path.rglob("*.npz"))[:3]:
+        entry.unlink()
+    with read_only_copy(tmp_path) as folder:
+        masking.passes, files = 0, set(folder.rglob("*"))
+        impact = CachedImpact(masking, folder)
+        for _ in range(2):
+            assert all(map(np.array_equal, impact.matrices(TEXTS), expected))
+        assert masking.passes == 3
+        assert impact.at(masking.reading_at(1, "dist")).matrices(TEXTS[:1])[0].shape == (4, 4)
+        assert set(folder.rglob("*")) == files
+    assert len(said) == 1
+    assert "Permission denied" in said[0]
 
 
 def test_a_killed_run_loses_nothing_and_two_processes_share_the_rest(bert, tmp_path):

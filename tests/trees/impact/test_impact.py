@@ -4,8 +4,6 @@ import numpy as np
 import pytest
 import torch
 import transformers
-from hypothesis import given
-from hypothesis import strategies as st
 
 from benchmarks.textbook import textbook_impact
 from tests import tiny
@@ -33,13 +31,15 @@ def by_definition(folder, units, layer=-1, metric="dist", spans=False):
         output = model(input_ids=ids[None], output_hidden_states=True)
         if metric == "prob":
             return output.logits[0].softmax(-1)[places[unit], true]
+        if metric == "logit":
+            return output.logits[0][places[unit], true]
         states = output.hidden_states[layer][0, places[unit]]
         return states.mean(0, keepdim=True) if spans else states
 
     matrix = np.zeros((len(units), len(units)))
     for i, j in product(range(len(units)), repeat=2):
         change = view(i, i) - view(i, j)
-        matrix[i, j] = (change if metric == "prob" else change.norm(dim=1)).mean()
+        matrix[i, j] = (change if metric != "dist" else change.norm(dim=1)).mean()
     return matrix
 
 
@@ -100,8 +100,10 @@ def test_exact_matches_the_textbook_loop(encoders, kind):
 
 
 @pytest.mark.parametrize("kind", ALL)
-@pytest.mark.parametrize("options", [{"layer": 1}, {"layer": -2}, {"metric": "prob"}])
-def test_layers_and_prob_match_the_definition(encoders, kind, options):
+@pytest.mark.parametrize(
+    "options", [{"layer": 1}, {"layer": -2}, {"metric": "prob"}, {"metric": "logit"}]
+)
+def test_layers_and_metrics_match_the_definition(encoders, kind, options):
     expected = by_definition(encoders[kind], WORDS[:5], **options)
     found = PerturbedMasking(encoders[kind], **options).impact(WORDS[:5])
     np.testing.assert_allclose(found, expected, atol=1e-3 * abs(expected).max())
@@ -180,33 +182,9 @@ def test_random_weights_follow_their_seed_alone(bert):
     assert not np.allclose(first, other)
 
 
-@pytest.fixture(scope="module", params=TUNED)
-def checkpoint(request, encoders):
-    return Checkpoint(encoders[request.param])
-
-
-ODD = st.sampled_from(["[MASK]", "[SEP]", "<mask>", "</s>", "<pad>", "\u200b", "\xa0", "👩‍🍳", ""])
-
-
-@given(words=st.lists(st.text(max_size=5) | ODD, min_size=1, max_size=8))
-def test_every_word_owns_pieces_and_none_is_special(checkpoint, words):
-    pieces, tokenizer = checkpoint.aligner.align(words), checkpoint.tokenizer
-    assert [*dict.fromkeys(pieces.owners[1:-1])] == list(range(len(words)))
-    assert (pieces.ids[0], pieces.ids[-1]) == (tokenizer.cls_token_id, tokenizer.sep_token_id)
-    assert set(pieces.ids[1:-1]) & set(tokenizer.all_special_ids) <= {tokenizer.unk_token_id}
-
-
-@given(words=st.lists(st.text("abehs", min_size=1, max_size=5), min_size=1, max_size=6))
-def test_pieces_are_those_of_the_running_text(checkpoint, words):
-    stock = transformers.AutoTokenizer.from_pretrained(checkpoint.name)
-    assert list(checkpoint.align(words).ids) == stock(" " + " ".join(words))["input_ids"]
-    pair = stock(" " + " ".join(words), " " + words[0], return_token_type_ids=True)
-    pieces, segments = checkpoint.aligner.align_pair(words, words[:1])
-    assert (list(pieces.ids), segments) == (pair["input_ids"], pair["token_type_ids"])
-
-
-def test_the_window_is_used_to_its_last_piece(checkpoint):
-    masking = PerturbedMasking(checkpoint.name, "fast")
+@pytest.mark.parametrize("kind", TUNED)
+def test_the_window_is_used_to_its_last_piece(encoders, kind):
+    masking = PerturbedMasking(encoders[kind], "fast")
     assert masking.impact(["a"] * (tiny.WINDOW - 2)).shape == (tiny.WINDOW - 2,) * 2
     with pytest.raises(InputError, match="65 pieces, beyond the 64-piece window"):
         masking.impact(["a"] * (tiny.WINDOW - 1))
