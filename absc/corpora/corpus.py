@@ -3,25 +3,32 @@
 import logging
 from collections import Counter
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from absc.config import paths
 from absc.corpora import downloads
+from absc.corpora.columns import ColumnMap
+from absc.corpora.document import Aspect, Document, examples_of
 from absc.corpora.example import Example
 from absc.corpora.labels import LabelMap
-from absc.corpora.reading import SentimentFile, read_labelled
+from absc.corpora.reading import SentimentFile, read_documents
 from trees.errors import InputError, excerpt, require_choice
 from trees.io.storage import digest, file_sha256
 
 log = logging.getLogger(__name__)
 PROTOCOLS = ("heldout", "paper")
+_Text = TypeVar("_Text", Example, Document)
 
 
 @dataclass(frozen=True)
 class Corpus:
-    """`dev` is empty under the paper protocol, which selects on the test set."""
+    """`dev` is empty under the paper protocol, which selects on the test set.
+
+    `documents` has each split's texts for a tagger: each text once, with the aspects of all its
+    rows, and also the texts that have no example.
+    """
 
     train: list[Example]
     dev: list[Example]
@@ -29,6 +36,7 @@ class Corpus:
     test_sentences: list[int]  # Numbered here, as cutting can part two aspects of one text.
     labels: list[str]
     hashes: dict[str, str]
+    documents: dict[str, list[Document]]
 
 
 def load_corpus(
@@ -41,6 +49,7 @@ def load_corpus(
     held_out: float = 0.1,
     labels: LabelMap | None = None,
     skip_invalid: bool = False,
+    columns: ColumnMap | None = None,
 ) -> Corpus:
     """Read the files, and split off a share `held_out` of the training sentences for each gap."""
     require_choice("protocol", protocol, PROTOCOLS)
@@ -50,13 +59,15 @@ def load_corpus(
         raise InputError("data.labels must be a mapping, such as '{0:negative,1:positive}'.")
     given = {"train": train, "dev": dev, "test": test}
     files = {
-        split: SentimentFile(_locate(source, str(name)), skip_invalid)
+        split: SentimentFile(_locate(source, str(name)), skip_invalid, columns)
         for split, name in given.items()
         if name is not None
     }
-    splits = dict(zip(files, read_labelled(list(files.values()), labels), strict=True))
+    documents = dict(zip(files, read_documents(list(files.values()), labels), strict=True))
+    splits = {}
     for split, file in files.items():
-        splits[split] = _require_labels(file, splits[split])
+        labelled = _require_labels(file, documents[split])
+        splits[split], documents[split] = examples_of(labelled), _merged(labelled)
         file.tally.warn()
 
     counts = Counter(str(example.label) for example in splits["train"])
@@ -71,15 +82,20 @@ def load_corpus(
 
     for split in ("test", "dev") if protocol == "heldout" else ("test",):
         if split not in splits:
-            splits["train"], splits[split] = split_by_sentence(splits["train"], held_out)
+            last = _last_held_out(splits["train"], held_out)
+            splits["train"], splits[split] = _part(splits["train"], last)
+            documents["train"], documents[split] = _part(documents["train"], last)
+    if protocol == "paper":
+        splits["dev"], documents["dev"] = [], []
     numbers: dict[str, int] = {}
     return Corpus(
         splits["train"],
-        splits["dev"] if protocol == "heldout" else [],
+        splits["dev"],
         splits["test"],
         [numbers.setdefault(example.sentence, len(numbers)) for example in splits["test"]],
         names,
         {split: file_sha256(file.path) for split, file in files.items()},
+        documents,
     )
 
 
@@ -87,24 +103,49 @@ def all_examples(data: Mapping[str, Any]) -> Iterator[Example]:
     """Every example of a `data` setting, whether or not it has a label."""
     for split in ("test", "dev", "train"):
         if data[split] is not None:
-            file = SentimentFile(_locate(data["source"], str(data[split])), data["skip_invalid"])
+            path = _locate(data["source"], str(data[split]))
+            file = SentimentFile(path, data["skip_invalid"], data.get("columns"))
             yield from file
             file.tally.warn()
 
 
-def split_by_sentence(examples: list[Example], share: float) -> tuple[list[Example], list[Example]]:
-    """(kept, held out). Sentences are ranked by their hash, so no seed or row order matters."""
-    sentences = sorted({example.sentence for example in examples}, key=digest)
-    held = set(sentences[: max(1, round(share * len(sentences)))])
-    if len(held) == len(sentences):
+def _last_held_out(examples: list[Example], share: float) -> str:
+    """The highest hash to hold out. Sentences are ranked by it, so no seed or row order matters."""
+    hashes = sorted(map(digest, {example.sentence for example in examples}))
+    count = max(1, round(share * len(hashes)))
+    if count == len(hashes):
         raise InputError(
             "There are too few training sentences to hold some out for validation and testing. "
             "Add more, or give data.dev and data.test."
         )
-    return (
-        [example for example in examples if example.sentence not in held],
-        [example for example in examples if example.sentence in held],
-    )
+    return hashes[count - 1]
+
+
+def _part(texts: list[_Text], last_held_out: str) -> tuple[list[_Text], list[_Text]]:
+    """(kept, held out)."""
+    parts: tuple[list[_Text], list[_Text]] = [], []
+    for text in texts:
+        parts[digest(text.sentence) <= last_held_out].append(text)
+    return parts
+
+
+def _merged(documents: list[Document]) -> list[Document]:
+    """A table has a row for each aspect, which a tagger would take for the text's only one."""
+    by_text: dict[str, list[Document]] = {}
+    for document in documents:
+        if not document.skipped and document.sentence:
+            by_text.setdefault(document.text, []).append(document)
+    merged = []
+    for rows in by_text.values():
+        aspects = [aspect for row in rows for aspect in row.aspects]
+        usable = {(aspect.start, aspect.end) for aspect in aspects if not aspect.dropped}
+        distinct = {
+            (aspect.start, aspect.end, aspect.label): aspect
+            for aspect in aspects
+            if not aspect.dropped or (aspect.start, aspect.end) not in usable
+        }
+        merged.append(replace(rows[0], aspects=tuple(distinct.values())))
+    return merged
 
 
 def _locate(source: str, name: str) -> Path:
@@ -116,17 +157,20 @@ def _locate(source: str, name: str) -> Path:
     return paths.BUNDLED / name if source == "bundled" else Path(name)
 
 
-def _require_labels(file: SentimentFile, examples: list[Example]) -> list[Example]:
-    labelled = [example for example in examples if example.label]
-    if not labelled:
+def _require_labels(file: SentimentFile, documents: list[Document]) -> list[Document]:
+    if not any(aspect.label and not aspect.dropped for d in documents for aspect in d.aspects):
         raise InputError(
             f"{file.path} has no labels (a label, polarity or sentiment field), so it can be "
             "used for prediction but not for training or scoring."
         )
-    for example in examples:
-        if not example.label:
-            file.tally.reject(example.line, "no label", "the example has no label.")
-    return labelled
+
+    def required(aspect: Aspect) -> Aspect:
+        if aspect.label or aspect.dropped:
+            return aspect
+        reason = file.tally.reject(aspect.line, "no label", "the example has no label.")
+        return replace(aspect, dropped=reason)
+
+    return [document.with_aspects(required) for document in documents]
 
 
 def _check_against_training(
@@ -135,7 +179,7 @@ def _check_against_training(
     for example in examples:
         if example.label not in labels:
             cause = f"the label {excerpt(str(example.label))} never occurs in training"
-            raise file.text.error(example.line, f"{cause} ({excerpt(', '.join(labels))}).")
+            raise file.tally.error(example.line, f"{cause} ({excerpt(', '.join(labels))}).")
     sentences = {example.sentence for example in examples}
     if shared := sentences & {example.sentence for example in training}:
         log.warning(

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 from absc.corpora.example import Example
 from trees.errors import InputError, excerpt, require_integer
 from trees.sentences import sentence_edges
-from trees.tree import Span
+from trees.tree import ROOT, Span, Tree
 
 if TYPE_CHECKING:
     from trees.encoder.checkpoint import Checkpoint
@@ -89,4 +89,18 @@ def _grow(span: Span, edges: Sequence[int], fits: Callable[[int, int], bool]) ->
 def _keep(example: Example, span: Span) -> Example:
     start, end = span
     aspect = (example.aspect[0] - start, example.aspect[1] - start)
-    return replace(example, words=example.words[start:end], aspect=aspect)
+    tree = example.tree and _subtree(example.tree, start, min(end, len(example.words)))
+    return replace(example, words=example.words[start:end], aspect=aspect, tree=tree)
+
+
+def _subtree(tree: Tree, start: int, end: int) -> Tree:
+    """Each kept word hangs from its nearest kept ancestor, or else from the highest kept word."""
+    if (start, end) == (0, len(tree)):
+        return tree
+    depths = tree.distances((tree.root, tree.root + 1))
+    root = min(range(start, end), key=depths.__getitem__)
+    nearest = {ROOT: root}  # For each word, the kept word that its dependents will hang from.
+    for word in sorted(range(len(tree)), key=depths.__getitem__):
+        nearest[word] = word if start <= word < end else nearest[tree.heads[word]]
+    heads = [ROOT if w == root else nearest[tree.heads[w]] - start for w in range(start, end)]
+    return Tree(heads, tree.labels and tree.labels[start:end])

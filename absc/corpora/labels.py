@@ -3,11 +3,18 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
+from typing import Any
 
+from absc.corpora.words import clean
 from trees.errors import InputError, excerpt
 
 POLARITIES = {"-1": "negative", "0": "neutral", "1": "positive"}
-LabelMap = Mapping[object, object]
+CONFLICT = "conflict"
+LabelMap = Mapping[Any, object]
+_PADDING = ("-100", "-999")
+# How spreadsheets and data frames write an empty or broken cell.
+NO_VALUE = re.compile(r"|n/?a|nan|null|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
 def whole_number(text: str) -> int | None:
@@ -25,21 +32,34 @@ def normalise(label: object) -> str:
     return str(label).strip().casefold() if number is None else str(number)
 
 
-def name_labels(
-    written: Iterable[str], mapping: LabelMap | None, source: str, signed: bool = False
-) -> dict[str, str | None]:
-    """The name of each label as written in `source`, or None where the mapping drops it.
+@lru_cache(maxsize=1024)
+def as_written(cell: str) -> str | None:
+    """The label in a cell or line, or None if that only says that there is none."""
+    label = clean(cell)
+    return None if NO_VALUE.fullmatch(label) or normalise(label) in _PADDING else label
 
-    `signed` says that the format defines -1/0/1, so that 0 and 1 alone are not ambiguous.
-    """
+
+@lru_cache(maxsize=1024)
+def is_conflict(label: str) -> bool:
+    return _unpunctuated(normalise(label)) == CONFLICT
+
+
+def name_labels(
+    written: Iterable[str], mapping: LabelMap | None, source: str
+) -> dict[str, str | None]:
+    """The name of each label as written in `source`, or None where the mapping drops it."""
     codes = {label: normalise(label) for label in written}
+    known = {*codes.values(), *POLARITIES, *POLARITIES.values(), CONFLICT}
+    codes |= {
+        label: bare for label, code in codes.items() if (bare := _unpunctuated(code)) in known
+    }
     numbers = {code for code in codes.values() if re.fullmatch(r"-?\d+", code)}
     names: dict[str, str | None] = {}
     if mapping:
         names = {normalise(k): None if v is None else normalise(v) for k, v in mapping.items()}
         if unmapped := sorted(numbers - names.keys()):
             raise InputError(f"{source}: the label mapping does not name {', '.join(unmapped)}.")
-    elif numbers <= POLARITIES.keys() and (signed or "-1" in numbers or "0" not in numbers):
+    elif numbers <= POLARITIES.keys() and ("-1" in numbers or "0" not in numbers):
         names = dict(POLARITIES)
         if numbers and (strays := sorted(set(codes.values()) - {*POLARITIES, *names.values()})):
             raise InputError(
@@ -54,3 +74,7 @@ def name_labels(
             "--labels 0=negative,1=neutral,2=positive."
         )
     return {label: names.get(code, code) for label, code in codes.items()}
+
+
+def _unpunctuated(code: str) -> str:
+    return code.rstrip(" .,;。") or code

@@ -1,78 +1,88 @@
-"""Any sentiment file, recognised by its content."""
+"""Any sentiment file, as documents or as examples."""
 
-import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
-from absc.corpora import jsonl, semeval, table, three_line
-from absc.corpora.example import Example, Tally
-from absc.corpora.labels import LabelMap, name_labels
+from absc.corpora.columns import ColumnMap, Columns
+from absc.corpora.document import Aspect, Document
+from absc.corpora.example import Example
+from absc.corpora.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
+from absc.corpora.recognising import recognise
+from absc.corpora.repeats import note_disagreements
+from absc.corpora.tally import Tally
 from trees.errors import InputError
-from trees.io.textfile import TextFile
-
-_HEAD_CHARACTERS = 2**16
-_XML = re.compile(r"<(\?xml|!DOCTYPE|!--|sentences?\b|reviews?\b)", re.IGNORECASE)
-_JSON = re.compile(r'\[?\s*\{\s*"[^"\n]*"\s*:')
 
 
 class SentimentFile:
-    """Streams a file's examples, with their labels as written."""
+    """Streams a file, any number of times, with its labels as written. Iterating gives examples.
 
-    def __init__(self, path: str | Path, skip_invalid: bool = False) -> None:
-        self.text = TextFile(path)
-        self.path = self.text.path
-        self.tally = Tally(self.text, skip_invalid)
-        self.format, self._read = self._recognise()
+    `tally` counts what the latest pass dropped or changed.
+    """
 
-    def __iter__(self) -> Iterator[Example]:
+    def __init__(
+        self, path: str | Path, skip_invalid: bool = False, columns: ColumnMap | None = None
+    ) -> None:
+        self.path = Path(path).expanduser()
+        self.tally = Tally(self.path, skip_invalid)
+        self.format, self._read, self._no_aspects = recognise(
+            self.path, Columns(columns), self.tally
+        )
+        self.names_aspects = self._no_aspects is None
+
+    def documents(self, keep_conflict: bool = False) -> Iterator[Document]:
+        """Every row in file order, also those that are skipped or have no aspect."""
         self.tally.counts.clear()
-        is_empty = True
-        for example in self._read(self.tally):
-            is_empty = False
-            yield example
-        if is_empty:
+        for document in self._read():
+            yield document if keep_conflict else document.with_aspects(self._drop_conflict)
+
+    def annotated(self, keep_conflict: bool = False) -> Iterator[Document]:
+        """The same, but it is an error if none of them gives an example."""
+        if self._no_aspects:
+            raise self._no_aspects
+        is_usable = False
+        for document in self.documents(keep_conflict):
+            is_usable = is_usable or any(not aspect.dropped for aspect in document.aspects)
+            yield document
+        if not is_usable:
             why = "; ".join(self.tally.lines()) or f"read as {self.format}, it names no aspect"
             raise InputError(f"{self.path} has no usable example: {why}.")
 
-    def _recognise(self) -> tuple[str, Callable[[Tally], Iterator[Example]]]:
-        with self.text.open() as stream:
-            head = stream.read(_HEAD_CHARACTERS).lstrip()
-        if not head:
-            raise InputError(f"{self.path} has no usable example: it is empty.")
-        if _XML.match(head):
-            return "XML", semeval.read
-        if _JSON.match(head):
-            return "JSON Lines", jsonl.read
-        if header := table.find_header(self.text):
-            name = "TSV" if header.delimiter == "\t" else "CSV"
-            return name, partial(table.read, header=header)
-        if three_line.MARKER in head or self.path.suffix.lower() in (".seg", ".raw", ".dat"):
-            return "three-line", three_line.read
-        raise self.text.error(
-            1,
-            f"the format is not recognised. Expected three-line examples with a "
-            f"{three_line.MARKER} marker, SemEval XML, JSON Lines, or a table with a header that "
-            f"names the columns text and aspect in its first {table.HEADER_WITHIN_LINES} lines.",
-        )
+    def __iter__(self) -> Iterator[Example]:
+        for document in self.annotated():
+            yield from document.examples()
+
+    def _drop_conflict(self, aspect: Aspect) -> Aspect:
+        if aspect.dropped or not is_conflict(aspect.label or ""):
+            return aspect
+        self.tally.drop(aspect.line, "conflict label")
+        return replace(aspect, dropped=CONFLICT)
 
 
-def read_labelled(files: Sequence[SentimentFile], mapping: LabelMap | None) -> list[list[Example]]:
-    """Each file's examples with label names, which are settled for all the files together."""
-    contents = [list(file) for file in files]
+def read_documents(
+    files: Sequence[SentimentFile], mapping: LabelMap | None
+) -> list[list[Document]]:
+    """Each file's documents with label names, which are settled for all the files together."""
+    keep_conflict = CONFLICT in map(normalise, mapping or ())
+    contents = [list(file.annotated(keep_conflict)) for file in files]
+    aspects = (aspect for content in contents for row in content for aspect in row.aspects)
     names = name_labels(
-        {example.label for examples in contents for example in examples if example.label},
+        {aspect.label for aspect in aspects if aspect.label and not aspect.dropped},
         mapping,
         source=", ".join(str(file.path) for file in files),
-        signed=all(file.format == "three-line" for file in files),
     )
-    named: list[list[Example]] = []
-    for file, examples in zip(files, contents, strict=True):
-        named.append([])
-        for example in examples:
-            if example.label and names[example.label] is None:
-                file.tally.note(example.line, "dropped: a label that the mapping drops")
-            else:
-                named[-1].append(replace(example, label=example.label and names[example.label]))
-    return named
+    for file, documents in zip(files, contents, strict=True):
+        rename = partial(_named, names, file.tally)
+        for index, document in enumerate(documents):
+            documents[index] = document.with_aspects(rename)
+        note_disagreements(file.tally, documents)
+    return contents
+
+
+def _named(names: dict[str, str | None], tally: Tally, aspect: Aspect) -> Aspect:
+    if aspect.dropped or not aspect.label:
+        return aspect
+    if (name := names[aspect.label]) is None:
+        return replace(aspect, dropped=tally.drop(aspect.line, "a label that the mapping drops"))
+    return aspect if name == aspect.label else replace(aspect, label=name)

@@ -7,8 +7,8 @@ from itertools import islice
 from pathlib import Path
 
 from absc.corpora.example import Example
+from absc.corpora.placing import locate
 from absc.corpora.reading import SentimentFile
-from absc.corpora.words import locate
 from absc.models.batches import probabilities
 from absc.models.pipeline import Pipeline
 from absc.runs.saved_model import load_model, load_weights

@@ -7,7 +7,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from absc.corpora.reading import SentimentFile, read_labelled
+from absc.corpora.document import examples_of
+from absc.corpora.reading import SentimentFile, read_documents
 from absc.corpora.words import split_words
 from trees import InputError
 from trees.io import textfile
@@ -53,7 +54,7 @@ def marked(example):
 def read(write):
     def read_content(content, labels=None, skip_invalid=False):
         file = SentimentFile(write("file.txt", content), skip_invalid)
-        (examples,) = read_labelled([file], labels)
+        examples = examples_of(*read_documents([file], labels))
         read_content.format, read_content.notes = file.format, "\n".join(file.tally.lines())
         return [(marked(example), example.label) for example in examples]
 
@@ -161,7 +162,6 @@ def test_labels(read):
     assert labels("Joy", "ANGER", "5") == ["joy", "anger", "5"]
     assert labels(0, 1, 2, labels={0: "bad", "1": None, 2: "Good"}) == ["bad", "good"]
     assert "1 dropped: a label" in read.notes
-    assert read("$T$\na\n0\n$T$\nb\n1") == [("[a]", "neutral"), ("[b]", "positive")]
     assert labels("-１", "#N/A", "NaN", "#REF!") == ["negative", None, None, None]
     with pytest.raises(InputError, match="'1-' stands among"):
         labels(-1, 1, "1-")
@@ -181,7 +181,7 @@ LAUGHS = '<?xml version="1.0"?>\n<!DOCTYPE s [<!ENTITY a "ha"><!ENTITY b "&a;&a;
         ("", "no usable example: it is empty"),
         (HEADER, "no usable example"),
         (xml(("a fish", term("fish", 2, 6, "conflict"))), "no usable example: 1 dropped: conflict"),
-        ("$T$\na\n1\nno marker\nb\n1", r"line 4: 'no marker' has no \$T\$.*skip_invalid"),
+        ("$T$\na\n1\nno marker\nb\n1", r"line 4: there is no \$T\$.*skip_invalid"),
         ("$T$\na\n$T$ ok\nb\n1", "line 3: expected the label"),
         ("$T$\na\n1\n$T$ ok\n", "line 5: expected the aspect"),
         (HEADER + "fish or Fish,fish,1", "line 2: .* occurs 2 times.*offset or an ordinal"),
@@ -189,26 +189,25 @@ LAUGHS = '<?xml version="1.0"?>\n<!DOCTYPE s [<!ENTITY a "ha"><!ENTITY b "&a;&a;
         (HEADER + "a,a,1\ngood, fish,fish,1", "line 3: the row has 4 cells"),
         (HEADER + '"open,open,1\nb,b,1', "line 2: .*quotes"),
         (HEADER + ",a,1", "line 2: the text is empty"),
-        ("text,label\na,1", "line 1: no column holds the aspect"),
+        ("text,label\na,1", "line 2: no column holds the aspect"),
         ("text,aspect,Text\na,a,b", "two columns are named"),
-        ("text,aspect,start,end\na fish,fish,2,5", "hold 'fis', not 'fish'"),
-        ("text,aspect,start\na fish,fish,two", "must be a whole number"),
+        ("text,aspect,start,end\na fish,fish,1,4", "hold ' fi', not 'fish'"),
+        ("text,aspect,start\na,a,0\na fish,fish,two", "must be a whole number"),
         ("text,aspect,ordinal\na fish,fish,1", "no occurrence 1"),
         ("text,aspect,ordinal\nFood or food,food,0", "Give a start offset"),
         ("text,start,end\nThe food,5,8", "hold 'ood', not whole words"),
         ("a pie,pie,1\n" + HEADER + "a,a,1", "line 1: an example stands above"),
-        (HEADER + '"a,a,1\nb,b,1\nc 15",c,1', "line 2: a stray double quote"),
         ("good fish,fish,1", "format is not recognised"),
         ('{"text": "a", "aspect": "a"}\n{"text": ', "line 2: this is not valid JSON"),
-        ('[{"text": "a", "aspect": "a"}]', "not a JSON object"),
+        ('[{"text": "a", "aspect": "a"}, 3]', "not a JSON object"),
         ('{"text": "a", "aspect": ["a"]}', "must be one value"),
         ('{"text": ' + "[" * 9999, "nesting is over the limit"),
         ("<sentences>" + "<a>" * 9999, "nesting is over the limit"),
         ("\n\n<sentences>\n<sentence></sentences>", "line 4: the XML is malformed"),
         (xml(("a", term("a", 0, 9))), "line 4: the offsets 0 to 9"),
         (LAUGHS, "line 2: .*entity expansion is refused"),
-        (b"PK\x03\x04", "Save it as CSV"),
-        (HEADER.encode() + "é,é,1\n".encode() + b"\xe9,a,1", "line 3: .*not valid utf-8"),
+        (b"PK\x03\x04", "cannot be read as an .xlsx workbook"),
+        (bytes(range(32)) * 9, "is not a text file"),
     ],
 )
 def test_errors_name_the_file_and_the_cause(read, content, message):
@@ -218,7 +217,7 @@ def test_errors_name_the_file_and_the_cause(read, content, message):
 
 def test_skipping_counts(read):
     assert read("no marker\nb\n1\n$T$\na\n1", skip_invalid=True) == [("[a]", "positive")]
-    assert read.notes == "1 dropped: no $T$ (first at line 1)"
+    assert read.notes == "1 dropped: aspect not found (first at line 1)"
 
 
 def test_size_limits(read, tmp_path):

@@ -1,61 +1,62 @@
 """The XML of SemEval 2014, 2015 and 2016, and of MAMS."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from xml.parsers import expat
 
-from absc.corpora.example import Example, Tally
-from absc.corpora.words import AspectError, example_at, same_words
+from absc.corpora.document import Aspect, Document
+from absc.corpora.labels import as_written
+from absc.corpora.placing import AspectError, checked, place, same_words
+from absc.corpora.repeats import merge_repeats
+from absc.corpora.tally import Tally
 from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
-from trees.tree import Span
 
+START = re.compile(r"<(\?xml|!DOCTYPE|!--|sentences?\b|reviews?\b)", re.IGNORECASE)
 _CHUNK = 2**16
 
 
 @dataclass
 class _Sentence:
+    line: int = 0
+    attributes: dict[str, str] = field(default_factory=dict)
     text: str = ""
     opinions: list[tuple[int, dict[str, str]]] = field(default_factory=list)
 
 
-def read(tally: Tally) -> Iterator[Example]:
-    for sentence in _Parser(tally.file).sentences():
-        by_span: dict[Span, list[Example]] = {}
+def read(file: TextFile, tally: Tally) -> Iterator[Document]:
+    for sentence in _Parser(file).sentences():
+        aspects, skipped = [], None
         for line, opinion in sentence.opinions:
-            if placed := _example(tally, sentence.text, line, opinion):
-                by_span.setdefault(placed[0], []).append(placed[1])
-        for first, *repeats in by_span.values():
-            if any(repeat.label != first.label for repeat in repeats):
-                tally.note(first.line, "dropped: a span given with different labels")
-                continue
-            if repeats:
-                tally.note(first.line, "merged: a span given several times with one label")
-            yield first
+            try:
+                aspects += _aspect(tally, sentence.text, line, opinion)
+            except AspectError as error:
+                skipped = tally.reject(line, error.kind, str(error))
+        fields = {**sentence.attributes, "text": sentence.text}
+        merged = merge_repeats(tally, aspects)
+        yield Document(sentence.text, merged, fields, sentence.line, None if merged else skipped)
 
 
-def _example(
-    tally: Tally, text: str, line: int, opinion: dict[str, str]
-) -> tuple[Span, Example] | None:
+def _aspect(tally: Tally, text: str, line: int, opinion: dict[str, str]) -> list[Aspect]:
+    """One, or none for an opinion on the whole sentence."""
     term = opinion.get("term", opinion.get("target"))
-    label = opinion.get("polarity", "").strip().casefold() or None
     if opinion.get("target") == "NULL" or (term is None and "from" not in opinion):
-        tally.note(line, "dropped: NULL target")
-        return None
-    if label == "conflict":
-        tally.note(line, "dropped: conflict label")
-        return None
+        tally.drop(line, "NULL target")
+        return []
     try:
-        span = int(opinion["from"]), int(opinion["to"])
-        example = example_at(text, span, label, line)
-    except AspectError as error:
-        tally.reject(line, error.kind, str(error))
+        offsets = int(opinion["from"]), int(opinion["to"])
     except (KeyError, ValueError):
-        tally.reject(line, "bad offsets", "the aspect needs whole numbers in `from` and `to`.")
-    else:
-        if term is not None and not same_words(term, text[slice(*span)]):
-            tally.note(line, "kept by their offsets, which hold other text than the term")
-        return span, example
-    return None
+        message = "the aspect needs whole numbers in `from` and `to`."
+        raise AspectError("bad offsets", message) from None
+    span = None
+    if term and not same_words(term, text[slice(*offsets)]):
+        try:
+            span, habit = place(text, term, *offsets)
+        except AspectError:
+            span, habit = checked(text, offsets), "hold other text than the term"
+        tally.note(line, f"kept by their offsets, which {habit or 'fit a rewritten text'}")
+    label = as_written(opinion.get("polarity", "").casefold())
+    return [Aspect(*(span or checked(text, offsets)), label, line)]
 
 
 class _Parser:
@@ -105,7 +106,7 @@ class _Parser:
         if len(self._open) > MAX_NESTING:
             raise self._file.error(self._line, f"the nesting is over the limit of {MAX_NESTING}.")
         if self._open[-1] == "sentence":
-            self._current = _Sentence()
+            self._current = _Sentence(self._line, attributes)
         elif self._open[-1] in ("aspectterm", "opinion"):
             if "sentence" not in self._open:
                 raise self._file.error(self._line, f"<{name}> is outside a <sentence>.")
