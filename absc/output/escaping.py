@@ -5,6 +5,9 @@ import re
 
 # Control characters, line separators, direction overrides, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
+# A cell keeps its tabs, line breaks and direction marks.
+_CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_NUMBER = re.compile(r"[-+]\d+([.,]\d+)?")
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # These could attach to a \\.
@@ -21,19 +24,30 @@ _LATEX = {
 
 
 def terminal(text: str) -> str:
-    return _UNPRINTABLE.sub(lambda match: f"\\u{ord(match[0]):04x}", text)
+    return _UNPRINTABLE.sub(_escape, text)
 
 
 def json_line(value: object) -> str:
     """Readable where that is safe. The escapes of `terminal` are JSON's own."""
-    return terminal(json.dumps(value, ensure_ascii=False))
+    return terminal(json.dumps(value, ensure_ascii=False, default=str))
+
+
+def as_text(cell: object) -> str:
+    """For a table that has no type for the cell. Lists and objects become JSON."""
+    return json_line(cell) if isinstance(cell, list | tuple | dict) else str(cell)
 
 
 def spreadsheet(cell: object) -> object:
-    """A leading apostrophe keeps a spreadsheet from running text as a formula."""
-    if not isinstance(cell, str):
+    """A CSV cell. A leading apostrophe keeps a spreadsheet from running text as a formula."""
+    if cell is None or isinstance(cell, int | float):
         return cell
-    return "'" * cell.lstrip().startswith(tuple("=+-@＝＋－＠")) + terminal(cell)
+    text = as_text(cell)
+    is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _NUMBER.fullmatch(text)
+    return "'" * is_formula + _CONTROL.sub(_escape, text)
+
+
+def _escape(match: re.Match[str]) -> str:
+    return f"\\u{ord(match[0]):04x}"
 
 
 def markdown(text: str) -> str:

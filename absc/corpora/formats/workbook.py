@@ -1,5 +1,6 @@
 """Excel workbooks."""
 
+import re
 import warnings
 import zipfile
 from collections.abc import Iterator
@@ -9,7 +10,6 @@ from pathlib import Path
 from typing import Any
 
 import openpyxl
-from openpyxl.utils.escape import unescape
 
 from absc.corpora.columns import Columns
 from absc.corpora.formats import grid
@@ -17,6 +17,9 @@ from absc.corpora.records import Row
 from absc.corpora.tally import Tally
 from trees.errors import InputError, excerpt, first_line
 from trees.io.textfile import require_size
+
+# How a workbook holds control characters, such as the `_x000D_` of a Windows line break.
+_ESCAPE = re.compile("_x(00[01][0-9A-F]|005F)_")
 
 
 def rows(path: Path, columns: Columns, tally: Tally) -> Iterator[Row]:
@@ -62,7 +65,11 @@ def _opened(path: Path) -> Iterator[Any]:
 def _cells(sheet: Any) -> Iterator[grid.Cells]:
     sheet.reset_dimensions()  # Some programs state a wrong size, which would cut rows off.
     for number, row in enumerate(sheet.iter_rows(values_only=True), start=1):
-        cells = [unescape(cell) if isinstance(cell, str) else cell for cell in row]
+        cells = [_unescaped(cell) if isinstance(cell, str) else cell for cell in row]
         while cells and cells[-1] is None:
             cells.pop()
         yield number, cells
+
+
+def _unescaped(text: str) -> str:
+    return _ESCAPE.sub(lambda match: chr(int(match[1], 16)), text)

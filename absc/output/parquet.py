@@ -1,0 +1,48 @@
+"""Writing Parquet, which must know each column's type before the first row."""
+
+import pickle
+import tempfile
+from collections.abc import Iterable, Sequence
+from itertools import islice
+from pathlib import Path
+
+import pyarrow
+import pyarrow.parquet
+
+from absc.output.escaping import as_text
+
+_BATCH_ROWS = 4096
+
+
+def write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
+    """The rows wait in a scratch file until their types are known. A mixed column is text."""
+    types, batches, rows = [pyarrow.null()] * len(columns), 0, iter(rows)
+    with tempfile.TemporaryFile(dir=path.parent) as waiting:
+        while batch := list(zip(*islice(rows, _BATCH_ROWS), strict=True)):
+            types = [_widened(*pair) for pair in zip(types, batch, strict=True)]
+            pickle.dump(batch, waiting)
+            batches += 1
+        waiting.seek(0)
+        schema = pyarrow.schema(zip(columns, types, strict=True))
+        with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
+            for _ in range(batches):
+                arrays = [_array(*pair) for pair in zip(types, pickle.load(waiting), strict=True)]
+                writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
+
+
+def _widened(known: pyarrow.DataType, cells: Sequence[object]) -> pyarrow.DataType:
+    kinds = {type(cell) for cell in cells if cell is not None}
+    if len(kinds) > 1 and kinds != {int, float}:
+        return pyarrow.string()
+    try:
+        schemas = [pyarrow.schema([("", type_)]) for type_ in (known, pyarrow.array(cells).type)]
+        (widened,) = pyarrow.unify_schemas(schemas, promote_options="permissive").types
+    except (pyarrow.ArrowException, OverflowError, UnicodeError):
+        return pyarrow.string()
+    return pyarrow.string() if "struct<>" in str(widened) else widened  # Parquet has no `{}`.
+
+
+def _array(type_: pyarrow.DataType, cells: Sequence[object]) -> pyarrow.Array:
+    if type_ == pyarrow.string():
+        cells = [None if c is None else as_text(c).encode(errors="backslashreplace") for c in cells]
+    return pyarrow.array(cells, type_)

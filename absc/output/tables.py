@@ -1,0 +1,54 @@
+"""Rows to a file, in the format that its suffix names. Text stays text in each."""
+
+import csv
+import math
+from collections.abc import Iterable, Mapping, Sequence
+from pathlib import Path
+from typing import TextIO
+
+from absc.output import escaping
+from trees.errors import InputError
+from trees.io.storage import atomic_path
+
+SUFFIXES = (".csv", ".tsv", ".xlsx", ".parquet", ".jsonl")
+Rows = Iterable[Mapping[str, object]]
+
+
+def require_table(path: Path) -> None:
+    if path.suffix.lower() not in SUFFIXES:
+        raise InputError(f"A table's name must end in one of {', '.join(SUFFIXES)}; got {path}.")
+
+
+def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
+    """Stream `rows` in flat memory. A column that a row lacks is empty there."""
+    require_table(path)
+    suffix = path.suffix.lower()
+    cells = ([row.get(column) for column in columns] for row in rows)
+    with atomic_path(path) as scratch:
+        if suffix == ".xlsx":
+            from absc.output.workbook import write_workbook
+
+            write_workbook(scratch, columns, cells)
+        elif suffix == ".parquet":
+            from absc.output.parquet import write_parquet
+
+            write_parquet(scratch, columns, cells)
+        elif suffix == ".jsonl":
+            with scratch.open("w", encoding="utf-8", newline="") as file:
+                write_json_lines(file, columns, rows)
+        else:
+            # Excel needs the byte-order mark to recognise UTF-8.
+            with scratch.open("w", encoding="utf-8-sig", newline="") as file:
+                writer = csv.writer(file, "excel-tab" if suffix == ".tsv" else "excel")
+                writer.writerow(map(escaping.spreadsheet, columns))
+                writer.writerows(map(escaping.spreadsheet, row) for row in cells)
+
+
+def write_json_lines(file: TextIO, columns: Sequence[str], rows: Rows) -> None:
+    for row in rows:
+        print(escaping.json_line({name: _finite(row.get(name)) for name in columns}), file=file)
+
+
+def _finite(cell: object) -> object:
+    """JSON has no NaN."""
+    return None if isinstance(cell, float) and not math.isfinite(cell) else cell
