@@ -2,7 +2,12 @@
 
 import csv
 import logging
+import time
+from collections.abc import Callable
+from http.client import responses
 from pathlib import Path
+
+from tqdm import tqdm
 
 from absc.config import paths
 from trees.errors import InputError
@@ -10,6 +15,7 @@ from trees.io.storage import file_sha256
 
 GITHUB = "https://raw.githubusercontent.com"
 _CONNECT_SECONDS, _READ_SECONDS = 5, 30
+_RETRY_AFTER_SECONDS = (1, 3)
 log = logging.getLogger(__name__)
 
 
@@ -20,14 +26,24 @@ def fetch(name: str) -> Path:
     rows = [row for row in rows if name in (row["file"], row["file"].rpartition("/")[0])]
     if not rows:
         raise InputError(f"{name!r} is not a public file that absc knows. Use data=custom.")
-    for row in rows:
+    is_one = len(rows) == 1
+    for row in tqdm(rows, name, unit=" files", delay=1, disable=is_one):
         url = f"{GITHUB}/{row['github_repository']}/{row['commit']}/{row['path']}"
-        download(url, paths.data_dir() / row["file"], row["sha256"])
+        download(url, paths.data_dir() / row["file"], row["sha256"], progress=is_one)
     return paths.data_dir() / name
 
 
-def download(url: str, target: Path, sha256: str | None) -> Path:
-    """Make sure that `target` exists. A file that is already there is never overwritten."""
+def download(
+    url: str,
+    target: Path,
+    sha256: str | None,
+    check: Callable[[Path], None] = lambda _: None,
+    progress: bool = True,
+) -> Path:
+    """Make sure that `target` exists. A file that is already there is never overwritten.
+
+    For a file with no known hash, `check` raises an InputError if the download is another file.
+    """
     if target.exists():
         if sha256 and file_sha256(target) != sha256:
             raise InputError(
@@ -38,17 +54,47 @@ def download(url: str, target: Path, sha256: str | None) -> Path:
 
     import pooch
 
-    log.info("Downloading %s", url)
+    if progress:
+        log.info("Downloading %s", url)
     pooch.get_logger().setLevel(logging.WARNING)
-    downloader = pooch.HTTPDownloader(
-        progressbar=target.suffix == ".zip", timeout=(_CONNECT_SECONDS, _READ_SECONDS)
-    )
+    get = pooch.HTTPDownloader(progress, 2**16, timeout=(_CONNECT_SECONDS, _READ_SECONDS))
+
+    def get_and_check(source: str, scratch: str, _: object) -> None:
+        _retry(lambda: get(source, scratch, None))
+        check(Path(scratch))
+
     try:
-        pooch.retrieve(url, sha256, target.name, target.parent, downloader=downloader)
+        pooch.retrieve(url, sha256, target.name, target.parent, downloader=get_and_check)
     except (OSError, ValueError) as error:
-        cause = type(error).__name__ if isinstance(error, OSError) else "wrong SHA-256"
         raise InputError(
-            f"Cannot download {url} ({cause}). Fetch it another way and put it at {target}, or "
-            "point ABSC_DATA_DIR to a folder that has it."
+            f"Cannot download {url} ({_cause(error)}). Fetch it another way and put it at "
+            f"{target}, or point ABSC_DATA_DIR to a folder that has it."
         ) from error
     return target
+
+
+def _retry(attempt: Callable[[], None]) -> None:
+    """pooch's own retries would also wait on a 404, and fetch a wrong file three times."""
+    for seconds in _RETRY_AFTER_SECONDS:
+        try:
+            return attempt()
+        except OSError as error:
+            status = _status(error)
+            is_local = not hasattr(error, "response")  # Such as a full disk.
+            if is_local or (status and status < 500 and status not in (408, 429)):
+                raise
+            log.warning("The download failed (%s). Trying again in %d s.", _cause(error), seconds)
+            time.sleep(seconds)
+    return attempt()
+
+
+def _status(error: Exception) -> int | None:
+    return getattr(getattr(error, "response", None), "status_code", None)
+
+
+def _cause(error: Exception) -> str:
+    if status := _status(error):
+        return f"HTTP {status} {responses.get(status, '')}".strip()
+    if isinstance(error, OSError):
+        return error.strerror or type(error).__name__
+    return str(error) if isinstance(error, InputError) else "wrong SHA-256"

@@ -25,6 +25,9 @@ from trees.io.textfile import MAX_LINE_CHARACTERS
 
 GLOVE_URL = "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.840B.300d.zip"
 _GLOVE_FILE = "glove.840B.300d.txt"
+_GLOVE_WIDTH = 300
+_GLOVE_BYTES = range(5 * 10**9, 6 * 10**9)  # 2.2 million lines of about 2,500 characters.
+_DAMAGED = (zipfile.BadZipFile, zlib.error, KeyError)
 
 
 class FileVectors(StaticVectors):
@@ -115,11 +118,23 @@ def glove_vectors(path: str | None = None) -> FileVectors:
         return FileVectors(str(path))
     target = paths.data_dir() / "glove" / _GLOVE_FILE
     if not target.exists():
-        archive = downloads.download(GLOVE_URL, target.with_suffix(".zip"), sha256=None)
+        archive = downloads.download(GLOVE_URL, target.with_suffix(".zip"), None, _check_glove)
         with FileLock(target.with_suffix(".lock")):
             if not target.exists():
                 _unpack(archive, target)
     return FileVectors(str(target))
+
+
+def _check_glove(archive: Path) -> None:
+    """No hash of it is pinned. Unpacking checks the rest of the content against its CRC."""
+    try:
+        with zipfile.ZipFile(archive) as packed, packed.open(_GLOVE_FILE) as table:
+            size = packed.getinfo(_GLOVE_FILE).file_size
+            width = _commonest_size([table.readline(2**16).split() for _ in range(20)])
+    except _DAMAGED as error:
+        raise InputError(f"it is not a zip archive of {_GLOVE_FILE}") from error
+    if size not in _GLOVE_BYTES or width != _GLOVE_WIDTH:
+        raise InputError(f"it is not GloVe 840B: {size:,} bytes of vectors of width {width}")
 
 
 def _unpack(archive: Path, target: Path) -> None:
@@ -131,5 +146,5 @@ def _unpack(archive: Path, target: Path) -> None:
             scratch.open("wb") as sink,
         ):
             shutil.copyfileobj(source, sink)
-    except (zipfile.BadZipFile, zlib.error, KeyError) as error:
+    except _DAMAGED as error:
         raise InputError(f"{archive} is damaged. Delete it to download it again.") from error

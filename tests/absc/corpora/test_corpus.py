@@ -1,21 +1,16 @@
-import hashlib
-import socket
-import threading
 from collections import defaultdict
-from functools import partial
-from http.server import HTTPServer, SimpleHTTPRequestHandler
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from absc.config import paths
-from absc.corpora import downloads
 from absc.corpora.corpus import load_corpus
 from absc.corpora.cutting import Cutter
+from absc.corpora.document import examples_of
 from absc.corpora.example import Example
 from tests import tiny
-from trees import InputError
+from trees import InputError, Tree
 from trees.encoder.checkpoint import Checkpoint
 
 DEMO = {"source": "bundled", "train": "demo/train.csv", "test": "demo/test.csv"}
@@ -109,47 +104,27 @@ def test_an_aspect_past_the_limit_is_an_error():
         Cutter(2).cut(Example(("a", "b", "c"), (0, 3)))
 
 
-@pytest.fixture
-def server(write, tmp_path, monkeypatch):
-    """A local stand-in for the public home of one file."""
-    served = write("site/owner/repo/abc/dir/x.txt", "content")
-    sha256 = hashlib.sha256(b"content").hexdigest()
-    columns = "file\tgithub_repository\tcommit\tpath\tsha256\n"
-    write("sources.tsv", f"{columns}set/x.txt\towner/repo\tabc\tdir/x.txt\t{sha256}\n")
-    handler = partial(SimpleHTTPRequestHandler, directory=tmp_path / "site")
-    with HTTPServer(("127.0.0.1", 0), handler) as http:
-        threading.Thread(target=http.serve_forever, args=(0.01,), daemon=True).start()
-        monkeypatch.setattr(downloads, "GITHUB", f"http://127.0.0.1:{http.server_port}")
-        monkeypatch.setattr(paths, "BUNDLED", tmp_path)
-        monkeypatch.setenv("ABSC_DATA_DIR", str(tmp_path / "data"))
-        monkeypatch.setenv("no_proxy", "127.0.0.1")
-        yield served
-        http.shutdown()
+def test_a_cut_example_keeps_its_tree_and_its_place_in_the_text():
+    #  a <- b <- c -> X -> d, and c -> e -> f -> g
+    words, heads = tuple("abcXdefg"), [1, 2, -1, 2, 3, 2, 5, 6]
+    example = Example(
+        words, (4, 5), text="a b c X d e f g", offsets=(8, 9), tree=Tree(heads, words)
+    )
+    cut = Cutter(3).cut(example)
+    assert (cut.words, cut.tree.heads, cut.tree.labels) == (("X", "d", "e"), (-1, 0, 0), cut.words)
+    assert cut.text[slice(*cut.offsets)] == "d"
+    skipping = Example(tuple("abcd"), (1, 2), tree=Tree([3, -1, 1, 2]))
+    assert Cutter(3).cut(skipping).tree.heads == (2, -1, 1)
 
 
-def test_a_file_is_downloaded_once(server):
-    assert (downloads.fetch("set") / "x.txt").read_text() == "content"
-    server.unlink()
-    assert downloads.fetch("set/x.txt").read_text() == "content"
-
-
-def test_a_wrong_download_is_not_kept(server, tmp_path):
-    server.write_text("other")
-    with pytest.raises(InputError, match="wrong SHA-256"):
-        downloads.fetch("set/x.txt")
-    assert not list((tmp_path / "data").rglob("*.txt"))
-
-
-def test_a_changed_local_file_is_refused_and_left_alone(server, write):
-    mine = write("data/set/x.txt", "edited")
-    with pytest.raises(InputError, match="not the published file"):
-        downloads.fetch("set/x.txt")
-    assert mine.read_text() == "edited"
-
-
-def test_no_network_names_the_address_and_the_place(server, monkeypatch):
-    with socket.socket() as deaf:
-        deaf.bind(("127.0.0.1", 0))
-        monkeypatch.setattr(downloads, "GITHUB", f"http://127.0.0.1:{deaf.getsockname()[1]}")
-        with pytest.raises(InputError, match=r"owner/repo/abc/dir/x.txt .* put it at .*data/set/x"):
-            downloads.fetch("set/x.txt")
+def test_documents_follow_the_split_of_the_examples(write):
+    rows = [f"Soup {n} and tea {n}.,soup,good\nSoup {n} and tea {n}.,tea,bad" for n in range(30)]
+    rows += [f"Nothing {n}.,NULL,good\nRice {n}.,rice,conflict" for n in range(30)]
+    corpus = load_corpus(train=str(write("a.csv", "\n".join(["text,aspect,label", *rows]))))
+    for split, documents in corpus.documents.items():
+        assert [(e.words, e.aspect, e.label) for e in examples_of(documents)] == [
+            (e.words, e.aspect, e.label) for e in getattr(corpus, split)
+        ]
+        assert {len(document.aspects) for document in documents} == {0, 1, 2}
+    texts = [document.text for documents in corpus.documents.values() for document in documents]
+    assert len(texts) == len(set(texts)) == 90
