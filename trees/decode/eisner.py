@@ -5,8 +5,13 @@ import numpy as np
 from trees.tree import ROOT, Tree
 
 
-def eisner(scores: np.ndarray, root: int | None = None) -> Tree:
-    """Decode `scores` [dependents, heads], under the given root or the best one."""
+def eisner(
+    scores: np.ndarray, root: int | None = None, root_scores: np.ndarray | float = 0.0
+) -> Tree:
+    """Decode `scores` [dependents, heads], under the given root or the best one.
+
+    `root_scores` [words] is what a tree gains from having each word as its root.
+    """
     size = len(scores)
     # Charts are indexed [head, far end]. A complete span holds all that hangs from its head on
     # that side; an incomplete one has just gained the arc from its head to its far end.
@@ -28,7 +33,7 @@ def eisner(scores: np.ndarray, root: int | None = None) -> Tree:
             complete[head, end], complete_split[head, end] = _best(extended, child)
 
     if root is None:
-        root = int(np.argmax(complete[:, 0] + complete[:, -1]))
+        root = int(np.argmax(complete[:, 0] + complete[:, -1] + root_scores))
     heads = [ROOT] * size
     pending = [(root, 0), (root, size - 1)]
     while pending:

@@ -1,12 +1,26 @@
 """Structures that know nothing of the language."""
 
 import random
+from collections.abc import Sequence
 
 import networkx
+import numpy as np
 
-from trees.errors import require_integer
+from trees.decode.eisner import eisner
+from trees.errors import InputError, excerpt, require_integer
 from trees.io.storage import digest
 from trees.tree import ROOT, Sentences, Span, Tree
+
+MOST_DECODED_WORDS = 512  # Eisner's time is cubic, and these sources have no window to bound it.
+
+
+def decodable_size(words: Sequence[str]) -> int:
+    if not 1 <= len(words) <= MOST_DECODED_WORDS:
+        raise InputError(
+            f"{excerpt(' '.join(words))} has {len(words)} words, and this source takes 1 to "
+            f"{MOST_DECODED_WORDS}."
+        )
+    return len(words)
 
 
 class LeftChain:
@@ -41,6 +55,22 @@ class RandomTrees:
         root, *sequence = (int(generator.random() * size) for _ in range(size - 1))
         heads = dict(networkx.bfs_predecessors(networkx.from_prufer_sequence(sequence), root))
         return Tree([heads.get(word, ROOT) for word in range(size)])
+
+
+class NoiseTrees:
+    """Eisner on uniform noise, which depends only on the seed and the sentence."""
+
+    def __init__(self, seed: int = 0) -> None:
+        require_integer("trees.seed", seed, least=0)
+        self.seed = seed
+
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        return [eisner(self._draw(words)) for words in sentences]
+
+    def _draw(self, words: Sequence[str]) -> np.ndarray:
+        # Unlike numpy's generators, this one gives the same numbers in every version.
+        generator, size = random.Random(digest([self.seed, list(words)])), decodable_size(words)
+        return np.array([generator.random() for _ in range(size**2)]).reshape(size, size)
 
 
 class LeftBranching:

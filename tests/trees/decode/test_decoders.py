@@ -44,6 +44,17 @@ def test_decoders_reach_the_best_of_all_legal_trees(decode, projective, size, se
     assert total(scores, found) == pytest.approx(max(total(scores, heads) for heads in legal))
 
 
+@given(size=st.integers(1, 5), seed=st.integers(0, 999))
+def test_eisner_counts_root_scores_and_avoids_forbidden_heads(size, seed):
+    scores, roots = np.split(np.random.default_rng(seed).normal(size=(size + 1, size)), [size])
+    scores[:, 1::2] = roots[:, 1::2] = -np.inf
+
+    def worth(heads):
+        return total(scores, heads) + roots[0, heads.index(-1)]
+
+    assert eisner(scores, root_scores=roots[0]).heads == max(all_trees(size, True), key=worth)
+
+
 def test_a_tree_accepts_exactly_the_legal_heads():
     accepted = []
     for heads in product(range(-2, 5), repeat=4):

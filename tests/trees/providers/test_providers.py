@@ -13,19 +13,24 @@ SENTENCES = [
     ("Wow",),
     ("Good", ".", "Bad", "!", "We", "left", "."),
     ("[MASK]", "👍", "\u200b", "New York", "$T$"),
+    ("it", "is", "!"),
+    ("?", "!", "..."),
 ]
 
 
 @pytest.fixture(
     params=[
         *("left", "right", "random", "eisner", "cle", "fast", "conllu"),
+        *("noise", "content", "content_control"),
         pytest.param("spacy", marks=pytest.mark.real),
     ]
 )
 def provider(request, bert, tmp_path):
+    def impact(method="exact"):
+        return trees.CachedImpact(trees.PerturbedMasking(bert, method), tmp_path)
+
     def induced(decoder, method="exact"):
-        impact = trees.CachedImpact(trees.PerturbedMasking(bert, method), tmp_path)
-        return trees.InducedTrees(impact, decoder)
+        return trees.InducedTrees(impact(method), decoder)
 
     file = tmp_path / "trees.conllu"
     write_conllu(file, [(words, [-1] + [0] * (len(words) - 1)) for words in SENTENCES])
@@ -36,6 +41,9 @@ def provider(request, bert, tmp_path):
         "eisner": lambda: induced("eisner"),
         "cle": lambda: induced("cle"),
         "fast": lambda: induced("eisner", "fast"),
+        "noise": trees.NoiseTrees,
+        "content": lambda: trees.ContentTrees(impact()),
+        "content_control": trees.ContentControl,
         "conllu": lambda: trees.ConlluTrees(file),
         "spacy": lambda: trees.SpacyTrees(request.getfixturevalue("english")),
     }[request.param]()

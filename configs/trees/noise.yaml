@@ -1,0 +1,2 @@
+_target_: trees.NoiseTrees
+seed: ${seed}

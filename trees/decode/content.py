@@ -1,0 +1,98 @@
+"""Content-head decoding: the best projective tree in which light words are leaves."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from trees.decode.eisner import eisner
+from trees.tree import ROOT, Tree
+
+_NEAR = 2  # Words this close affect each other whatever their relation.
+_FLOOR = 1e-3  # Of the mean impact. Prob and logit can be negative, and a logarithm cannot.
+
+
+@dataclass(frozen=True)
+class Grammar:
+    """What is added to an arc's log impact. A *run* is a stretch of content words.
+
+    The values were chosen on the trees of EWT's dev set.
+    """
+
+    # Of a content word's head:
+    light_share: float = 1.8  # Times the share of the head's impact that is with light words.
+    word_before: float = -0.8
+    next_content_word: float = -0.3
+    in_later_run: float = -0.7
+    # Of a light word's head:
+    light_impact: float = 0.7  # Multiplies the log impact.
+    on_the_right: float = 0.3
+    ends_later_run: float = 0.6
+    # Of the root:
+    far_impact: float = 1.1  # Times the log of its mean impact with the words that are not near.
+    inside_run: float = 0.6
+
+
+@dataclass(frozen=True)
+class WordKinds:
+    """Masks [words]. Punctuation is light too, and a hyphen is punctuation that ends no run."""
+
+    light: np.ndarray
+    punctuation: np.ndarray
+    hyphen: np.ndarray
+
+
+def content_heads(impact: np.ndarray, kinds: WordKinds, grammar: Grammar) -> Tree:
+    """Decode `impact` [words, words]. A sentence with no content word makes do with the rest."""
+    nothing = np.zeros_like(kinds.light)
+    if kinds.punctuation.all():
+        kinds = WordKinds(nothing, nothing, nothing)
+    elif kinds.light.all():
+        kinds = WordKinds(kinds.punctuation, kinds.punctuation, kinds.hyphen)
+    arcs, roots = _scores(_strength(impact), kinds, grammar)
+    words = np.flatnonzero(~kinds.punctuation)
+    tree = eisner(arcs[np.ix_(words, words)], root_scores=roots[words])
+
+    heads = dict.fromkeys(range(len(impact)), ROOT)
+    heads |= {words[word]: words[head] for word, head in tree.arcs}
+    spans = sorted((abs(word - head), word, head) for word, head in heads.items() if head != ROOT)
+    for mark in np.flatnonzero(kinds.punctuation).tolist():
+        # As in Universal Dependencies, a mark goes with the phrase that it sets off.
+        over = (word for _, word, head in spans if min(word, head) < mark < max(word, head))
+        heads[mark] = next(over, words[tree.root])
+    return Tree(list(heads.values()))
+
+
+def _strength(impact: np.ndarray) -> np.ndarray:
+    """[words, words], symmetric and positive, with a mean of about 1."""
+    both = (impact + impact.T).astype(float).clip(min=0)
+    return (both / (both.mean() or 1)).clip(min=_FLOOR)
+
+
+def _scores(
+    strength: np.ndarray, kinds: WordKinds, grammar: Grammar
+) -> tuple[np.ndarray, np.ndarray]:
+    """Of each arc [dependents, heads], and of each word as the root [words]."""
+    positions = np.arange(len(strength))
+    offset = positions - positions[:, None]
+    is_right, is_far = offset > 0, abs(offset) > _NEAR
+    parts_runs = kinds.light & ~kinds.hyphen
+    run, rank = parts_runs.cumsum(), (~kinds.light).cumsum()
+    ends_run = np.append(parts_runs[1:], True)
+
+    with_light = strength[:, kinds.light & ~kinds.punctuation].sum(axis=1) / strength.sum(axis=1)
+    of_content = (
+        np.log(strength)
+        + grammar.light_share * with_light
+        + grammar.word_before * (offset == -1)
+        + grammar.next_content_word * (rank - rank[:, None] == 1)
+        + grammar.in_later_run * (run > run[:, None])
+    )
+    of_light = grammar.light_impact * np.log(strength)
+    of_light += is_right * (grammar.on_the_right + grammar.ends_later_run * ends_run)
+    arcs = np.where(kinds.light[:, None], of_light, of_content)
+
+    # A short sentence can leave a word with none that is far, and then all of them count.
+    others = is_far if is_far.any(axis=1).all() else offset != 0
+    reach = (strength * others).sum(axis=1) / others.sum(axis=1).clip(min=1)
+    roots = grammar.far_impact * np.log(reach.clip(min=_FLOOR)) + grammar.inside_run * ~ends_run
+    return np.where(kinds.light, -np.inf, arcs), np.where(kinds.light, -np.inf, roots)
