@@ -55,7 +55,11 @@ def main() -> None:
             matrices[name] = method(words)
             seconds[name] += time.perf_counter() - start
         error = max(error, abs(matrices["exact"] - matrices["textbook"]).max())
-        rates.append(max(kernels.best_rate(kernel, rows=2048) for kernel in at_hand))
+        rates.append(
+            max(
+                2 * 768 * 768 * 3072 / kernels._seconds(kernel, torch.float32) for kernel in at_hand
+            )
+        )
 
     print(f"{len(texts)} sentences on {exact.device}, {torch.get_num_threads()} threads")
     for name, spent in seconds.items():

@@ -1,4 +1,4 @@
-"""The matrix products, where nearly all the time goes."""
+"""The floating-point matrix products, where nearly all the time goes."""
 
 import timeit
 from collections.abc import Callable
@@ -9,10 +9,12 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-Linear = Callable[[Tensor], Tensor]  # float32 [..., inputs] -> float32 [..., outputs]
+from trees.encoder.precision import gains_from_bfloat16
+
+Linear = Callable[[Tensor], Tensor]  # [..., inputs] -> [..., outputs]
 Kernel = Callable[[Tensor, Tensor], Linear]  # From a weight [outputs, inputs] and a bias.
 
-_TYPICAL_ROWS = 768
+TYPICAL_ROWS = 768
 
 
 def portable(weight: Tensor, bias: Tensor) -> Linear:
@@ -21,32 +23,36 @@ def portable(weight: Tensor, bias: Tensor) -> Linear:
 
 def packed(weight: Tensor, bias: Tensor) -> Linear:
     """oneDNN, on weights that are laid out once."""
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, _TYPICAL_ROWS)
+    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
     return lambda states: torch.ops.mkldnn._linear_pointwise(
         states.contiguous(), laid_out, bias, "none", [], ""
     )
 
 
-def choose(device: torch.device) -> Kernel:
-    return _best_on_this_cpu() if device.type == "cpu" else portable
+def emulated(weight: Tensor, bias: Tensor) -> Linear:
+    """bfloat16 by float32 instructions, which is many times as fast as PyTorch's own fallback."""
+    return lambda states: functional.linear(states.float(), weight.float(), bias.float()).bfloat16()
 
 
-def best_rate(kernel: Kernel, rows: int = _TYPICAL_ROWS, repeats: int = 4) -> float:
-    """Floating-point operations a second, on the widest product of a base-sized encoder."""
-    inputs, outputs = 768, 3072
-    linear = kernel(torch.ones(outputs, inputs), torch.ones(outputs))
-    seconds = timeit.repeat(partial(linear, torch.ones(rows, inputs)), number=1, repeat=repeats)
-    return 2 * rows * inputs * outputs / min(seconds)
+def choose(device: torch.device, dtype: torch.dtype) -> Kernel:
+    if dtype == torch.bfloat16 and not gains_from_bfloat16(device):
+        return emulated
+    return _best_on_this_cpu(dtype) if device.type == "cpu" else portable
 
 
 @cache
-def _best_on_this_cpu() -> Kernel:
-    """Processors rank the two float32 kernels differently, so time them."""
-    # Freeing one large block makes glibc keep freed activations, not fault them in at each layer.
-    torch.empty(2**25 - 2**16, dtype=torch.uint8)
+def _best_on_this_cpu(dtype: torch.dtype) -> Kernel:
+    """Processors rank the two kernels differently, so time them."""
     try:
         # In turn, so that a busy moment cannot fall on one of them alone.
-        gains = [best_rate(packed, repeats=2) / best_rate(portable, repeats=2) for _ in range(3)]
+        gains = [_seconds(portable, dtype) / _seconds(packed, dtype) for _ in range(3)]
     except (AttributeError, RuntimeError):  # A build without oneDNN's private operators.
         return portable
     return packed if median(gains) > 1.1 else portable
+
+
+def _seconds(kernel: Kernel, dtype: torch.dtype) -> float:
+    """For the widest product of a base-sized encoder."""
+    ones = partial(torch.ones, dtype=dtype)
+    linear = kernel(ones(3072, 768), ones(3072))
+    return min(timeit.repeat(partial(linear, ones(TYPICAL_ROWS, 768)), number=1, repeat=2))

@@ -6,27 +6,44 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
-from trees.encoder.kernels import Kernel
+from trees.encoder import int8
+from trees.encoder.kernels import Kernel, Linear
 
 
 class Layer:
-    def __init__(self, stock: Any, kernel: Kernel) -> None:
+    """Its products with the weights run in `dtype`, and all else in float32."""
+
+    def __init__(self, stock: Any, kernel: Kernel, dtype: torch.dtype) -> None:
         attention = stock.attention.self
         self.heads = attention.num_attention_heads
         scale = attention.attention_head_size**-0.5
         weight = torch.cat([attention.query.weight * scale, attention.key.weight,
                             attention.value.weight])  # fmt: skip
         bias = torch.cat([attention.query.bias * scale, attention.key.bias, attention.value.bias])
-        self._project = kernel(weight, bias)
         self._weights = weight.unflatten(0, (3, self.heads, -1))
         self._biases = bias.view(3, self.heads, 1, -1)
-        self._merge, self._widen, self._narrow = (
-            kernel(part.dense.weight, part.dense.bias)
-            for part in (stock.attention.output, stock.intermediate, stock.output)
-        )
         self._activation = stock.intermediate.intermediate_act_fn
+        parts = stock.attention.output, stock.intermediate, stock.output
+        self._affine = [(weight, bias), *((part.dense.weight, part.dense.bias) for part in parts)]
+        project, merge, widen, narrow = (kernel(w.to(dtype), b.to(dtype)) for w, b in self._affine)
+        self._project, self._merge = _chain(dtype, project), _chain(dtype, merge)
+        self._feed_forward = _chain(dtype, widen, self._activation, narrow)
         self._attention_norm = stock.attention.output.LayerNorm
         self._output_norm = stock.output.LayerNorm
+
+    def quantise(self, sample: Tensor, activation: str) -> Tensor:
+        """Go over to 8-bit products that suit `sample` [batch, length, width].
+
+        Returns the sample's output from before the change, which is the next layer's sample.
+        """
+        context = self._context(self.project(sample)).flatten(0, 1)
+        states = sample.flatten(0, 1)
+        attended = self._add_context(states, context)
+        project, merge, widen, narrow = self._affine
+        neurons = self._activation(functional.linear(attended, *widen))
+        self._project, self._merge = int8.linear(*project, states), int8.linear(*merge, context)
+        self._feed_forward = int8.feed_forward(widen, activation, narrow, attended, neurons)
+        return self.add_update(attended, functional.linear(neurons, *narrow)).view_as(sample)
 
     def project(self, states: Tensor) -> Tensor:
         """[batch, length, width] -> [3, batch, heads, length, size]: queries, keys and values.
@@ -37,13 +54,12 @@ class Layer:
 
     def attend(self, states: Tensor, projected: Tensor | None = None) -> Tensor:
         """The first half of the layer, [batch, length, width], given `project(states)` if known."""
-        queries, keys, values = self.project(states) if projected is None else projected
-        context = functional.scaled_dot_product_attention(queries, keys, values, scale=1.0)
-        return self._add_context(states, context.transpose(1, 2).flatten(2))
+        projected = self.project(states) if projected is None else projected
+        return self._add_context(states, self._context(projected))
 
     def feed_forward(self, attended: Tensor) -> Tensor:
         """The update that the second half makes, [..., width]. It is two thirds of the work."""
-        return self._narrow(self._activation(self._widen(attended)))
+        return self._feed_forward(attended)
 
     def add_update(self, attended: Tensor, update: Tensor) -> Tensor:
         """The layer's output, [..., width]. It overwrites `update`."""
@@ -77,5 +93,22 @@ class Layer:
         mixed = mixed.view_as(padded)[sequence, slot].transpose(0, 1)  # [heads, rows, width]
         return self.finish(rows, (mixed @ value_weight.mT + value_bias).transpose(0, 1).flatten(1))
 
+    def _context(self, projected: Tensor) -> Tensor:
+        queries, keys, values = projected
+        context = functional.scaled_dot_product_attention(queries, keys, values, scale=1.0)
+        return context.transpose(1, 2).flatten(2)
+
     def _add_context(self, states: Tensor, context: Tensor) -> Tensor:
         return self._attention_norm(self._merge(context).add_(states))
+
+
+def _chain(dtype: torch.dtype, *steps: Linear) -> Linear:
+    """From float32 to float32, and in `dtype` between."""
+
+    def forward(states: Tensor) -> Tensor:
+        states = states.to(dtype)
+        for step in steps:
+            states = step(states)
+        return states.float()
+
+    return forward

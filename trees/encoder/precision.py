@@ -1,15 +1,65 @@
-"""Which number formats a device is quick at."""
+"""The number formats of the products with the weights, and which devices are quick at them.
 
-import torch
+Reports read this table, so torch is imported only when it is needed.
+"""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    import torch
 
 
-def gains_from_bfloat16(device: torch.device | str) -> bool:
-    """Whether the device has bfloat16 instructions. Without them, float32 is much faster."""
+def gains_from_bfloat16(device: "torch.device | str") -> bool:
+    """Whether the device has bfloat16 instructions. Without them, float32 is faster."""
+    import torch
+
     device = torch.device(device)
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
     return device.type == "cpu" and _cpu_has("avx512_bf16", "amx_bf16", "bf16")
 
 
+def _gains_from_int8(device: "torch.device") -> bool:
+    return device.type == "cpu" and _cpu_has("avx2")
+
+
 def _cpu_has(*instructions: str) -> bool:
+    import torch
+
     return any(map(torch.cpu.get_capabilities().get, instructions))
+
+
+@dataclass(frozen=True)
+class Precision:
+    """
+    Attributes:
+        gains: whether it is faster than float32 on a device.
+        drawback: what the user is told where it is not.
+        dtype: torch's name for the type of its floating-point products.
+        quantised: those then give way to 8-bit products, which run on the CPU alone.
+    """
+
+    gains: Callable[["torch.device"], bool] = lambda _: False
+    drawback: str | None = None
+    dtype: str = "float32"
+    quantised: bool = False
+
+
+FULL_PRECISION = "float32"
+PRECISIONS = {
+    FULL_PRECISION: Precision(),
+    "bfloat16": Precision(
+        gains_from_bfloat16,
+        "This processor has no bfloat16 instructions, so impact.precision=bfloat16 will be slower "
+        "than float32.",
+        dtype="bfloat16",
+    ),
+    "int8": Precision(
+        _gains_from_int8,
+        "impact.precision=int8 never uses a GPU, and is made for x86 CPUs with AVX2 or later. "
+        "Here it may be slower than float32.",
+        quantised=True,
+    ),
+}

@@ -5,14 +5,16 @@ from typing import Any, Protocol
 import torch
 from torch import Tensor
 
-from trees.encoder.checkpoint import ROBERTA_FAMILY
-from trees.encoder.kernels import Kernel
+from trees.encoder import int8, kernels
+from trees.encoder.checkpoint import ROBERTA_FAMILY, Checkpoint
 from trees.encoder.layers import Layer
+from trees.encoder.precision import Precision
 from trees.impact.metrics import Metric
 from trees.impact.readout import Features, Reading
 
 _HEAD_ROWS = 256  # Bounds the [rows, vocabulary] logits.
 _FLOAT_BYTES = 4
+_SAMPLE_LENGTH = 24
 
 
 class Encoder(Protocol):
@@ -34,15 +36,34 @@ def has_tuned_path(config: Any) -> bool:
     )
 
 
+def _sample_ids(checkpoint: Checkpoint) -> Tensor:
+    """[rows, length]: fixed text, cut into rows and masked in two ways, to fit 8-bit scales to."""
+    pieces = checkpoint.aligner.align(int8.SAMPLE_TEXT.split())
+    ids, start, end = torch.tensor(pieces.ids), pieces.bounds[0], pieces.bounds[-1]
+    length = min(_SAMPLE_LENGTH, checkpoint.window - (len(ids) - (end - start)))
+    rows = ids[start:end].unfold(0, length, length).repeat(2, 1, 1)
+    rows[0, :, 2::7] = rows[1, :, 5::7] = checkpoint.tokenizer.mask_token_id
+    return torch.stack([torch.cat([ids[:start], row, ids[end:]]) for row in rows.flatten(0, 1)])
+
+
 class TunedEncoder:
     """BERT and RoBERTa, with the first layer shared and the last computed only where read."""
 
-    def __init__(self, model: Any, mask_id: int, kernel: Kernel) -> None:
-        self.layers = [Layer(layer, kernel) for layer in model.base_model.encoder.layer]
+    def __init__(self, model: Any, checkpoint: Checkpoint, precision: Precision) -> None:
+        if model.device.type == "cpu":
+            # Once it has freed a large block, glibc keeps freed activations for the next layer.
+            torch.empty(2**25 - 2**16, dtype=torch.uint8)
+        dtype = getattr(torch, precision.dtype)
+        kernel = kernels.portable if precision.quantised else kernels.choose(model.device, dtype)
+        self.layers = [Layer(layer, kernel, dtype) for layer in model.base_model.encoder.layer]
         self._config = model.config
         self._embeddings = model.base_model.embeddings
         self._head = model.cls if hasattr(model, "cls") else model.lm_head
-        self._mask_id = mask_id
+        self._mask_id = checkpoint.tokenizer.mask_token_id
+        if precision.quantised:
+            sample = self._embeddings(input_ids=_sample_ids(checkpoint))
+            for layer in self.layers:
+                sample = layer.quantise(sample, model.config.hidden_act)
 
     def bytes_per_piece(self, length: int) -> int:
         config = self._config

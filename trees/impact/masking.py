@@ -1,5 +1,6 @@
 """The public face of Perturbed Masking: settings in, impact matrices out."""
 
+import logging
 import time
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,14 +9,17 @@ from typing import Any
 import numpy as np
 import torch
 
-from trees.encoder import kernels
+from trees.encoder import int8
 from trees.encoder.alignment import Pieces
 from trees.encoder.checkpoint import open_checkpoint, pick_device
+from trees.encoder.precision import FULL_PRECISION, PRECISIONS
 from trees.errors import InputError, require_choice, require_integer
 from trees.impact import exact, superposition
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
 from trees.impact.metrics import METRICS
 from trees.impact.readout import Progress, Reading, Readout
+
+log = logging.getLogger(__name__)
 
 METHODS = ("exact", "fast")
 _CPU_MEMORY_MB, _GPU_MEMORY_MB = 40, 2048
@@ -31,6 +35,7 @@ class PerturbedMasking:
         layer: counted from 1, or from the end if negative.
         metric: `dist` between hidden states, or the drop in the true piece's `prob` or `logit`.
         refine: with `fast`, how many of each word's strongest partners to recompute exactly.
+        precision: of the products with the weights: `float32`, `bfloat16` or `int8`.
         random_weights: keep the architecture, but draw the weights from `seed`.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
         memory_mb: the working memory of a batch. It changes only the speed.
@@ -45,6 +50,7 @@ class PerturbedMasking:
         layer: int = -1,
         metric: str = "dist",
         refine: int = 0,
+        precision: str = FULL_PRECISION,
         random_weights: bool = False,
         seed: int = 0,
         device: str = "auto",
@@ -56,7 +62,10 @@ class PerturbedMasking:
         if refine and method != "fast":
             raise InputError("impact.refine improves an estimate, so it needs impact=fast.")
         self.method, self.refine = method, refine
-        self.device = pick_device(device)
+        require_choice("impact.precision", precision, PRECISIONS)
+        self.precision, self._numbers = precision, PRECISIONS[precision]
+        self._asked_device = pick_device(device)
+        self.device = torch.device("cpu") if self._numbers.quantised else self._asked_device
         if memory_mb is None:
             memory_mb = _CPU_MEMORY_MB if self.device.type == "cpu" else _GPU_MEMORY_MB
         require_integer("impact.memory_mb", memory_mb, least=1)
@@ -68,6 +77,12 @@ class PerturbedMasking:
             raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
         if method == "fast" and not self.is_tuned:
             raise InputError(f"{str(model)!r} is not a BERT or RoBERTa model; use impact=exact.")
+        if precision != FULL_PRECISION and not self.is_tuned:
+            raise InputError(
+                f"{str(model)!r} is not a BERT or RoBERTa model; use impact.precision=float32."
+            )
+        if self._numbers.quantised:
+            int8.require_support(self.checkpoint.config.hidden_act)
         self.reading = self.reading_at(layer, metric)
         self._encoders: dict[bool, Encoder] = {}
 
@@ -102,7 +117,7 @@ class PerturbedMasking:
 
     def recipe(self, reading: Reading) -> dict[str, Any]:
         """Everything but the text that changes a matrix. Stored keys depend on this layout."""
-        precision = torch.get_float32_matmul_precision()  # A caller may have allowed TF32.
+        matmul = torch.get_float32_matmul_precision()  # A caller may have allowed TF32.
         is_random = self._random_seed is not None
         return {
             "architecture": self.checkpoint.architecture_id,
@@ -112,7 +127,7 @@ class PerturbedMasking:
             "metric": reading.metric,
             "method": self.method,
             "refine": self.refine,
-            "precision": "float32" if precision == "highest" else f"float32-{precision}",
+            "precision": self.precision if matmul == "highest" else f"{self.precision}-{matmul}",
         }
 
     @torch.inference_mode()
@@ -166,12 +181,13 @@ class PerturbedMasking:
         return self._encoders[need_head]
 
     def _load(self, need_head: bool) -> Encoder:
+        if self._numbers.drawback and not self._numbers.gains(self._asked_device):
+            log.warning(self._numbers.drawback)
         if self._random_seed is None:
             model = self.checkpoint.load_masked_lm(need_head)
         else:
             model = self.checkpoint.random_masked_lm(self._random_seed)
         model.requires_grad_(False).to(self.device)
-        mask_id = self.checkpoint.tokenizer.mask_token_id
         if self.is_tuned:
-            return TunedEncoder(model, mask_id, kernels.choose(self.device))
-        return StockEncoder(model, mask_id)
+            return TunedEncoder(model, self.checkpoint, self._numbers)
+        return StockEncoder(model, self.checkpoint.tokenizer.mask_token_id)

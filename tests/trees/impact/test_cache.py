@@ -52,9 +52,12 @@ def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, monkeypatch):
     variants = [
         *({}, {"layer": 2}, {"metric": "prob"}, {"spans": True}),
         *({"method": "fast"}, {"method": "fast", "refine": 1}),
+        *({"precision": "int8"}, {"precision": "bfloat16"}),
         *({"random_weights": True}, {"random_weights": True, "seed": 1}),
     ]
-    assert [passes(bert, tmp_path, TEXTS[:1], **options) for options in variants] == [1] * 8
+    assert [passes(bert, tmp_path, TEXTS[:1], **options) for options in variants] == [1] * len(
+        variants
+    )
     monkeypatch.setattr(torch, "get_float32_matmul_precision", lambda: "high")
     assert passes(bert, tmp_path, TEXTS[:1]) == 1
 
