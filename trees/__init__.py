@@ -15,6 +15,7 @@ _HOMES = {
     "NoiseTrees": "providers.baselines",
     "ContentTrees": "providers.content",
     "ContentControl": "providers.content",
+    "DistilledTrees": "providers.distilled",
     "BySentence": "providers.by_sentence",
     "LeftBranching": "providers.baselines",
     "RightBranching": "providers.baselines",

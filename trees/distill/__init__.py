@@ -1,0 +1,1 @@
+"""A small parser on frozen encoder layers, taught by another source's trees."""

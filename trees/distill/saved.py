@@ -1,0 +1,63 @@
+"""A parser's folder: the recipe as JSON, and the weights as safetensors."""
+
+import json
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel, Field, PositiveInt, ValidationError
+from safetensors import SafetensorError
+from safetensors.torch import load_file, save
+
+from trees.distill.network import ArcScorer
+from trees.errors import InputError
+from trees.io.storage import atomic_path, write_json
+
+FORMAT = 1
+SHIPPED = Path(__file__).parent / "shipped"
+RECIPE, WEIGHTS, CONTROL = "parser.json", "parser.safetensors", "control.safetensors"
+
+
+class Recipe(BaseModel):
+    """What the weights read, and how they were made."""
+
+    encoder: str
+    revision: str | None
+    encoder_fingerprint: str
+    layers: list[PositiveInt] = Field(min_length=1)
+    made_from: dict[str, Any]  # The text, teacher and settings. Parsing needs none of it.
+
+
+def save_parser(folder: Path, recipe: Recipe, scorers: Mapping[str, ArcScorer]) -> None:
+    """`scorers` by file name. The recipe goes last, so a folder that has one is whole."""
+    for name, scorer in scorers.items():
+        save_scorer(folder / name, scorer)
+    write_json(folder / RECIPE, {"format": FORMAT, **recipe.model_dump()})
+
+
+def read_recipe(folder: Path) -> Recipe:
+    path = folder / RECIPE
+    if not path.is_file():
+        raise InputError(f"{folder} holds no {RECIPE}. Give a folder that `absc distill` finished.")
+    try:
+        content = json.loads(path.read_bytes())
+        version = content["format"]
+        recipe = Recipe.model_validate(content) if version == FORMAT else None
+    except (ValidationError, ValueError, LookupError, TypeError, RecursionError) as error:
+        raise InputError(f"{path} is damaged, or was not written by `absc distill`.") from error
+    if recipe is None:
+        raise InputError(f"{path} has format {version!r}, and this absc reads {FORMAT}. Upgrade.")
+    return recipe
+
+
+def save_scorer(path: Path, scorer: ArcScorer) -> None:
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(save(scorer.state_dict()))
+
+
+def load_scorer(path: Path, width: int) -> ArcScorer:
+    """On the CPU, for word states of this `width`."""
+    try:
+        return ArcScorer.from_weights(load_file(path), width)
+    except (SafetensorError, FileNotFoundError, KeyError, RuntimeError) as error:
+        raise InputError(f"{path} is missing or damaged, or is not a parser's weights.") from error

@@ -1,0 +1,91 @@
+"""Teaching the parser: from another source's trees first, and then from its own."""
+
+import logging
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+from torch.nn.utils.rnn import pad_sequence
+
+from trees.distill.network import ArcScorer
+from trees.distill.saved import load_scorer, save_scorer
+from trees.tree import ROOT, Tree
+
+log = logging.getLogger(__name__)
+_PADDING = -100  # The target that cross-entropy ignores.
+
+
+@dataclass(frozen=True)
+class Lessons:
+    rounds: int
+    epochs: int
+    rank: int
+    dropout: float
+    learning_rate: float
+    weight_decay: float
+    batch_size: int
+    seed: int
+
+
+class Student:
+    """`states` holds [words, width] for each sentence."""
+
+    def __init__(self, states: Sequence[np.ndarray], lessons: Lessons, device: torch.device):
+        self._states = [torch.from_numpy(words) for words in states]
+        self._lessons, self._device, self._width = lessons, device, states[0].shape[1]
+        order = sorted(range(len(states)), key=lambda index: len(states[index]))
+        size = lessons.batch_size
+        self._batches = [order[start : start + size] for start in range(0, len(order), size)]
+
+    def learn(self, trees: Sequence[Tree], progress: Path) -> ArcScorer:
+        """Each round starts afresh on the trees of the one before, and is kept in `progress`."""
+        rounds = self._lessons.rounds
+        files = [progress / f"round-{number}.safetensors" for number in range(1, rounds + 1)]
+        for done, file in enumerate(files):
+            if not file.exists():
+                targets = self.parse(self._load(files[done - 1])) if done else trees
+                save_scorer(file, self._fit(targets, self._lessons.seed + done))
+                log.info("Taught the %s: round %d of %d.", progress.name, done + 1, rounds)
+        return self._load(files[-1])
+
+    def parse(self, scorer: ArcScorer) -> list[Tree]:
+        parsed: dict[int, Tree] = {}
+        for batch in self._batches:
+            parsed |= zip(batch, scorer.parse(*self._inputs(batch)), strict=True)
+        return [parsed[index] for index in range(len(parsed))]
+
+    def _fit(self, trees: Sequence[Tree], seed: int) -> ArcScorer:
+        lessons = self._lessons
+        heads = [
+            torch.tensor([word if head == ROOT else head for word, head in enumerate(tree.heads)])
+            for tree in trees
+        ]
+        with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
+            torch.manual_seed(seed)
+            scorer = ArcScorer(self._width, lessons.rank).to(self._device)
+            optimizer = torch.optim.AdamW(
+                scorer.parameters(), lessons.learning_rate, weight_decay=lessons.weight_decay
+            )
+            steps = torch.cat([torch.randperm(len(self._batches)) for _ in range(lessons.epochs)])
+            decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(steps))
+            for batch in (self._batches[step] for step in steps.tolist()):
+                states, lengths = self._inputs(batch)
+                scores = scorer(functional.dropout(states, lessons.dropout), lengths)
+                wanted = pad_sequence([heads[index] for index in batch], True, _PADDING)
+                optimizer.zero_grad()
+                functional.cross_entropy(scores.mT, wanted.to(self._device)).backward()
+                optimizer.step()
+                decay.step()
+        return scorer
+
+    def _inputs(self, batch: list[int]) -> tuple[Tensor, list[int]]:
+        """The states [batch, words, width], and the number of words in each sentence."""
+        states = [self._states[index] for index in batch]
+        return pad_sequence(states, True).to(self._device).float(), list(map(len, states))
+
+    def _load(self, file: Path) -> ArcScorer:
+        return load_scorer(file, self._width).to(self._device)

@@ -1,0 +1,97 @@
+"""Trees from a distilled parser, at one short pass of the encoder a sentence."""
+
+from copy import copy
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from trees.distill import saved
+from trees.distill.batches import BATCH_SIZE, for_each_text
+from trees.distill.states import WordStates
+from trees.encoder.alignment import Pieces
+from trees.encoder.checkpoint import Checkpoint, open_checkpoint, pick_device
+from trees.errors import InputError, require_integer
+from trees.io.storage import Cache, digest, file_sha256
+from trees.tree import Sentences, Tree
+
+FORMAT = 1  # Of the cache of parses.
+
+
+class DistilledTrees:
+    """A small parser on frozen encoder layers, which was taught by induced trees.
+
+    Args:
+        path: a folder that `absc distill` wrote. By default, the parser in this package.
+        device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
+        encoder: where the parser's encoder is now, if not where its recipe says.
+        control: use the parser that was taught by the teacher's control.
+        batch_size: sentences in one pass. It changes only the speed.
+        cache: a folder in which parses are kept.
+    """
+
+    machine_settings = ("device", "batch_size")
+
+    def __init__(
+        self,
+        path: str | Path | None = None,
+        device: str = "auto",
+        *,
+        encoder: str | Path | None = None,
+        control: bool = False,
+        batch_size: int = BATCH_SIZE,
+        cache: str | Path | None = None,
+    ) -> None:
+        require_integer("trees.batch_size", batch_size, least=1)
+        self._folder = saved.SHIPPED if path is None else Path(str(path)).expanduser()
+        self._is_control, self._batch_size = control, batch_size
+        self._cache = None if cache is None else Cache(Path(cache).expanduser() / "parses")
+        recipe = saved.read_recipe(self._folder)
+        if control and not (self._folder / saved.CONTROL).exists():
+            raise InputError(f"{self._folder} holds no control, as its teacher has none.")
+        self.checkpoint = _open_encoder(recipe, encoder)
+        self._states = WordStates(self.checkpoint, recipe.layers, pick_device(device))
+        self._load(saved.CONTROL if control else saved.WEIGHTS)
+
+    @property
+    def control(self) -> Self | None:
+        """The same parser, taught the same grammar with no impact. It shares the encoder."""
+        if self._is_control or not (self._folder / saved.CONTROL).exists():
+            return None
+        control = copy(self)
+        control._is_control = True
+        control._load(saved.CONTROL)
+        return control
+
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        texts = [self.checkpoint.align(words) for words in sentences]
+        shelf = f"v{FORMAT}/{self.fingerprint}"
+        parsed = for_each_text(texts, self._heads, self._batch_size, self._cache, shelf)
+        return [Tree(heads.tolist()) for heads in parsed]
+
+    def _heads(self, batch: list[Pieces]) -> list[np.ndarray]:
+        parsed = self._scorer.parse(self._states.read(batch), [pieces.units for pieces in batch])
+        return [np.array(tree.heads) for tree in parsed]
+
+    def _load(self, name: str) -> None:
+        file, states = self._folder / name, self._states
+        self._scorer = saved.load_scorer(file, self.checkpoint.config.hidden_size).to(states.device)
+        self.fingerprint = digest([file_sha256(file), self.checkpoint.fingerprint, states.layers])
+
+
+def _open_encoder(recipe: saved.Recipe, location: str | Path | None) -> Checkpoint:
+    if location is None:
+        checkpoint = open_checkpoint(recipe.encoder, recipe.revision)
+    else:
+        checkpoint = open_checkpoint(str(location))
+    advice = f"This parser reads {recipe.encoder!r}: set trees.encoder to a copy of it."
+    try:
+        is_same = checkpoint.fingerprint == recipe.encoder_fingerprint
+    except InputError as error:
+        raise InputError(f"{str(error).rstrip('.')}. {advice}") from error
+    if not is_same:
+        raise InputError(
+            f"The encoder in {checkpoint.name!r} is not the one that the parser was taught on. "
+            f"{advice} For another encoder, run `absc distill`."
+        )
+    return checkpoint
