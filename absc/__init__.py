@@ -1,31 +1,19 @@
 """Aspect-based sentiment classification with interchangeable tree sources."""
 
-from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
+from absc.api import RunResult, load, probe, report, train
 from trees.errors import InputError
 
 if TYPE_CHECKING:
-    from absc.prediction.predictor import Predictor
+    from absc.models.model import Model, View
 
-__all__ = ["InputError", "load"]
+__all__ = ["InputError", "Model", "RunResult", "View", "load", "probe", "report", "train"]
 
 
-def load(
-    run: str | Path,
-    *,
-    device: str = "auto",
-    trees: str | Path | None = None,
-    trust_provider: bool = False,
-) -> "Predictor":
-    """Open a training run's folder for prediction.
+def __getattr__(name: str) -> Any:
+    if name not in ("Model", "View"):  # These need torch, so they load on first use.
+        raise AttributeError(f"module 'absc' has no attribute {name!r}")
+    from absc.models import model
 
-    Args:
-        run: the folder.
-        device: `auto`, `cpu`, `cuda` and so on.
-        trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
-        trust_provider: import the run's tree provider even if it is from outside this package.
-    """
-    from absc.prediction.predictor import Predictor
-
-    return Predictor(Path(run).expanduser(), device, trees, trust_provider)
+    return getattr(model, name)

@@ -3,11 +3,11 @@
 import argparse
 from statistics import fmean
 
+from absc.config.impact import build_impact
 from absc.config.settings import Settings
-from absc.config.sources import build_impact
+from absc.output.scores import describe
 from absc.probes.dataset import load_treebank
 from absc.probes.tasks import probe
-from absc.runs.result import describe
 from trees.providers.induced import InducedTrees
 
 VARIANTS: dict[str, Settings] = {

@@ -11,10 +11,12 @@ from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from absc.corpora.corpus import load_corpus
 from absc.corpora.example import Example
-from absc.fitting.lightning import FitSettings, Split
-from absc.fitting.trainer import fit_network
-from absc.models.batches import group_by_length
-from absc.models.networks import PWCN
+from absc.fitting.fit import Learner
+from absc.fitting.lightning import Split
+from absc.fitting.settings import FitSettings, TrainerSettings
+from absc.models.batches import Sample, group_by_length
+from absc.models.model import Encoded
+from absc.models.pwcn import Pwcn
 
 EPOCHS, BATCH_SIZE, WIDTH, CLASSES = 2, 64, 300, 3
 
@@ -40,9 +42,9 @@ def plain_loop(train: Split, dev: Split) -> None:
     for epoch in range(EPOCHS):
         network.train()
         for indices in group_by_length(train.items, BATCH_SIZE, random.Random(epoch)):
-            inputs, gold, _ = train.batch(indices)
+            inputs, targets, _ = train.batch(indices)
             optimizer.zero_grad()
-            nn.functional.cross_entropy(network(**inputs), gold).backward()
+            nn.functional.cross_entropy(network(**inputs), targets["gold"]).backward()
             optimizer.step()
         network.eval()
         with torch.no_grad():
@@ -51,16 +53,16 @@ def plain_loop(train: Split, dev: Split) -> None:
 
 
 def ours(train: Split, dev: Split) -> None:
+    fit = {"batch_size": BATCH_SIZE, "optimizer": "adam", "learning_rate": 1e-3, "warmup": None}
+    fit |= {"weight_decay": 1e-5, "patience": EPOCHS, "average_decay": 0.98, "score_every": None}
     with tempfile.TemporaryDirectory() as folder:
-        fit_network(
-            PWCN(WIDTH, CLASSES),
+        Learner(Pwcn(), Pwcn().network(WIDTH, CLASSES), list(map(str, range(CLASSES)))).fit(
             train,
             dev,
             selection_name="validation",
-            classes=CLASSES,
             seed=0,
-            fit=FitSettings(BATCH_SIZE, "adam", 1e-3, 1e-5, None, EPOCHS, 0.98, None),
-            trainer_settings={"max_epochs": EPOCHS, "accelerator": "cpu"},
+            settings=FitSettings.read(fit),
+            trainer_settings=TrainerSettings(max_epochs=EPOCHS, accelerator="cpu"),
             loggers=[],
             checkpoint=Path(folder) / "last.ckpt",
         )
@@ -70,7 +72,8 @@ def random_inputs(examples: list[Example]) -> Split:
     """Time depends only on the lengths."""
     lengths = [len(example.words) for example in examples]
     items = [{"vectors": torch.randn(n, WIDTH), "weights": torch.rand(n)} for n in lengths]
-    return Split(items, torch.randint(CLASSES, (len(items),)))
+    samples = [Sample(item, (number,)) for number, item in enumerate(items)]
+    return Split(Encoded(samples, []), torch.randint(CLASSES, (len(items),)))
 
 
 def main() -> None:

@@ -9,6 +9,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 max_words: 100
+by_sentence: false
 layers: null # Also cache `all` layers, or a list such as [4,8], from the same passes.
 metrics: null # Also cache these, as in [dist,prob], from the same passes.
 shards: 1 # Split the work into this many parts of about equal cost,

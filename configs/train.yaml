@@ -13,6 +13,8 @@ defaults:
   - override hydra/hydra_logging: none
 
 max_words: 100 # Longer text is cut down to the part around the aspect.
+by_sentence: false # Parse each sentence of a text alone, and join the trees at their roots.
+save_model: true # False keeps only the result, which then counts as finished by itself.
 copy_inputs: true # Copy local encoders, vectors and trees into the run, so that it can move.
 
 fit:

@@ -4,27 +4,17 @@ python scripts/ship_matrices.py restaurant-exact data=restaurant
 """
 
 import sys
-from typing import Any
-
-from hydra import compose, initialize_config_dir
-from omegaconf import OmegaConf
 
 from absc.config import paths
-from absc.config.sources import build_impact
-from absc.tasks.induce import load_texts
+from absc.tasks.induce import induce_settings
 from trees.impact.store import FORMAT, extend_pack, read_pack, text_key
 from trees.io.storage import write_json
 
 
-def settings_of(overrides: list[str]) -> Any:
-    with initialize_config_dir(str(paths.CONFIGS), version_base="1.3"):
-        return OmegaConf.to_container(compose("induce", overrides), resolve=True)
-
-
 def main(name: str, overrides: list[str]) -> None:
-    config = settings_of(overrides)
-    task, texts = load_texts(config)
-    impact = build_impact(config["impact"], spans=task == "discourse")
+    settings = induce_settings(overrides)
+    task, texts = settings.load_texts()
+    impact = settings.impact.build(spans=task == "discourse")
     store = impact.store(impact.reading)
     costs = {text_key(pieces): impact.masking.cost(pieces) for pieces in impact.align(texts)}
 
@@ -36,7 +26,7 @@ def main(name: str, overrides: list[str]) -> None:
     header = {
         "format": FORMAT,
         "recipe": store.recipe,
-        "model": config["impact"]["model"],
+        "model": settings.impact.model,
         "command": " ".join(["absc induce", *overrides]),
         "texts": len(costs),
         "shipped": len(done),

@@ -8,7 +8,7 @@ import pytest
 
 import absc
 from absc.config import paths
-from absc.config.sources import build_impact
+from absc.config.impact import build_impact
 from absc.corpora.reading import SentimentFile
 from absc.probes.dataset import load_treebank
 from absc.probes.paper import eisner_scores

@@ -2,15 +2,14 @@
 
 from string import Template
 
-from hydra import compose, initialize_config_dir
 from omegaconf import OmegaConf
 
 from absc.config import paths
+from absc.config.compose import from_overrides
 
 
 def print_help(command: str) -> None:
-    with initialize_config_dir(str(paths.CONFIGS), version_base="1.3"):
-        config = compose(command, return_hydra_config=True)
+    config = from_overrides(command, [])
     groups = "".join(
         f"{group.name}: {', '.join(sorted(file.stem for file in group.glob('*.yaml')))}\n"
         for group in sorted(paths.CONFIGS.iterdir())

@@ -30,6 +30,8 @@ def main(arguments: list[str] | None = None) -> None:
     show_messages()
     if isinstance(sys.stdout, io.TextIOWrapper):  # Results are UTF-8 in any locale.
         sys.stdout.reconfigure(encoding="utf-8")
+    # As an exception, SIGTERM lets a launcher stop its workers, and writers drop their scratch.
+    on_sigterm = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         is_hydra = bool(arguments) and arguments[0] in _HYDRA_COMMANDS
         if is_hydra and arguments[1:] in (["--help"], ["-h"]):
@@ -55,6 +57,8 @@ def main(arguments: list[str] | None = None) -> None:
     except KeyboardInterrupt:
         log.error("Interrupted. The same command continues where this one stopped.")
         raise SystemExit(128 + signal.SIGINT) from None
+    finally:
+        signal.signal(signal.SIGTERM, on_sigterm)
 
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:

@@ -4,8 +4,8 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
+from absc.config.impact import build_impact
 from absc.config.settings import shareable
-from absc.config.sources import build_impact
 from absc.corpora.words import split_words
 from absc.output.drawing import draw_impact, require_picture
 from trees.providers.induced import InducedTrees

@@ -3,21 +3,22 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
+from itertools import product
 from typing import Any
 
-from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import DictConfig
 
 from absc.cli.console import Abort
-from absc.cli.jobs import to_job
+from absc.config.compose import resolve
 from absc.runs.folder import plan
 from absc.runs.job import Job
 from absc.runs.tracking import open_tracker
+from absc.tasks.jobs import to_job
+from absc.tasks.task import Task
 
 log = logging.getLogger(__name__)
 _planned: list[Job] = []
@@ -28,7 +29,7 @@ class PlanSweep(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         try:
-            jobs = [job for job in _jobs(config) if job.command != "induce"]
+            jobs = [job for job in _jobs(config) if isinstance(job.settings, Task)]
             for job in jobs:
                 plan(job)
         except Exception as error:
@@ -44,12 +45,17 @@ def _jobs(config: DictConfig) -> Iterator[Job]:
     overrides = OverridesParser.create(loader).parse_overrides(
         [*stated, *config.hydra.overrides.task]
     )
-    (grid,) = BasicSweeper.split_arguments(overrides, max_batch_size=None)
+    axes = {
+        override.get_key_element(): list(override.sweep_string_iterator())
+        if override.is_sweep_override()
+        else [override.get_value_element_as_str()]
+        for override in overrides
+    }
     command = config.hydra.job.config_name
-    for arguments in grid:
-        composed = loader.load_configuration(command, list(arguments), RunMode.RUN)
-        settings = OmegaConf.masked_copy(composed, [str(key) for key in composed if key != "hydra"])
-        yield to_job(command, settings, composed.hydra, is_sweep=True)
+    for values in product(*axes.values()):
+        arguments = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
+        composed = loader.load_configuration(command, arguments, RunMode.RUN)
+        yield to_job(command, resolve(composed, composed.hydra), has_subfolder=True)
 
 
 @contextmanager
@@ -74,10 +80,10 @@ def _report() -> None:
     report = summarise(dict.fromkeys(job.folder for job in _planned))
     print("\n" + render.text(report), end="", flush=True)
     first = _planned[0]
-    folder = Path(str(first.config["output_dir"])).expanduser() / "report"
+    folder = first.root / "report"
     write_report(report, folder)
     log.info("The report is in %s", folder)
     if report.tables:
         identity = {"name": "report", "job_type": "report"}
-        with open_tracker(first.config["logger"], folder, **identity) as tracker:
+        with open_tracker(first.settings.logger, folder, **identity) as tracker:
             tracker.log_table("summary", *render.records(report))

@@ -1,8 +1,9 @@
 """A group of settings that checks itself, and says what it means for a job's result."""
 
 from collections.abc import Iterator, Mapping
+from copy import deepcopy
 from enum import Enum, auto
-from typing import Annotated, Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Self
 
 from pydantic import (
     BaseModel,
@@ -16,9 +17,11 @@ from pydantic import (
 )
 
 from absc.config.complaints import complaint
+from absc.config.settings import Settings
 from trees.errors import InputError
 
-Settings = dict[str, Any]  # Plain JSON values, as they are composed and stored.
+if TYPE_CHECKING:
+    from trees.encoder.checkpoint import Checkpoint
 
 
 class Role(Enum):
@@ -41,7 +44,7 @@ class Component(BaseModel):
     """Its fields are its settings. What it says of itself holds wherever it is nested."""
 
     model_config = ConfigDict(extra="forbid", frozen=True, strict=True, protected_namespaces=())
-    _given: Settings = PrivateAttr()
+    _given: Settings = PrivateAttr(default_factory=dict)
 
     @model_validator(mode="wrap")
     @classmethod
@@ -61,20 +64,15 @@ class Component(BaseModel):
             raise InputError(complaint(error.errors()[0], group)) from error
 
     def unused(self) -> set[str]:
-        """The fields that this job ignores."""
+        """The fields that this job has no use for."""
         return set()
 
-    def identity(self) -> Settings:
-        """The settings that can change a score."""
-        ignored = self.unused() | self._with_role(Role.MACHINE)
+    def ignored(self) -> set[str]:
+        """The dotted names of the settings that cannot change a score."""
         fields = type(self).model_fields
-        ignored |= {n for n in self._with_role(Role.ADDED) if getattr(self, n) == fields[n].default}
-        parts = dict(self._parts())
-        return {
-            name: parts[name].identity() if name in parts else value
-            for name, value in self._given.items()
-            if name not in ignored
-        }
+        as_ever = {n for n in self._with_role(Role.ADDED) if getattr(self, n) == fields[n].default}
+        inner = {f"{name}.{key}" for name, part in self._parts() for key in part.ignored()}
+        return self.unused() | self._with_role(Role.MACHINE) | as_ever | inner
 
     def caveats(self) -> list[str]:
         """What must be said beside the scores."""
@@ -86,20 +84,38 @@ class Component(BaseModel):
 
     def locations(self) -> Iterator[tuple[str, str]]:
         """The dotted name and the value of each setting that may name a local input."""
-        for name in sorted(self._with_role(Role.LOCATION) - self.unused()):
-            if (value := getattr(self, name)) is not None:
-                yield name, value
-        for name, part in self._parts():
-            yield from ((f"{name}.{inner}", value) for inner, value in part.locations())
+        for prefix, part in self._walk():
+            for name, value in part:
+                if name in part._with_role(Role.LOCATION) and isinstance(value, str):
+                    yield prefix + name, value
+
+    def encoders(self) -> dict[str, "Checkpoint"]:
+        """Its own encoders, each under the name of the setting that pins its revision."""
+        return {}
+
+    def commits(self) -> dict[str, str]:
+        """The hub commit of every encoder in use, under the dotted name of that setting."""
+        return {
+            prefix + name: checkpoint.commit
+            for prefix, part in self._walk()
+            for name, checkpoint in part.encoders().items()
+            if checkpoint.commit
+        }
 
     def given(self) -> Settings:
         """The settings as they were written."""
-        return dict(self._given)
+        return deepcopy(self._given)
+
+    def _walk(self, prefix: str = "") -> Iterator[tuple[str, "Component"]]:
+        """This component and all in use below it, each with the prefix of its settings' names."""
+        yield prefix, self
+        for name, part in self._parts():
+            yield from part._walk(f"{prefix}{name}.")
 
     def _parts(self) -> Iterator[tuple[str, "Component"]]:
-        ignored = self.unused() | self._with_role(Role.MACHINE)
+        skipped = self.unused() | self._with_role(Role.MACHINE)
         for name, value in self:
-            if isinstance(value, Component) and name not in ignored:
+            if isinstance(value, Component) and name not in skipped:
                 yield name, value
 
     def _with_role(self, role: Role) -> set[str]:

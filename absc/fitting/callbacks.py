@@ -1,6 +1,7 @@
 """Choosing the checkpoint, averaging the weights, and saving progress."""
 
 import logging
+from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
@@ -10,7 +11,7 @@ import torch
 from pytorch_lightning.callbacks import WeightAveraging
 from torch import Tensor
 
-from absc.models.metrics import classification_scores
+from absc.output.scores import describe
 from trees.io.storage import atomic_path
 
 log = logging.getLogger(__name__)
@@ -18,22 +19,32 @@ log = logging.getLogger(__name__)
 
 @dataclass
 class Best:
-    """The checkpoint with the best macro-F1, and the predictions with the best accuracy."""
+    """The checkpoint with the best score, and the predictions with the best accuracy."""
 
     weights: dict[str, Tensor] = field(default_factory=dict)
-    scores: dict[str, float] = field(default_factory=lambda: {"macro_f1": -1.0})
+    scores: dict[str, float] = field(default_factory=dict)
     epoch: int = 0
     top_accuracy: float = -1.0
     most_accurate: list[int] = field(default_factory=list)
 
 
 class Selection(pl.Callback):
-    """Scores a split, keeps the best weights, and stops after `patience` epochs with no gain."""
+    """Scores a split, keeps the best weights, and stops after `patience` epochs with no gain.
 
-    def __init__(self, split: str, gold: Tensor, classes: int, patience: int) -> None:
+    `judge` scores the predicted classes [examples], and the score `chosen_by` decides.
+    """
+
+    def __init__(
+        self,
+        split: str,
+        examples: int,
+        judge: Callable[[Tensor], dict[str, float]],
+        chosen_by: str,
+        patience: int,
+    ) -> None:
         self.best = Best()
-        self._split, self._gold, self._classes, self._patience = split, gold, classes, patience
-        self._predicted = torch.zeros_like(gold)
+        self._split, self._judge, self._by, self._patience = split, judge, chosen_by, patience
+        self._predicted = torch.zeros(examples, dtype=torch.long)
 
     def on_validation_batch_end(
         self,
@@ -47,12 +58,12 @@ class Selection(pl.Callback):
         self._predicted[batch[2].cpu()] = outputs.cpu()
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
-        scores = classification_scores(self._predicted, self._gold, self._classes)
+        scores = self._judge(self._predicted)
         pl_module.log_dict({f"{self._split}/{name}": value for name, value in scores.items()})
         best = self.best
         if scores["accuracy"] > best.top_accuracy:
             best.top_accuracy, best.most_accurate = scores["accuracy"], self._predicted.tolist()
-        if scores["macro_f1"] > best.scores["macro_f1"]:
+        if not best.weights or scores[self._by] > best.scores[self._by]:
             best.scores, best.epoch = scores, trainer.current_epoch + 1
             weights = pl_module.network.state_dict()
             best.weights = {name: value.to("cpu", copy=True) for name, value in weights.items()}
@@ -61,8 +72,8 @@ class Selection(pl.Callback):
         epoch, best = trainer.current_epoch + 1, self.best
         if best.weights:
             log.info(
-                "Epoch %d: best %s macro-F1 %.1f, from epoch %d",
-                epoch, self._split, 100 * best.scores["macro_f1"], best.epoch,
+                "Epoch %d: best %s %s, from epoch %d",
+                epoch, self._split, describe({self._by: best.scores[self._by]}), best.epoch,
             )  # fmt: skip
             trainer.should_stop |= epoch - best.epoch >= self._patience
 

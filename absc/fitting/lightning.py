@@ -10,47 +10,45 @@ import torch
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
-from absc.models.batches import Item, collate, group_by_length
-from trees.errors import InputError, require_choice, require_integer, require_share
+from absc.corpora.document import Document
+from absc.fitting.optimizer import build_optimizer
+from absc.fitting.settings import FitSettings
+from absc.models.batches import Item, collate, group_by_length, pad
+from absc.models.model import Encoded, Model, Texts
+from trees.errors import InputError
 
-Batch = tuple[Item, Tensor, Tensor]  # Inputs, then [batch] gold classes and [batch] indices.
-
-
-@dataclass(frozen=True)
-class FitSettings:
-    batch_size: int
-    optimizer: str
-    learning_rate: float
-    weight_decay: float
-    warmup: float | None
-    patience: int
-    average_decay: float
-    score_every: int | None
-
-    def __post_init__(self) -> None:
-        require_choice("fit.optimizer", self.optimizer, ("adam", "adamw"))
-        require_integer("fit.batch_size", self.batch_size, least=1)
-        require_integer("fit.patience", self.patience, least=1)
-        if self.score_every is not None:
-            require_integer("fit.score_every", self.score_every, least=1)
-        for name in ("learning_rate", "weight_decay", "warmup", "average_decay"):
-            require_share(f"fit.{name}", getattr(self, name) or 0)
+Batch = tuple[Item, Item, Tensor]  # Inputs, targets, and the numbers of its examples.
 
 
 @dataclass(frozen=True)
 class Split:
-    items: Sequence[Item]
-    gold: Tensor  # [items]: the class of each.
+    encoded: Encoded
+    gold: Tensor  # [examples]: the class of each.
+    documents: Sequence[Document] = ()
+
+    @classmethod
+    def of(cls, encoded: Encoded, texts: Texts, labels: list[str]) -> "Split":
+        gold = [labels.index(str(example.label)) for example in texts.examples]
+        return cls(encoded, torch.tensor(gold), texts.documents)
+
+    @property
+    def items(self) -> list[Item]:
+        return [sample.inputs for sample in self.encoded.samples]
 
     def batch(self, indices: list[int]) -> Batch:
-        chosen = torch.tensor(indices)
-        return collate([self.items[index] for index in indices]), self.gold[chosen], chosen
+        samples = [self.encoded.samples[index] for index in indices]
+        examples = torch.tensor(
+            [n for sample in samples for n in sample.examples], dtype=torch.long
+        )
+        targets = {key: pad([s.targets[key] for s in samples]) for key in samples[0].targets}
+        inputs = collate([sample.inputs for sample in samples])
+        return inputs, {**targets, "gold": self.gold[examples]}, examples
 
 
 class Classifier(pl.LightningModule):
-    def __init__(self, network: nn.Module, settings: FitSettings, seed: int) -> None:
+    def __init__(self, model: Model, network: nn.Module, settings: FitSettings, seed: int) -> None:
         super().__init__()
-        self.network, self.settings, self.seed = network, settings, seed
+        self.model, self.network, self.settings, self.seed = model, network, settings, seed
 
     def on_train_epoch_start(self) -> None:
         # With a seed for each epoch, a resumed run repeats an unbroken one exactly.
@@ -59,39 +57,18 @@ class Classifier(pl.LightningModule):
         )
 
     def training_step(self, batch: Batch, _index: int) -> Tensor:
-        inputs, gold, _ = batch
-        loss = nn.functional.cross_entropy(self.network(**inputs), gold)
+        inputs, targets, _ = batch
+        loss = self.model.loss(self.network, inputs, targets)
         if not loss.isfinite():
             raise InputError("The training loss is not finite. Lower fit.learning_rate.")
-        self.log("train/loss", loss, on_step=True, on_epoch=True, batch_size=len(gold))
+        self.log("train/loss", loss, on_step=True, on_epoch=True, batch_size=len(inputs["lengths"]))
         return loss
 
     def validation_step(self, batch: Batch, _index: int) -> Tensor:
         return self.network(**batch[0]).argmax(dim=1)
 
     def configure_optimizers(self) -> Any:
-        settings = self.settings
-        weights = list(self.network.parameters())
-        groups: list[dict[str, Any]] = [{"params": weights}]
-        if settings.optimizer == "adamw":  # As in BERT, biases and norms do not decay.
-            groups = [
-                {"params": [weight for weight in weights if weight.dim() > 1]},
-                {"params": [weight for weight in weights if weight.dim() == 1], "weight_decay": 0},
-            ]
-        optimizer = torch.optim.Adam(
-            groups,
-            lr=settings.learning_rate,
-            weight_decay=settings.weight_decay,
-            decoupled_weight_decay=settings.optimizer == "adamw",
-            fused=self.trainer.precision == "32-true",  # Lightning cannot clip a mixed, fused step.
-        )
-        if settings.warmup is None:
-            return optimizer
-        from transformers import get_linear_schedule_with_warmup
-
-        steps = int(self.trainer.estimated_stepping_batches)
-        schedule = get_linear_schedule_with_warmup(optimizer, int(settings.warmup * steps), steps)
-        return {"optimizer": optimizer, "lr_scheduler": {"scheduler": schedule, "interval": "step"}}
+        return build_optimizer(self, self.settings, self.model.own_rates(self.network))
 
 
 class SentimentData(pl.LightningDataModule):
@@ -115,7 +92,7 @@ class _EpochBatches:
         self._data = data
 
     def __len__(self) -> int:
-        return -(-len(self._data.train.items) // self._data.batch_size)
+        return -(-len(self._data.train.encoded.samples) // self._data.batch_size)
 
     def __iter__(self) -> Iterator[list[int]]:
         data = self._data
@@ -125,7 +102,7 @@ class _EpochBatches:
 
 
 def _loader(split: Split, batches: Any) -> DataLoader:
-    indices: Any = range(len(split.items))
+    indices: Any = range(len(split.encoded.samples))
     # With a generator of its own, the loader leaves dropout's random stream alone.
     return DataLoader(
         indices, batch_sampler=batches, collate_fn=split.batch, generator=torch.Generator()

@@ -1,1 +1,1 @@
-"""Networks, their inputs, and how they are fitted."""
+"""One file a model: what it needs, how it encodes an example, its network and how it is saved."""

@@ -2,24 +2,46 @@
 
 import random
 from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
-Item = dict[str, Tensor]  # A network's arguments for one example, each [length, ...].
+Item = dict[str, Tensor]  # A network's arguments, without the batch axis. The first has the length.
+_PREDICTION_BATCH = 64
+
+
+@dataclass(frozen=True)
+class Sample:
+    """One row of a batch. The network gives a row of logits for each of its `examples`."""
+
+    inputs: Item
+    examples: tuple[int, ...]
+    targets: Item = field(default_factory=dict)  # What a loss needs beside the examples' classes.
 
 
 def length(item: Item) -> int:
     return len(next(iter(item.values())))
 
 
+def pad(tensors: Sequence[Tensor]) -> Tensor:
+    """Stack along a new first axis, with every other axis padded by zeros to its longest."""
+    sizes = map(max, zip(*(tensor.shape for tensor in tensors), strict=True))
+    padded = tensors[0].new_zeros(len(tensors), *sizes)
+    for row, tensor in enumerate(tensors):
+        padded[(row, *map(slice, tensor.shape))] = tensor
+    return padded
+
+
 def collate(items: Sequence[Item]) -> Item:
-    """Pad each argument with zeros to [batch, length, ...], and add `lengths` [batch]."""
-    padded = {
-        key: pad_sequence([item[key] for item in items], batch_first=True) for key in items[0]
-    }
+    """Pad each argument to [batch, ...], and add `lengths` [batch]."""
+    padded = {key: pad([item[key] for item in items]) for key in items[0]}
     return {**padded, "lengths": torch.tensor([length(item) for item in items])}
+
+
+def is_real(lengths: Tensor, longest: int) -> Tensor:
+    """[batch] -> [batch, longest], false on padding."""
+    return torch.arange(longest, device=lengths.device) < lengths[:, None]
 
 
 def group_by_length(
@@ -36,17 +58,21 @@ def group_by_length(
     return batches
 
 
-@torch.inference_mode()
-def probabilities(network: nn.Module, items: Sequence[Item], batch_size: int = 64) -> Tensor:
-    """[items, classes], in the order given. Scoring and prediction both come through here."""
-    network.eval()
+def batches_for(network: nn.Module, samples: Sequence[Sample]) -> Iterator[tuple[list[int], Item]]:
+    """Batches of indices, each with its inputs on the network's device."""
     device = next(network.parameters()).device
-    batches = group_by_length(items, batch_size)
+    for batch in group_by_length([sample.inputs for sample in samples], _PREDICTION_BATCH):
+        inputs = collate([samples[index].inputs for index in batch])
+        yield batch, {key: value.to(device) for key, value in inputs.items()}
 
-    def outputs() -> Iterator[Tensor]:
-        for batch in batches:
-            inputs = collate([items[index] for index in batch])
-            yield network(**{key: value.to(device) for key, value in inputs.items()}).cpu()
 
-    order = torch.tensor([index for batch in batches for index in batch])
-    return torch.cat(list(outputs())).softmax(dim=1)[order.argsort()]
+@torch.inference_mode()
+def probabilities(network: nn.Module, samples: Sequence[Sample]) -> Tensor:
+    """[examples, classes], by their numbers. Scoring and prediction both come through here."""
+    network.eval()
+    samples = [sample for sample in samples if sample.examples]
+    order, logits = [], []
+    for batch, inputs in batches_for(network, samples):
+        order += [example for index in batch for example in samples[index].examples]
+        logits.append(network(**inputs).cpu())
+    return torch.cat(logits).softmax(dim=1)[torch.tensor(order).argsort()]

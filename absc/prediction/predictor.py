@@ -1,17 +1,19 @@
 """Labels for new text, from a training run's folder."""
 
 import logging
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
 
+from absc.corpora.document import Document
 from absc.corpora.example import Example
 from absc.corpora.placing import locate
 from absc.corpora.reading import SentimentFile
 from absc.models.batches import probabilities
-from absc.models.pipeline import Pipeline
-from absc.runs.saved_model import load_model, load_weights
+from absc.models.model import Extractor, Texts, View
+from absc.models.pipeline import Pipeline, Recipe
+from absc.runs.saved_model import load_model
 from trees.encoder.checkpoint import pick_device
 from trees.errors import InputError
 from trees.tree import Span, Tree
@@ -22,7 +24,10 @@ _CHUNK = 256
 
 @dataclass(frozen=True)
 class Prediction:
-    """`words` are those that the model saw, and `span` is the aspect's place among them."""
+    """`words` are those that the model saw, and `span` is the aspect's place among them.
+
+    `start` and `end` are its place in the characters of the text as given.
+    """
 
     aspect: str
     label: str
@@ -32,6 +37,8 @@ class Prediction:
     line: int
     tree: Tree | None
     weights: list[float] | None
+    start: int
+    end: int
 
 
 class Predictor:
@@ -45,50 +52,118 @@ class Predictor:
             if "trees" not in saved.recipe:
                 raise InputError("This run's model uses no trees, so it cannot take yours.")
             saved.recipe["trees"] = {"_target_": "trees.ConlluTrees", "path": str(trees)}
+            saved.recipe["by_sentence"] = False
+        if not trust_provider:
+            saved.require_trust()
         self.labels = saved.labels
-        self._pipeline = Pipeline(saved.recipe, trust_provider)
+        self._pipeline = Pipeline(Recipe.read(saved.recipe))
         found, trained = self._pipeline.fingerprints, saved.fingerprints
         if found.get("vectors") != trained.get("vectors"):
             raise InputError(
-                f"The {saved.recipe['vectors']['name']} vectors here ({found['vectors']}) are not "
-                f"those that {run} was trained on ({trained['vectors']})."
+                f"The {saved.recipe['vectors']['name']} vectors here ({found.get('vectors')}) are "
+                f"not those that {run} was trained on ({trained.get('vectors')})."
             )
         if trees is None and found.get("trees") != trained.get("trees"):
             log.warning("The tree source has changed since training, so labels may differ.")
+        if found.get("model") != trained.get("model"):
+            log.warning("The model's code has changed since training, so labels may differ.")
+        self._model = self._pipeline.model
         self._network = self._pipeline.build_network(len(self.labels))
-        load_weights(run, self._network)
-        self._network.to(pick_device(device))
+        self._model.load(self._network, run)
+        self._network.to(pick_device(device)).eval()
+
+    @property
+    def finds_aspects(self) -> bool:
+        return isinstance(self._model, Extractor)
 
     def predict(
         self, text: str, aspect: str, *, start: int | None = None, ordinal: int | None = None
     ) -> Prediction:
         """If the aspect occurs twice, give its `start` character or its `ordinal` (from 0)."""
-        (prediction,) = self._stream([locate(text, aspect, start=start, ordinal=ordinal)])
+        (prediction,) = self.predict_examples([locate(text, aspect, start=start, ordinal=ordinal)])
         return prediction
 
-    def predict_file(self, path: str | Path, *, skip_invalid: bool = False) -> Iterator[Prediction]:
+    def extract(self, text: str) -> list[Prediction]:
+        """Find the aspects of a text of any length, and classify each."""
+        return self._extract([Document(text)])[0]
+
+    def predict_file(
+        self,
+        path: str | Path,
+        *,
+        skip_invalid: bool = False,
+        columns: Mapping[str, str] | None = None,
+    ) -> Iterator[Prediction]:
         """Stream the predictions for a file in any sentiment format. Its labels are ignored."""
-        file = SentimentFile(path, skip_invalid)
-        yield from self._stream(file)
+        file = SentimentFile(path, skip_invalid, columns)
+        if file.names_aspects:
+            yield from self.predict_examples(file)
+        else:
+            for _, found in self.predict_documents(file.documents(), extract=True):
+                yield from found
         file.tally.warn()
 
-    def _stream(self, examples: Iterable[Example]) -> Iterator[Prediction]:
-        cutter = self._pipeline.cutter
-        cutter.count = 0
-        pending = map(cutter.cut, examples)
+    def predict_examples(self, examples: Iterable[Example]) -> Iterator[Prediction]:
+        pending = iter(examples)
         while chunk := list(islice(pending, _CHUNK)):
-            encoded = self._pipeline.encode(chunk)
-            rows = probabilities(self._network, encoded.items).tolist()
-            for index, (example, row) in enumerate(zip(chunk, rows, strict=True)):
-                weights = encoded.items[index].get("weights")
-                yield Prediction(
-                    aspect=" ".join(example.aspect_words),
-                    label=self.labels[row.index(max(row))],
-                    probabilities=dict(zip(self.labels, row, strict=True)),
-                    words=example.words,
-                    span=example.aspect,
-                    line=example.line,
-                    tree=encoded.trees[index] if encoded.trees else None,
-                    weights=None if weights is None else weights.tolist(),
-                )
-        cutter.warn()
+            yield from self._classify(chunk)
+        self._pipeline.report_cuts()
+
+    def predict_documents(
+        self, documents: Iterable[Document], *, extract: bool = False
+    ) -> Iterator[tuple[Document, list[Prediction]]]:
+        """Every document in turn, with a prediction for each aspect that it names or that is found."""
+        pending = iter(documents)
+        while chunk := list(islice(pending, _CHUNK)):
+            if extract:
+                yield from zip(chunk, self._extract(chunk), strict=True)
+                continue
+            examples = [document.examples() for document in chunk]
+            found = iter(self._classify([example for own in examples for example in own]))
+            for document, own in zip(chunk, examples, strict=True):
+                yield document, list(islice(found, len(own)))
+        self._pipeline.report_cuts()
+
+    def _classify(self, examples: Sequence[Example]) -> list[Prediction]:
+        if not examples:
+            return []
+        (encoded,) = self._pipeline.encode(Texts(self._pipeline.cut(examples)))
+        rows = probabilities(self._network, encoded.samples).tolist()
+        return [
+            self._prediction(" ".join(e.aspect_words), e.offsets, e.line, view, row)
+            for e, view, row in zip(examples, encoded.views, rows, strict=True)
+        ]
+
+    def _extract(self, documents: Sequence[Document]) -> list[list[Prediction]]:
+        if not isinstance(self._model, Extractor):
+            raise InputError(
+                "This run cannot find aspects, so it must be given them: in an aspect column, or "
+                "with --aspect. A run of model=span can find them."
+            )
+        texts = [Document("" if d.skipped else d.text, line=d.line) for d in documents]
+        (encoded,) = self._pipeline.encode(Texts([], texts))
+        found = self._model.extract(self._network, encoded)
+        return [
+            [
+                self._prediction(d.text[slice(*f.offsets)], f.offsets, d.line, f.view, f.chances)
+                for f in found.get(d.text, [])
+            ]
+            for d in texts
+        ]
+
+    def _prediction(
+        self, aspect: str, offsets: Span, line: int, view: View, chances: list[float]
+    ) -> Prediction:
+        weights = self._model.word_weights(self._network, view)
+        return Prediction(
+            aspect=aspect,
+            label=self.labels[chances.index(max(chances))],
+            probabilities=dict(zip(self.labels, chances, strict=True)),
+            words=view.words,
+            span=view.aspect,
+            line=line,
+            tree=view.tree,
+            weights=None if weights is None else weights.tolist(),
+            start=offsets[0],
+            end=offsets[1],
+        )

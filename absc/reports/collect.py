@@ -6,9 +6,9 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from absc.config.settings import experiment, flatten, without
+from absc.config.settings import flatten, without
 from absc.runs.folder import RESULT, STATUS, read_status
-from absc.runs.result import Result, read_result
+from absc.runs.result import Result, experiment_of, read_result
 from trees.errors import InputError
 from trees.io.storage import digest
 
@@ -91,7 +91,7 @@ def _unfinished(folder: Path) -> str:
 
 def _conditions(result: Result) -> dict[str, Any]:
     """What must be equal for scores to stand in one table."""
-    config = experiment(result["config"])
+    config = experiment_of(result)
     keys = ("data", "protocol", "vectors", "punctuation")
     # Files are known by their hashes, wherever they lay.
     shared = dict(flatten({key: config[key] for key in keys if key in config}))
@@ -101,7 +101,7 @@ def _conditions(result: Result) -> dict[str, Any]:
 
 
 def _settings(result: Result) -> dict[str, Any]:
-    config = without(experiment(result["config"]), result["seeded"])
+    config = without(experiment_of(result), result["seeded"])
     own = dict(flatten({k: v for k, v in config.items() if k not in ("data", "vectors")}))
     inputs = {f"#{name}": value for name, value in result["inputs"].items()}
     return {**own, **inputs, "name": _label(result)}
@@ -116,15 +116,7 @@ def _title(result: Result) -> str:
 
 
 def _label(result: Result) -> str:
-    names, config = result["names"], experiment(result["config"])
-    if names.get("model") == "bert":  # The model of that name may well hold a RoBERTa.
-        return Path(config["model"]["encoder"]).name or "bert"
-    if "trees" not in names:
-        return "no_weights" if names["model"] == "pwcn" else names["model"]
-    impact = config["trees"].get("impact", {})
-    marks = {"fast": impact.get("method") == "fast", "prob": impact.get("metric") == "prob"}
-    marks["random_weights"] = impact.get("random_weights", False)
-    return "+".join([names["trees"], *(mark for mark, holds in marks.items() if holds)])
+    return result["row"].get("trees") or result["row"]["model"]
 
 
 def _distinguish(names: list[str], settings: list[dict[str, Any]]) -> list[str]:

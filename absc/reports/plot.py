@@ -7,8 +7,8 @@ from matplotlib.axes import Axes
 
 from absc.output.drawing import figure_file
 from absc.output.escaping import terminal
+from absc.output.scores import SCORE_NAMES
 from absc.reports.summary import Report, Table
-from absc.runs.result import SCORE_NAMES
 from trees.errors import InputError
 
 

@@ -6,9 +6,9 @@ from collections.abc import Callable
 from typing import Any
 
 from absc.output import escaping
+from absc.output.scores import SCORE_NAMES
 from absc.reports.intervals import Difference
 from absc.reports.summary import Report, Row, Table
-from absc.runs.result import SCORE_NAMES
 
 _PROBLEMS = "Failed or missing runs"
 

@@ -3,26 +3,25 @@
 import logging
 import shutil
 import uuid
-from collections.abc import Mapping
+from collections.abc import Collection
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from filelock import FileLock, Timeout
 
-from absc.config.settings import flatten, shareable, without
-from absc.config.sources import encoder_location
+from absc.config.encoders import encoder_location
+from absc.config.settings import shareable, without
+from absc.runs.card import CARD, is_card
 from absc.runs.formats import FORMAT, read_versioned
 from absc.runs.job import Job
-from absc.runs.result import Result, read_result
+from absc.runs.result import Evidence, Result, read_result
 from trees.errors import InputError
 from trees.io.storage import digest, write_json
 
 log = logging.getLogger(__name__)
 RESULT, STATUS = "result.json", "job.json"
-# The result moves first, so that it never stands beside another job's files.
-_OWN_FILES = (RESULT, "model.json", "weights.pt", "encoder", "inputs", "last.ckpt", "logs", STATUS)
-_READ_FROM = ("model", "encoder", "pipeline", "path", "train", "dev", "test")
+_MODEL_FILES = ("model.json", "weights.pt", "encoder", "inputs", "last.ckpt", "logs")
 
 
 def read_status(folder: Path) -> dict[str, Any]:
@@ -48,7 +47,7 @@ def record_failure(job: Job, cause: str) -> None:
 
 
 def _write_status(job: Job, /, **more: Any) -> None:
-    status = {"title": job.title, "seed": job.config["seed"], "settings": digest(job.experiment)}
+    status = {"title": job.title, "seed": job.settings.seed, "settings": digest(job.experiment)}
     write_json(job.folder / STATUS, {"format": FORMAT, **status, **more})
 
 
@@ -58,26 +57,25 @@ class RunFolder:
     As a context, it holds the folder against other jobs.
     """
 
-    def __init__(
-        self, job: Job, data_hashes: Mapping[str, str], inputs: Mapping[str, str | None]
-    ) -> None:
-        self.job, self.data_hashes, self.inputs = job, dict(data_hashes), dict(inputs)
-        self.path = job.folder
+    def __init__(self, job: Job, evidence: Evidence, own_files: Collection[str] = ()) -> None:
+        """`own_files` are those that this kind of job writes, beside a saved model's."""
+        self.job, self.path = job, job.folder
         self.checkpoint = self.path / "last.ckpt"
-        settings = shareable(job.experiment)
-        self.identity = digest([settings, self.data_hashes, self.inputs])
-        shared = digest([without(settings, job.seeded), self.data_hashes, self.inputs])
-        self.group = f"{job.title}-{shared[:8]}"
+        settings, hashes = shareable(job.experiment), [evidence.data_hashes, evidence.inputs]
+        self.identity = digest([settings, *hashes])
+        self.group = f"{job.title}-{digest([without(settings, job.seeded), *hashes])[:8]}"
         self.attempt = uuid.uuid4().hex[:12]
+        self._own_files = list(dict.fromkeys([*_MODEL_FILES, *own_files]))
         self._lock = FileLock(self.path / ".lock")
 
     def __enter__(self) -> "RunFolder":
-        own = [(self.path / name).resolve() for name in _OWN_FILES]
-        for key, value in flatten(self.job.experiment):
-            if isinstance(value, str) and key.split(".")[-1] in _READ_FROM:
-                source = Path(encoder_location(value)).expanduser().resolve()
-                if source.exists() and any(map(source.is_relative_to, own)):
-                    raise InputError(f"This job would replace its own {key}. Change output_dir.")
+        files = [*self._own_files, *read_status(self.path).get("files", [])]
+        own = [(self.path / name).resolve() for name in files]
+        for key, value in self.job.settings.locations():
+            source = Path(encoder_location(value)).expanduser().resolve()
+            is_own = any(map(source.is_relative_to, own)) or source / "config.json" in own
+            if source.exists() and is_own:
+                raise InputError(f"This job would replace its own {key}. Change output_dir.")
         try:
             self._lock.acquire(blocking=False)
         except Timeout:
@@ -88,37 +86,42 @@ class RunFolder:
     def __exit__(self, *_: object) -> None:
         self._lock.release()
 
-    def finished(self) -> Result | None:
-        """This very job's result, unless it is to be run again."""
+    def result(self) -> Result | None:
+        """This very job's result, if it has one."""
         with suppress(InputError, FileNotFoundError):
-            result = read_result(self.path / RESULT)
-            if result["identity"] == self.identity and not self.job.config["rerun"]:
-                log.info("Already finished, so skipped (rerun=true runs it again).")
-                if (status := read_status(self.path)).pop("error", None):
-                    write_json(self.path / STATUS, status)
+            if (result := read_result(self.path / RESULT))["identity"] == self.identity:
                 return result
         return None
+
+    def clear_failure(self) -> None:
+        if (status := read_status(self.path)).pop("error", None):
+            write_json(self.path / STATUS, status)
 
     def begin(self) -> None:
         """Leave only this job's own unfinished work in the folder."""
         status = read_status(self.path)
         if status.get("identity") == self.identity and not (self.path / RESULT).exists():
             self.attempt = status["attempt"]
-        elif "identity" in status or (self.path / RESULT).exists():
-            self._set_aside()
-        elif taken := [name for name in _OWN_FILES[:-1] if (self.path / name).exists()]:
-            cause = f"{self.path / taken[0]} is not from a run, and would be overwritten"
-            raise InputError(f"{cause}. Choose another output_dir.")
-        _write_status(self.job, identity=self.identity, attempt=self.attempt)
+        else:
+            if "identity" in status or (self.path / RESULT).exists():
+                self._set_aside(status.get("files", []))
+            if taken := [name for name in self._own_files if (self.path / name).exists()]:
+                cause = f"{self.path / taken[0]} is not from a run, and would be overwritten"
+                raise InputError(f"{cause}. Choose another output_dir.")
+        files = [name for name in self._own_files if name not in _MODEL_FILES]
+        _write_status(self.job, identity=self.identity, attempt=self.attempt, files=files)
 
     def finish(self, result: Result) -> None:
         write_json(self.path / RESULT, result)
         self.checkpoint.unlink(missing_ok=True)
 
-    def _set_aside(self) -> None:
+    def _set_aside(self, files: list[str]) -> None:
         archive = self.path / ".replaced" / self.attempt
         archive.mkdir(parents=True)
-        for name in _OWN_FILES:
-            if (self.path / name).exists():
+        present = {path.name for path in self.path.iterdir()}
+        card = [CARD] * is_card(self.path / CARD)
+        # The result moves first, so that it never stands beside another job's files.
+        for name in dict.fromkeys([RESULT, *_MODEL_FILES, *files, *card, STATUS]):
+            if name in present:
                 shutil.move(self.path / name, archive / name)
         log.warning("The earlier run in this folder was moved to %s", archive)

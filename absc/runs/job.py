@@ -1,11 +1,41 @@
 """One job's settings, names and folder."""
 
 import re
+from abc import abstractmethod
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
+from typing import Annotated, Any, Literal
 
-from absc.config.settings import Settings, experiment, without
+from pydantic import Field
+
+from absc.config.component import Component, Name, Role
+from absc.config.settings import Settings, without
+from absc.runs.released import hashed_settings
 from trees.io.storage import digest
+
+
+class LoggerSettings(Component):
+    """What is left unset, W&B's own settings decide."""
+
+    name: Literal["wandb", "csv"] = "csv"
+    project: Name | None = None
+    entity: Name | None = None
+    mode: Literal["auto", "online", "offline", "disabled"] = "auto"
+    text: bool | None = None  # Whether test sentences are logged. By default, only public ones.
+
+
+class JobSettings(Component):
+    """All the settings of one command."""
+
+    seed: int = 0
+    output_dir: Annotated[Name, Field(min_length=1), Role.MACHINE] = "outputs"
+    rerun: Annotated[bool, Role.MACHINE] = False
+    logger: Annotated[LoggerSettings, Role.MACHINE] = LoggerSettings()
+
+    @abstractmethod
+    def execute(self, job: "Job") -> dict[str, Any] | None:
+        """Do the job, and return its result if it has one."""
 
 
 @dataclass(frozen=True)
@@ -13,30 +43,38 @@ class Job:
     """`choices` names the option taken in each config group, as in {"trees": "eisner"}."""
 
     command: str
-    config: Settings
+    settings: JobSettings
     choices: dict[str, str]
     seeded: list[str]  # The dotted names of the settings that follow `seed`.
     has_subfolder: bool
 
-    @property
+    @cached_property
+    def config(self) -> Settings:
+        return self.settings.given()
+
+    @cached_property
     def experiment(self) -> Settings:
-        return experiment(self.config)
+        """Only the settings that can change a score."""
+        return hashed_settings(self.config, self.settings.ignored())
 
     @property
     def names(self) -> dict[str, str]:
-        groups = ("data", "model", "vectors", "trees")
+        groups = [group for group in ("data", "model", "vectors", "trees") if group in self.choices]
         return {group: self.choices[group] for group in groups if group in self.experiment}
 
     @property
     def title(self) -> str:
         """The same for every seed."""
-        protocol = ["paper"] if self.config["protocol"] == "paper" else []
-        return re.sub(r"[^\w.-]", "_", "-".join([*self.names.values(), *protocol]))
+        protocol = ["paper"] if self.config.get("protocol") == "paper" else []
+        return re.sub(r"[^\w.-]", "_", "-".join([*self.names.values(), *protocol]) or self.command)
+
+    @property
+    def root(self) -> Path:
+        return Path(self.settings.output_dir).expanduser()
 
     @property
     def folder(self) -> Path:
-        root = Path(str(self.config["output_dir"])).expanduser()
         if not self.has_subfolder:
-            return root
+            return self.root
         settings = digest(without(self.experiment, self.seeded))[:8]
-        return root / f"{self.title}-{settings}" / f"seed-{self.config['seed']}"
+        return self.root / f"{self.title}-{settings}" / f"seed-{self.settings.seed}"

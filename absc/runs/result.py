@@ -1,76 +1,72 @@
 """result.json: scores with all that is needed to compare them, and no text or absolute path."""
 
+from dataclasses import dataclass, field
 from importlib import metadata
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from absc.config.settings import shareable
+from absc.config.settings import Settings, shareable, without
 from absc.runs.formats import FORMAT, read_versioned
-
-if TYPE_CHECKING:
-    from absc.runs.folder import RunFolder
+from absc.runs.job import Job
+from absc.runs.released import complete_result
+from trees.errors import InputError
 
 Result = dict[str, Any]
-SCORE_NAMES = {
-    "accuracy": "Accuracy",
-    "macro_f1": "Macro-F1",
-    "uas": "UAS",
-    "uuas": "UUAS",
-    "ned": "NED",
-    "f1": "F1",
-}
-_PAPER_CAVEATS = {
-    "sentiment": "paper protocol: chosen on the test set, so the scores are optimistic",
-    "dependency": "paper protocol: every system was told the gold root",
-    "discourse": "paper protocol: gold root given; root arcs and last units earn nothing",
-}
 _PACKAGES = ("absc", "torch", "transformers", "pytorch-lightning", "torchmetrics", "spacy", "numpy")
 _REQUIRED = ("task", "identity", "names", "config", "data_hashes", "inputs", "scores", "caveats")
 
 
-def make_result(
-    folder: "RunFolder",
-    task: str,
-    scores: dict[str, float],
-    details: dict[str, Any],
-    predictions: dict[str, Any] | None = None,
-) -> Result:
-    job = folder.job
+@dataclass(frozen=True)
+class Evidence:
+    """The content of all that a job reads, as hashes. With its settings, this is its identity."""
+
+    data_hashes: dict[str, str]
+    inputs: dict[str, str | None]
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a task's work found. `caveats` are those that its settings do not already bring."""
+
+    task: str
+    scores: dict[str, float]
+    details: dict[str, Any] = field(default_factory=dict)
+    predictions: dict[str, Any] | None = None
+    caveats: list[str] = field(default_factory=list)
+    row: dict[str, str] = field(default_factory=dict)  # Its `model` and `trees` in a report.
+
+
+def make_result(job: Job, evidence: Evidence, identity: str, outcome: Outcome) -> Result:
     return {
         "format": FORMAT,
-        "task": task,
+        "task": outcome.task,
         "names": job.names,
-        "scores": scores,
-        "caveats": _caveats(task, job.experiment),
-        "details": details,
+        "row": outcome.row,
+        "scores": outcome.scores,
+        "caveats": list(dict.fromkeys([*outcome.caveats, *job.settings.caveats()])),
+        "details": outcome.details,
         "config": shareable(job.config),
         "seeded": job.seeded,
+        "ignored": sorted(job.settings.ignored()),
         "versions": {name: _version(name) for name in _PACKAGES},
-        "data_hashes": folder.data_hashes,
-        "inputs": folder.inputs,
-        "identity": folder.identity,
-        **({"predictions": predictions} if predictions else {}),
+        "commits": job.settings.commits(),
+        **vars(evidence),
+        "identity": identity,
+        **({"predictions": outcome.predictions} if outcome.predictions else {}),
     }
 
 
 def read_result(path: Path) -> Result:
-    return read_versioned(path, (*_REQUIRED, "details", "seeded"))
+    result = read_versioned(path, (*_REQUIRED, "details", "seeded"))
+    try:
+        return result if "ignored" in result else complete_result(result)
+    except (KeyError, TypeError, AttributeError) as error:
+        raise InputError(f"{path} is damaged, or was not written by absc.") from error
 
 
-def describe(scores: dict[str, float]) -> str:
-    return ", ".join(f"{SCORE_NAMES[name]} {100 * value:.1f}" for name, value in scores.items())
-
-
-def _caveats(task: str, experiment: dict[str, Any]) -> list[str]:
-    impact = experiment.get("trees", {}).get("impact", {})
-    applies = {
-        _PAPER_CAVEATS.get(task): experiment["protocol"] == "paper",
-        "impact=fast: the trees come from an estimate of the impact": impact.get("method")
-        == "fast",
-        "punctuation is not scored": task == "dependency" and not experiment["punctuation"],
-        "the demo corpus is model-labelled": experiment["data"].get("source") == "bundled",
-    }
-    return [caveat for caveat, holds in applies.items() if caveat and holds]
+def experiment_of(result: Result) -> Settings:
+    """The settings that could change its scores."""
+    return without(result["config"], result["ignored"])
 
 
 def _version(package: str) -> str | None:

@@ -1,31 +1,30 @@
-"""A trained model in its run's folder: model.json, weights.pt, and copies of local inputs."""
+"""A trained model in its run's folder: model.json, its weights, and copies of local inputs."""
 
-import io
 import logging
 import shutil
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-import torch
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from torch import nn
 
-from absc.config.settings import Settings
-from absc.config.sources import ENCODER_FOLDER, encoder_location
-from absc.models.networks import PairClassifier
+import trees
+from absc.config.encoders import ENCODER_FOLDER, encoder_location
+from absc.config.settings import Settings, flatten, put
+from absc.fitting.trainer import is_whole_archive
+from absc.models.model import WEIGHTS
 from absc.models.pipeline import Pipeline
 from absc.runs.formats import FORMAT, read_versioned
-from trees.encoder.checkpoint import quiet_transformers
-from trees.errors import InputError, first_line
-from trees.io.storage import atomic_path, write_json
+from trees.errors import InputError
+from trees.io.storage import write_json
 
 log = logging.getLogger(__name__)
+MODEL = "model.json"
 _LARGE_BYTES = 10**9
-_LOCATION_KEYS = ("model", "pipeline", "path")
 _WEIGHT_PATTERNS = ("*.safetensors", "*.bin", "*.h5", "*.msgpack", "*.onnx")
 _IN_RUN = "in_run"  # {"in_run": "inputs/0/vectors.txt"} stands for a path inside the folder.
+_TRUSTED = {"absc.models.sources.GivenTrees", *(f"trees.{name}" for name in trees.__all__)}
 
 
 @dataclass(frozen=True)
@@ -34,93 +33,79 @@ class SavedModel:
     recipe: Settings
     fingerprints: dict[str, str | None]
 
+    def require_trust(self) -> None:
+        for name, target in flatten(self.recipe):
+            if name.endswith("._target_") and str(target) not in _TRUSTED:
+                raise InputError(
+                    f"This run's {name.split('.')[0]} setting names {target!r}, which is not part "
+                    "of absc, and loading it runs its code. If you trust it, pass "
+                    "--trust-provider or trust_provider=True."
+                )
+
 
 def save_model(
-    folder: Path,
-    network: nn.Module,
-    pipeline: Pipeline,
-    labels: list[str],
-    copy_inputs: bool,
+    folder: Path, network: nn.Module, pipeline: Pipeline, labels: list[str], copy_inputs: bool
 ) -> None:
-    copies: dict[Path, str] = {}
+    recipe = pipeline.recipe.given()
+    for name, commit in pipeline.recipe.commits().items():
+        put(recipe, name, commit)
+    saved = {f"model.{key}": path for key, path in pipeline.model.save(network, folder).items()}
+    for name, path in saved.items():
+        put(recipe, name, path and {_IN_RUN: path.relative_to(folder).as_posix()})
 
-    def store(group: str, key: str, value: Any) -> Any:
-        if key not in _LOCATION_KEYS or not isinstance(value, str):
-            return value
+    copies: dict[Path, str] = {}
+    # The window needs only a tokenizer. It comes last, and shares a full copy if there is one.
+    for name, value in pipeline.recipe.locations():
         source = Path(encoder_location(value)).expanduser().resolve()
-        if not source.exists():
-            return value
+        if name in saved or not source.exists():
+            continue
         if not copy_inputs or folder.resolve().is_relative_to(source):
-            return str(source)
+            put(recipe, name, str(source))
+            continue
         if source not in copies:
             copies[source] = f"inputs/{len(copies)}/{source.name}"
-            _copy(source, folder / copies[source], with_weights=group != "window")
-        return {_IN_RUN: copies[source]}
-
-    # The window needs only a tokenizer, so it comes last and shares a full copy if there is one.
-    stored = _map_values(
-        dict(sorted(pipeline.recipe.items(), key=lambda item: item[0] == "window")), store
-    )
-    if isinstance(network, PairClassifier):
-        try:
-            with quiet_transformers():
-                network.encoder.save_pretrained(folder / ENCODER_FOLDER)
-        except SafetensorError as error:
-            raise OSError(first_line(error)) from error
-        pipeline.checkpoint.tokenizer.save_pretrained(folder / ENCODER_FOLDER)
-        stored["model"]["encoder"] = {_IN_RUN: ENCODER_FOLDER}
-
-    buffer = io.BytesIO()  # On a full disk, torch's own writer hides the cause.
-    torch.save({k: v.cpu() for k, v in _own_part(network).state_dict().items()}, buffer)
-    with atomic_path(folder / "weights.pt") as scratch:
-        scratch.write_bytes(buffer.getvalue())
-    model = SavedModel(labels, stored, pipeline.fingerprints)
-    write_json(folder / "model.json", {"format": FORMAT, **vars(model)})
+            _copy(source, folder / copies[source], with_weights=name != "window.model")
+        put(recipe, name, {_IN_RUN: copies[source]})
+    model = SavedModel(labels, recipe, pipeline.fingerprints)
+    write_json(folder / MODEL, {"format": FORMAT, **vars(model)})
 
 
-def load_model(folder: Path, device: str) -> SavedModel:
+def load_model(folder: Path, device: str = "auto") -> SavedModel:
     """The recipe comes back with this machine's paths and device."""
-    if not (folder / "model.json").is_file():
-        nested = next(folder.glob("[!.]*/*/model.json"), None) or next(
-            folder.glob("*/model.json"), None
+    if not (folder / MODEL).is_file():
+        nested = next(folder.glob(f"[!.]*/*/{MODEL}"), None) or next(
+            folder.glob(f"*/{MODEL}"), None
         )
         hint = f" Did you mean {nested.parent}?" if nested else ""
-        raise InputError(f"{folder} is not a finished training run: it has no model.json.{hint}")
-    content = read_versioned(folder / "model.json", ("labels", "recipe", "fingerprints"))
+        raise InputError(f"{folder} is not a finished training run: it has no {MODEL}.{hint}")
+    content = read_versioned(folder / MODEL, ("labels", "recipe", "fingerprints"))
+    if not isinstance(content["recipe"], dict) or "model" not in content["recipe"]:
+        raise InputError(f"{folder / MODEL} is damaged: it has no recipe.")
 
-    def restore(_group: str, key: str, value: Any) -> Any:
+    def restore(key: str, value: Any) -> Any:
         if not isinstance(value, dict):
             return {"device": device, "memory_mb": None}.get(key, value)
+        if _IN_RUN not in value:
+            return {inner: restore(inner, item) for inner, item in value.items()}
         if not (folder / value[_IN_RUN]).exists():
             raise InputError(f"{folder} is incomplete: it lacks {value[_IN_RUN]}.")
         return str(folder / value[_IN_RUN])
 
-    recipe = _map_values(content["recipe"], restore)
-    return SavedModel(content["labels"], recipe, content["fingerprints"])
+    return SavedModel(content["labels"], restore("", content["recipe"]), content["fingerprints"])
 
 
-def load_weights(folder: Path, network: nn.Module) -> None:
-    path = folder / "weights.pt"
+def damage(folder: Path) -> str | None:
+    """What keeps the saved model from loading, if anything does."""
     try:
-        _own_part(network).load_state_dict(torch.load(path, "cpu", weights_only=True))
-    except Exception as error:  # Damage can surface from zipfile, pickle or torch.
-        raise InputError(f"{path} is missing or damaged, or holds more than weights.") from error
-
-
-def _own_part(network: nn.Module) -> nn.Module:
-    """A fine-tuned encoder is stored apart, in the form that other tools read."""
-    return network.output if isinstance(network, PairClassifier) else network
-
-
-def _map_values(
-    settings: Settings, change: Callable[[str, str, Any], Any], group: str = ""
-) -> Settings:
-    return {
-        key: _map_values(value, change, key)
-        if isinstance(value, dict) and _IN_RUN not in value
-        else change(group, key, value)
-        for key, value in settings.items()
-    }
+        load_model(folder)
+        if (folder / ENCODER_FOLDER).is_dir():
+            safe_open(folder / ENCODER_FOLDER / "model.safetensors", "pt")
+    except InputError as error:
+        return str(error)
+    except (SafetensorError, OSError):
+        return f"{folder / ENCODER_FOLDER} is incomplete or damaged."
+    is_whole = is_whole_archive(folder / WEIGHTS)
+    return None if is_whole else f"{folder / WEIGHTS} is missing or damaged."
 
 
 def _copy(source: Path, target: Path, with_weights: bool) -> None:
@@ -130,7 +115,7 @@ def _copy(source: Path, target: Path, with_weights: bool) -> None:
             log.warning("Copying %.1f GB into the run; copy_inputs=false avoids it.", size / 1e9)
         shutil.copyfile(source, target)
         return
-    ignore = shutil.ignore_patterns(".*", *(() if with_weights else _WEIGHT_PATTERNS))
+    ignore = shutil.ignore_patterns(".*", "wandb", *(() if with_weights else _WEIGHT_PATTERNS))
     shutil.copytree(
         source, target, ignore=ignore, copy_function=shutil.copyfile, dirs_exist_ok=True
     )

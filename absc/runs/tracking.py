@@ -1,4 +1,4 @@
-"""Weights & Biases: one run a job, online with credentials and offline without."""
+"""Weights & Biases: one run a job, wherever W&B's own settings send it."""
 
 import logging
 import os
@@ -8,14 +8,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from absc.config.settings import Settings, call, flatten, shareable
+from absc.config.settings import flatten, shareable
 from absc.corpora.example import Example
-from absc.runs.job import Job
+from absc.runs.job import Job, LoggerSettings
 from absc.runs.result import Result
-from trees.errors import first_line, require_choice
+from trees.errors import first_line
 
 log = logging.getLogger(__name__)
-_MODES = ("auto", "online", "offline", "disabled")
 
 
 class Tracker:
@@ -37,7 +36,11 @@ class Tracker:
             self._run.summary.update({**summary, "caveats": "; ".join(result["caveats"])})
 
     def log_predictions(
-        self, examples: Sequence[Example], labels: list[str], chances: list[list[float]]
+        self,
+        examples: Sequence[Example],
+        labels: list[str],
+        chances: list[list[float]],
+        with_text: bool,
     ) -> None:
         if not self._run:
             return
@@ -47,6 +50,8 @@ class Tracker:
         predicted = [row.index(max(row)) for row in chances]
         matrix = wandb.plot.confusion_matrix(y_true=gold, preds=predicted, class_names=labels)
         self._run.log({"confusion_matrix": matrix})
+        if not with_text:
+            return
         rows = [
             [" ".join(e.words), " ".join(e.aspect_words), e.label, labels[choice], max(row)]
             for e, choice, row in zip(examples, predicted, chances, strict=True)
@@ -63,29 +68,24 @@ class Tracker:
 def track(job: Job, attempt: str, group: str) -> Any:
     """A context with the job's tracker. A resumed job keeps its `attempt`, and so its run."""
     return open_tracker(
-        job.config["logger"],
+        job.settings.logger,
         job.folder,
         id=attempt,
         group=group,
-        name=f"{job.title}-seed-{job.config['seed']}",
+        name=f"{job.title}-seed-{job.settings.seed}",
         job_type=job.command,
-        tags=[f"protocol={job.config['protocol']}"],
+        tags=[f"protocol={job.config['protocol']}"] if "protocol" in job.config else [],
         config={**shareable(job.config), "names": job.names},
     )
 
 
-def check_logger(settings: Settings) -> None:
-    call(_destination, "logger", settings)
-
-
 @contextmanager
-def open_tracker(settings: Settings, folder: Path, **identity: Any) -> Iterator[Tracker]:
+def open_tracker(logger: LoggerSettings, folder: Path, **identity: Any) -> Iterator[Tracker]:
     """Owns both `init` and `finish`, since Lightning's logger adopts a run and never ends it."""
-    destination = call(_destination, "logger", settings)
-    if destination is None:
+    if logger.name != "wandb":
         yield Tracker()
         return
-    run = _start(dir=folder.resolve(), **destination, **identity)
+    run = _start(logger, dir=folder.resolve(), **identity)
     exit_code = 1
     try:
         yield Tracker(run)
@@ -94,46 +94,46 @@ def open_tracker(settings: Settings, folder: Path, **identity: Any) -> Iterator[
         run.finish(exit_code=exit_code)
 
 
-def _destination(
-    name: str, project: str = "absc", entity: str | None = None, mode: str = "auto"
-) -> Settings | None:
-    require_choice("logger.name", name, ("wandb", "csv"))
-    require_choice("logger.mode", mode, _MODES)
-    return {"project": project, "entity": entity, "mode": mode} if name == "wandb" else None
-
-
-def _start(mode: str, **arguments: Any) -> Any:
+def _start(logger: LoggerSettings, **arguments: Any) -> Any:
     import wandb
 
-    if "WANDB_SWEEP_ID" in os.environ:  # The sweep's agent has chosen these.
-        arguments = {k: v for k, v in arguments.items() if k not in ("id", "project", "entity")}
-    quiet = wandb.Settings(silent=True, console="off")
-    mode, reason = settle_mode(mode)
-    if mode == "online":
+    theirs = wandb.setup().settings
+    if theirs.sweep_id:  # The sweep's agent has chosen the id, the project and the entity.
+        arguments.pop("id", None)
+    else:
+        arguments |= {
+            "project": logger.project or theirs.project or "absc",
+            "entity": logger.entity,
+        }
+    # A caller's own live run, as in a notebook, is left alone.
+    arguments["settings"] = wandb.Settings(silent=True, console="off", reinit="create_new")
+    mode, reason = theirs.mode if logger.mode == "auto" else logger.mode, "as asked"
+    if mode not in ("offline", "dryrun", "disabled"):
         try:
-            run = wandb.init(mode="online", resume="allow", settings=quiet, **arguments)
+            # With no key, an online `init` would prompt for ever.
+            if _has_credentials(theirs):
+                run = wandb.init(mode="online", resume="allow", **arguments)
+                log.info("W&B run: %s", run.url)
+                return run
+            reason = "no credentials"
         except wandb.Error as error:
-            mode, reason = "offline", first_line(error)
-        else:
-            log.info("W&B run: %s", run.url)
-            return run
-    run = wandb.init(mode=mode, settings=quiet, **arguments)  # type: ignore[arg-type]
-    if mode == "offline":
-        folder = shlex.quote(os.path.relpath(Path(run.dir).parent))
-        log.info("W&B is offline (%s). To upload: wandb sync %s", reason, folder)
+            reason = first_line(error)
+    if mode == "disabled":
+        return wandb.init(mode="disabled", **arguments)
+    run = wandb.init(mode="offline", **arguments)
+    folder = shlex.quote(os.path.relpath(Path(run.dir).parent))
+    log.info("W&B is offline (%s). To upload: wandb sync %s", reason, folder)
     return run
 
 
-def settle_mode(mode: str) -> tuple[str, str]:
-    """The mode and its reason. With no key, an online `init` would prompt for ever."""
-    from requests.utils import get_netrc_auth
+def _has_credentials(theirs: Any) -> bool:
+    import wandb
 
-    if mode == "auto":
-        mode = os.environ.get("WANDB_MODE") or "online"
-    if mode in ("offline", "dryrun", "disabled"):
-        return mode.replace("dryrun", "offline"), "as asked"
-    server = os.environ.get("WANDB_BASE_URL", "https://api.wandb.ai")
-    in_environment = any(os.environ.get(f"WANDB_{n}") for n in ("API_KEY", "IDENTITY_TOKEN_FILE"))
-    if in_environment or get_netrc_auth(server):
-        return "online", "credentials found"
-    return "offline", "no credentials"
+    if wandb.run:  # `login` then answers nothing, but that run has the session's credentials.
+        return not wandb.run.offline and not wandb.run.disabled
+    # `login` also declines while W&B's own mode is offline, which logger.mode=online overrides.
+    mode, theirs.mode = theirs.mode, "online"
+    try:
+        return wandb.login(prompt=False, verify=False)
+    finally:
+        theirs.mode = mode

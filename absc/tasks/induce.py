@@ -2,15 +2,22 @@
 
 import logging
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Annotated, Self
 
-from absc.config.settings import Settings, call
-from absc.config.sources import build_provider, layer_readings, open_encoder
+from pydantic import Field, model_validator
+
+from absc.config.component import Count, Name
+from absc.config.compose import from_overrides, resolve
+from absc.config.data import AnyData, TreebankSettings
+from absc.config.impact import ImpactSettings, Layers, layer_readings
+from absc.config.trees import TreeSettings
 from absc.corpora.corpus import all_examples
 from absc.corpora.cutting import Cutter
 from absc.probes import tasks
 from absc.probes.dataset import load_treebank
+from absc.runs.job import Job, JobSettings
 from trees.errors import InputError, require_integer
+from trees.providers.by_sentence import BySentence, split_sentences
 from trees.providers.induced import FromImpact
 from trees.tree import checked_parse
 
@@ -21,47 +28,76 @@ if TYPE_CHECKING:
 log = logging.getLogger(__name__)
 
 
-def induce(config: Settings) -> None:
-    shard, shards, output = config["shard"], config["shards"], config["save_trees"]
-    require_integer("shards", shards, least=1)
-    require_integer("shard", shard, least=0, most=shards - 1)
-    if output is not None and shards > 1:
-        raise InputError("save_trees needs every text. Run it with shards=1 once the shards end.")
-    task, texts = load_texts(config)
-    provider = build_provider(config["trees"], spans=task == "discourse")
-    if output is not None:
-        tasks.require_fit(task, provider)
+class Induce(JobSettings):
+    """It leaves no result, so it needs no folder."""
 
-    if isinstance(provider, FromImpact):
-        impact = provider.impact
-        share = impact.shard(impact.align(texts), shard, shards)
-        impact.fill(share, _readings(impact, config))
-        log.info("The impact of all %d texts is ready (shard %d of %d).", len(share), shard, shards)
-    elif output is None:
-        raise InputError("These trees use no impact, so there is nothing to do without save_trees.")
-    if output is not None:
-        if task == "constituency":
-            predicted = provider.bracket(texts)
-        else:
-            predicted = [tree.heads for tree in checked_parse(provider, texts)]
-        tasks.save_trees(Path(str(output)).expanduser(), task, texts, predicted)
-        log.info("Wrote %d trees to %s", len(texts), output)
+    data: AnyData
+    trees: TreeSettings
+    impact: ImpactSettings
+    max_words: Count
+    by_sentence: bool = False
+    layers: Layers = None
+    metrics: list[str] | None = None
+    shards: Count = 1
+    shard: Annotated[int, Field(ge=0)] = 0
+    save_trees: Name | None = None
+
+    @model_validator(mode="after")
+    def _check_shards(self) -> Self:
+        require_integer("shard", self.shard, least=0, most=self.shards - 1)
+        if self.save_trees is not None and self.shards > 1:
+            raise InputError(
+                "save_trees needs every text. Run it with shards=1 once the shards end."
+            )
+        return self
+
+    def execute(self, job: Job) -> None:
+        task, texts = self.load_texts()
+        provider = self.trees.build(spans=task == "discourse")
+        if self.save_trees is not None:
+            tasks.require_fit(task, provider)
+        if isinstance(provider, FromImpact):
+            parts = (
+                [p for text in texts for p in split_sentences(text)] if self.by_sentence else texts
+            )
+            self._fill(provider.impact, parts)
+        elif self.save_trees is None:
+            raise InputError(
+                "These trees use no impact, so there is nothing to do without save_trees."
+            )
+        if self.save_trees is not None:
+            if task == "constituency":
+                predicted = provider.bracket(texts)
+            else:
+                predicted = checked_parse(
+                    BySentence(provider) if self.by_sentence else provider, texts
+                )
+            tasks.save_trees(Path(self.save_trees).expanduser(), task, texts, predicted)
+            log.info("Wrote %d trees to %s", len(texts), self.save_trees)
+
+    def load_texts(self) -> tuple[str, list[tuple[str, ...]]]:
+        """The task, and its texts exactly as training or probing will ask for them."""
+        if isinstance(self.data, TreebankSettings):
+            treebank = load_treebank(**self.data.model_dump())
+            return treebank.task, treebank.texts
+        cutter = Cutter(self.max_words, [self.impact.checkpoint])
+        texts = [cutter.cut(example).words for example in all_examples(self.data.model_dump())]
+        cutter.warn()
+        return "sentiment", list(dict.fromkeys(texts))
+
+    def _fill(self, impact: "CachedImpact", texts: list[tuple[str, ...]]) -> None:
+        share = impact.shard(impact.align(texts), self.shard, self.shards)
+        impact.fill(share, self._readings(impact))
+        done = len(share), self.shard, self.shards
+        log.info("The impact of all %d texts is ready (shard %d of %d).", *done)
+
+    def _readings(self, impact: "CachedImpact") -> list["Reading"]:
+        layer = impact.reading.layer
+        others = [impact.masking.reading_at(layer, metric) for metric in self.metrics or []]
+        return list(dict.fromkeys([*layer_readings(impact, self.layers), *others, impact.reading]))
 
 
-def load_texts(config: Settings) -> tuple[str, list[tuple[str, ...]]]:
-    """The task, and its texts exactly as training or probing will ask for them."""
-    if "format" in config["data"]:
-        treebank = call(load_treebank, "data", config["data"])
-        return treebank.task, treebank.texts
-    cutter = Cutter(config["max_words"], [open_encoder(config["impact"]["model"])])
-    texts = [cutter.cut(example).words for example in all_examples(config["data"])]
-    cutter.warn()
-    return "sentiment", list(dict.fromkeys(texts))
-
-
-def _readings(impact: "CachedImpact", config: Settings) -> list["Reading"]:
-    metrics = config["metrics"] or []
-    if not isinstance(metrics, list):
-        raise InputError(f"metrics must be a list such as [dist,prob]; got {metrics!r}.")
-    others = [impact.masking.reading_at(impact.reading.layer, metric) for metric in metrics]
-    return list(dict.fromkeys([*layer_readings(impact, config["layers"]), *others, impact.reading]))
+def induce_settings(overrides: list[str]) -> Induce:
+    """The settings that these words of the command line give."""
+    config = from_overrides("induce", overrides)
+    return Induce.read(resolve(config, config.hydra).config)

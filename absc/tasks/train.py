@@ -1,113 +1,178 @@
 """`absc train`: one job, from files to a saved model and its test scores."""
 
-from dataclasses import replace
-from typing import Any
+import logging
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from typing import Annotated, Any, Literal, Self
 
 import torch
+from pydantic import model_validator
 from pytorch_lightning.loggers import CSVLogger
 
-from absc.config.settings import call
-from absc.corpora.corpus import Corpus, load_corpus
-from absc.corpora.cutting import Cutter
-from absc.corpora.example import Example
+from absc.config.component import Count, Role
+from absc.config.data import SentimentData
+from absc.config.impact import ImpactSettings
+from absc.config.trees import TreeSettings
+from absc.corpora.corpus import load_corpus
 from absc.fitting.callbacks import Best
-from absc.fitting.lightning import FitSettings, Split
-from absc.fitting.trainer import build_trainer, fit_network
+from absc.fitting.fit import Learner
+from absc.fitting.lightning import Split
+from absc.fitting.settings import FitSettings, TrainerSettings
+from absc.fitting.trainer import build_trainer
 from absc.models.batches import probabilities
-from absc.models.metrics import classification_scores
-from absc.models.pipeline import Encoded, Pipeline, recipe_of
-from absc.models.proximity import tree_statistics
+from absc.models.model import AnyModel, Texts, View
+from absc.models.pipeline import Pipeline, Recipe
+from absc.runs.alarms import alarms
+from absc.runs.card import write_card
 from absc.runs.folder import RunFolder
-from absc.runs.job import Job
-from absc.runs.result import Result, make_result
-from absc.runs.saved_model import save_model
-from absc.runs.tracking import track
+from absc.runs.result import Evidence, Outcome, Result
+from absc.runs.saved_model import damage, save_model
+from absc.runs.tracking import Tracker
+from absc.tasks.task import Task, Work
+from absc.vectors.settings import AnyVectors
+from trees.errors import InputError
 from trees.io.storage import digest
 
-
-def train(job: Job) -> Result:
-    config = job.config
-    fit = call(FitSettings, "fit", config["fit"])
-    build_trainer(config["trainer"], fit)
-    corpus = call(load_corpus, "data", config["data"], protocol=config["protocol"])
-    pipeline = Pipeline(recipe_of(config))
-    corpus = _cut(corpus, pipeline.cutter)
-    with RunFolder(job, corpus.hashes, pipeline.fingerprints) as folder:
-        return folder.finished() or _run(folder, corpus, pipeline, fit)
+log = logging.getLogger(__name__)
+_SPLITS = ("train", "dev", "test")
+_PAPER_CAVEAT = "paper protocol: chosen on the test set, so the scores are optimistic"
 
 
-def _run(folder: RunFolder, corpus: Corpus, pipeline: Pipeline, fit: FitSettings) -> Result:
-    config, classes = folder.job.config, len(corpus.labels)
-    is_paper = config["protocol"] == "paper"
-    torch.manual_seed(config["seed"])
-    network = pipeline.build_network(classes)
-    encoded = pipeline.encode([*corpus.train, *corpus.dev, *corpus.test], whole_corpus=True)
-    training, validation, test = _splits(corpus, encoded)
+class Train(Task):
+    data: SentimentData
+    model: AnyModel
+    vectors: AnyVectors
+    trees: TreeSettings | None
+    impact: Annotated[ImpactSettings, Role.MACHINE]  # It counts where `trees` refers to it.
+    protocol: Literal["heldout", "paper"]
+    max_words: Count
+    by_sentence: Annotated[bool, Role.ADDED] = False
+    fit: FitSettings
+    trainer: TrainerSettings
+    save_model: Annotated[bool, Role.MACHINE] = True
+    copy_inputs: Annotated[bool, Role.MACHINE] = True
 
-    folder.begin()
-    with track(folder.job, folder.attempt, folder.group) as tracker:
-        best = fit_network(
-            network,
+    @model_validator(mode="after")
+    def _check_needs(self) -> Self:
+        if self.trees is None and "trees" in self.model.needs():
+            raise InputError("This model needs trees, so trees=none will not do. Try position.")
+        return self
+
+    def unused(self) -> set[str]:
+        taken = {name for name in self.model.takes() if getattr(self, name)}
+        unused = {"trees", "vectors"} - self.model.needs() - taken
+        return unused | ({"by_sentence"} if "trees" in unused else set())
+
+    def caveats(self) -> list[str]:
+        return [_PAPER_CAVEAT] * (self.protocol == "paper") + super().caveats()
+
+    def objective(self, result: Result) -> float | None:
+        return result["details"].get("validation", {}).get(self.model.chosen_by)
+
+    def prepare(self) -> Work:
+        build_trainer(self.trainer)  # Lightning checks its own settings.
+        return Training(self)
+
+    def recipe(self) -> Recipe:
+        wanted = Recipe.model_fields.keys() - self.unused()
+        recipe = {name: value for name, value in self.given().items() if name in wanted}
+        if self.model.needs():
+            recipe["window"] = {"model": self.impact.model, "revision": self.impact.revision}
+        return Recipe.read(recipe)
+
+
+class Training(Work):
+    def __init__(self, task: Train) -> None:
+        self.task = task
+        self.corpus = corpus = load_corpus(task.protocol, **task.data.model_dump())
+        self.pipeline = Pipeline(task.recipe())
+        self.parts = [
+            Texts(self.pipeline.cut(getattr(corpus, name)), corpus.documents[name])
+            for name in _SPLITS
+        ]
+        self.cut = self.pipeline.report_cuts()
+        # Runs are comparable only if reading, splitting and cutting left them the same examples.
+        examples = [[(e.words, e.aspect, e.label) for e in part.examples] for part in self.parts]
+        hashes = {**corpus.hashes, "examples": digest(examples)}
+        self.evidence = Evidence(hashes, self.pipeline.fingerprints)
+
+    def is_complete(self, folder: Path) -> bool:
+        if problem := self.task.save_model and damage(folder):
+            log.warning("%s So the job trains again.", problem)
+        return not problem
+
+    def warm_up(self) -> None:
+        labels = self.corpus.labels
+        torch.manual_seed(self.task.seed)
+        self.learner = Learner(self.task.model, self.pipeline.build_network(len(labels)), labels)
+        encoded = self.pipeline.encode(*self.parts, is_corpus=True)
+        self.splits = [
+            Split.of(own, part, labels)
+            for own, part in zip(encoded, self.parts, strict=True)
+        ]
+
+    def run(self, folder: RunFolder, tracker: Tracker) -> Outcome:
+        task, labels, network = self.task, self.corpus.labels, self.learner.network
+        training, validation, test = self.splits
+        is_paper = task.protocol == "paper"
+        best = self.learner.fit(
             training,
             test if is_paper else validation,
             selection_name="test" if is_paper else "validation",
-            classes=classes,
-            seed=config["seed"],
-            fit=fit,
-            trainer_settings=config["trainer"],
+            seed=task.seed,
+            settings=task.fit,
+            trainer_settings=task.trainer,
             loggers=[CSVLogger(folder.path, name="logs"), *tracker.lightning_loggers()],
             checkpoint=folder.checkpoint,
         )
-        chances = probabilities(network, test.items)
+        chances = probabilities(network, test.encoded.samples)
         predicted = chances.argmax(dim=1)
-        scores = classification_scores(predicted, test.gold, classes)
-        predictions = {
-            "labels": corpus.labels,
+        scores, counts = self.learner.judge(test, predicted)
+        predictions: dict[str, Any] = {
+            "labels": labels,
             "gold": test.gold.tolist(),
             "predicted": predicted.tolist(),
-            "sentence": corpus.test_sentences,
+            "sentence": self.corpus.test_sentences,
+            **({"counts": counts} if counts else {}),
         }
         if is_paper:
             scores["accuracy"] = best.top_accuracy
             predictions["predicted_at_best_accuracy"] = best.most_accurate
+        if task.save_model:
+            save_model(folder.path, network, self.pipeline, labels, task.copy_inputs)
 
-        details = _details(corpus, encoded, best, pipeline.cutter.count)
-        result = make_result(folder, "sentiment", scores, details, predictions)
-        save_model(folder.path, network, pipeline, corpus.labels, config["copy_inputs"])
-        tracker.log_result(result)
-        tracker.log_predictions(corpus.test, corpus.labels, chances.tolist())
-        folder.finish(result)
-    return result
+        with_text = task.data.source != "local" if task.logger.text is None else task.logger.text
+        tracker.log_predictions(self.parts[-1].examples, labels, chances.tolist(), with_text)
+        details = {**self._details(best), "alarms": alarms(predictions)}
+        for alarm in details["alarms"]:
+            log.warning("This model %s.", alarm)
+        return Outcome("sentiment", scores, details, predictions, row=self._row(folder.job.names))
 
+    def describe(self, folder: Path, result: Result) -> None:
+        if self.task.save_model:
+            write_card(folder, result)
 
-def _cut(corpus: Corpus, cutter: Cutter) -> Corpus:
-    train, dev, test = (
-        [cutter.cut(example) for example in split]
-        for split in (corpus.train, corpus.dev, corpus.test)
-    )
-    cutter.warn()
-    # Runs are comparable only if reading, splitting and cutting left them the same examples.
-    examples = digest([[(e.words, e.aspect, e.label) for e in part] for part in (train, dev, test)])
-    hashes = {**corpus.hashes, "examples": examples}
-    return replace(corpus, train=train, dev=dev, test=test, hashes=hashes)
+    def _row(self, names: dict[str, str]) -> dict[str, str]:
+        row = {"model": self.task.model.title() or names["model"]}
+        if self.task.trees and "trees" in names:
+            row["trees"] = "+".join([names["trees"], *self.task.trees.marks()])
+        return row
 
-
-def _splits(corpus: Corpus, encoded: Encoded) -> tuple[Split, Split, Split]:
-    items = iter(encoded.items)
-
-    def take(examples: list[Example]) -> Split:
-        gold = [corpus.labels.index(str(example.label)) for example in examples]
-        return Split([next(items) for _ in examples], torch.tensor(gold))
-
-    return take(corpus.train), take(corpus.dev), take(corpus.test)
+    def _details(self, best: Best) -> dict[str, Any]:
+        sizes = {name: len(part.examples) for name, part in zip(_SPLITS, self.parts, strict=True)}
+        details: dict[str, Any] = {"examples": {**sizes, "cut": self.cut}, "best_epoch": best.epoch}
+        if sizes["dev"]:
+            details["validation"] = best.scores
+        if views := [view for view in self.splits[-1].encoded.views if view.tree]:
+            details["trees"] = tree_statistics(views)
+        return details
 
 
-def _details(corpus: Corpus, encoded: Encoded, best: Best, cut: int) -> dict[str, Any]:
-    sizes = {"train": len(corpus.train), "dev": len(corpus.dev), "test": len(corpus.test)}
-    details: dict[str, Any] = {"examples": {**sizes, "cut": cut}, "best_epoch": best.epoch}
-    if corpus.dev:
-        details["validation"] = best.scores
-    if encoded.trees:
-        aspects = [example.aspect for example in corpus.test]
-        details["trees"] = tree_statistics(encoded.trees[-len(aspects) :], aspects)
-    return details
+def tree_statistics(views: Sequence[View]) -> dict[str, float] | None:
+    """The share of arcs that join neighbours, and the mean distance of a word from the aspect."""
+    joins_neighbours = [abs(word - head) == 1 for view in views for word, head in view.tree.arcs]
+    distances = [d for view in views for d in view.tree.distances(view.aspect) if d]
+    if not distances:
+        return None
+    return {"neighbour_arcs": fmean(joins_neighbours), "aspect_distance": fmean(distances)}

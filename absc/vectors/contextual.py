@@ -5,16 +5,14 @@ from itertools import pairwise
 from typing import Any
 
 import torch
-from filelock import FileLock
 from torch import Tensor
-from tqdm import tqdm
+from torch.nn.utils.rnn import pad_sequence
+from tqdm import trange
 
 from absc.config import paths
-from absc.config.sources import open_encoder
-from absc.models.batches import collate, group_by_length
-from trees.encoder.checkpoint import pick_device
-from trees.errors import InputError, require_choice, require_integer
-from trees.io.storage import digest, load_array, save_array
+from trees.encoder.checkpoint import Checkpoint, pick_device
+from trees.errors import require_integer
+from trees.io.storage import Cache, digest
 from trees.tree import Sentences
 
 FORMAT = 1
@@ -25,14 +23,11 @@ class BertFeatures:
     """A word is the mean of its pieces, and `layers` are averaged or concatenated."""
 
     def __init__(
-        self, model: str, layers: list[int], combine: str = "mean", device: str = "auto"
+        self, checkpoint: Checkpoint, layers: list[int], combine: str = "mean", device: str = "auto"
     ) -> None:
-        require_choice("vectors.combine", combine, ("mean", "concat"))
-        self._checkpoint = open_encoder(model)
+        self._checkpoint = checkpoint
         config = self._checkpoint.config
         depth = config.num_hidden_layers
-        if not isinstance(layers, list) or not layers:
-            raise InputError(f"vectors.layers must be a list such as [-2,-1]; got {layers!r}.")
         for layer in layers:
             require_integer("Each of vectors.layers", layer, -depth - 1, depth)
         self._layers = [layer % (depth + 1) for layer in layers]  # Layer 0 is the embeddings.
@@ -44,10 +39,11 @@ class BertFeatures:
     def embed(self, sentences: Sentences) -> list[Tensor]:
         """[words, size] for each sentence."""
         aligned = [self._checkpoint.align(words) for words in sentences]
-        items = [{"ids": torch.tensor(pieces.ids)} for pieces in aligned]
+        order = sorted(range(len(aligned)), key=lambda index: len(aligned[index].ids))
         features = {}
-        for batch in tqdm(group_by_length(items, _BATCH_SIZE), "Features", delay=5, leave=False):
-            states = self._encode(**collate([items[index] for index in batch]))
+        for first in trange(0, len(order), _BATCH_SIZE, desc="Features", delay=5, leave=False):
+            batch = order[first : first + _BATCH_SIZE]
+            states = self._encode([torch.tensor(aligned[index].ids) for index in batch])
             for index, row in zip(batch, states, strict=True):
                 words = pairwise(aligned[index].bounds)
                 features[index] = torch.stack([row[start:end].mean(dim=0) for start, end in words])
@@ -57,20 +53,20 @@ class BertFeatures:
         """As `embed`, but computed once for all the jobs on one corpus."""
         texts = [(p.ids, p.bounds) for p in map(self._checkpoint.align, sentences)]
         key = digest([self.fingerprint, self._layers, self._combine, texts])
-        path = paths.cache_dir() / "features" / f"v{FORMAT}" / f"{key}.npz"
-        with FileLock(path.with_suffix(".lock")):
-            if (stored := load_array(path)) is None:
+        cache, name = Cache(paths.cache_dir() / "features"), f"v{FORMAT}/{key}"
+        with cache.lock(f"{name}.lock"):
+            if (stored := cache.get(f"{name}.npz")) is None:
                 stored = torch.cat(self.embed(sentences)).numpy()
-                save_array(path, stored)
+                cache.put(f"{name}.npz", stored)
         return list(torch.from_numpy(stored).split([len(words) for words in sentences]))
 
-    def _encode(self, ids: Tensor, lengths: Tensor) -> Tensor:
-        """[batch, pieces] -> [batch, pieces, size]."""
-        is_piece = torch.arange(ids.shape[1]) < lengths[:, None]
-        ids = ids.masked_fill(~is_piece, self._checkpoint.config.pad_token_id or 0)
+    def _encode(self, texts: list[Tensor]) -> Tensor:
+        """The piece ids of each text -> [batch, pieces, size]."""
+        ids = pad_sequence(texts, True, self._checkpoint.config.pad_token_id or 0)
+        is_piece = pad_sequence([torch.ones_like(text) for text in texts], batch_first=True)
         states = self._encoder(
             input_ids=ids.to(self._device),
-            attention_mask=is_piece.long().to(self._device),
+            attention_mask=is_piece.to(self._device),
             output_hidden_states=True,
         ).hidden_states
         chosen = torch.stack([states[layer] for layer in self._layers], dim=2).cpu()

@@ -8,8 +8,8 @@ from functools import cached_property
 import torch
 from torch import Tensor
 
-from absc.config.sources import open_encoder
-from trees.errors import InputError, require_integer
+from trees.encoder.checkpoint import Checkpoint
+from trees.errors import InputError
 from trees.providers.spacy_parser import load_pipeline
 from trees.tree import Sentences
 
@@ -56,9 +56,8 @@ class StaticVectors(ABC):
 class WordpieceVectors(StaticVectors):
     """The principal components of an encoder's piece table. A word is the mean of its pieces."""
 
-    def __init__(self, model: str, dimensions: int = 300) -> None:
-        require_integer("vectors.dimensions", dimensions, least=1)
-        self._checkpoint = open_encoder(model)
+    def __init__(self, checkpoint: Checkpoint, dimensions: int = 300) -> None:
+        self._checkpoint = checkpoint
         config = self._checkpoint.config
         self.size = min(dimensions, getattr(config, "embedding_size", config.hidden_size))
         self.fingerprint = self._checkpoint.fingerprint

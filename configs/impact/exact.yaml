@@ -1,5 +1,6 @@
 method: exact
 model: google-bert/bert-base-uncased # A hub name, a folder, or a model=bert run.
+revision: null # A branch, tag or commit on the hub.
 layer: -1
 metric: dist # Or prob, or logit.
 refine: 0 # With impact=fast: recompute this many of each word's strongest partners exactly.

@@ -2,6 +2,7 @@
 model:
   name: bert
   encoder: google-bert/bert-base-uncased
+  revision: null # A branch, tag or commit on the hub.
   dropout: 0.1
 fit:
   batch_size: 32

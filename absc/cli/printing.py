@@ -1,0 +1,37 @@
+"""A result on the terminal."""
+
+from pathlib import Path
+from typing import Any
+
+from absc.output.escaping import terminal
+from absc.output.scores import SCORE_NAMES, describe
+from absc.runs.result import Result
+
+
+def print_result(result: Result, folder: Path) -> None:
+    """Details are shown by their shape: scores, a table of rates, or scores for each of a set."""
+    lines = []
+    for name, detail in result["details"].items():
+        title = name.replace("_", " ").capitalize()
+        if _is_scores(detail):
+            lines.append(f"{title}: {describe(detail)}")
+        elif _is_group(detail) and all(map(_is_scores, detail.values())):
+            part = title.removeprefix("By ").capitalize()
+            lines += [f"{part} {key}: {describe(scores)}" for key, scores in detail.items()]
+        elif _is_group(detail) and all(_is_group(c) and "rate" in c for c in detail.values()):
+            commonest = sorted(detail.items(), key=lambda item: -item[1]["of"])[:6]
+            lines.append(
+                f"{title}: " + ", ".join(f"{k}: {100 * c['rate']:.1f}" for k, c in commonest)
+            )
+    if result["scores"]:
+        caveats = "".join(f" ({caveat})" for caveat in result["caveats"])
+        lines.append(f"Test: {describe(result['scores'])}{caveats}")
+    print("\n".join(map(terminal, [*lines, f"Saved in {folder}"])), flush=True)
+
+
+def _is_group(detail: Any) -> bool:
+    return isinstance(detail, dict) and bool(detail)
+
+
+def _is_scores(detail: Any) -> bool:
+    return _is_group(detail) and detail.keys() <= SCORE_NAMES.keys()

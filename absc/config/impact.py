@@ -1,0 +1,54 @@
+"""The `impact` settings, and the cached impact source that they describe."""
+
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import trees
+from absc.config import paths
+from absc.config.component import Count, Role
+from absc.config.encoders import EncoderSettings, encoder_location
+from absc.config.settings import Settings
+
+if TYPE_CHECKING:
+    from trees.impact.cache import CachedImpact
+    from trees.impact.readout import Reading
+
+Layers = Literal["all"] | list[int] | None
+
+
+class ImpactSettings(EncoderSettings):
+    """All but `shipped` are arguments of `trees.PerturbedMasking`."""
+
+    method: str = "exact"
+    layer: int = -1
+    metric: str = "dist"
+    refine: int = 0
+    random_weights: bool = False
+    seed: int = 0
+    device: Annotated[str, Role.MACHINE] = "auto"
+    memory_mb: Annotated[Count | None, Role.MACHINE] = None
+    shipped: Annotated[bool, Role.MACHINE] = True
+
+    def caveats(self) -> list[str]:
+        return ["impact=fast: the trees come from an estimate of the impact"] * (
+            self.method == "fast"
+        )
+
+    def marks(self) -> list[str]:
+        marks = [self.method] * (self.method != "exact") + [self.metric] * (self.metric != "dist")
+        return marks + ["random_weights"] * self.random_weights
+
+    def build(self, spans: bool = False) -> "CachedImpact":
+        arguments = {**self.model_dump(exclude={"shipped"}), "model": encoder_location(self.model)}
+        masking = trees.PerturbedMasking(**arguments)
+        shipped = paths.BUNDLED / "impact" if self.shipped else None
+        return trees.CachedImpact(masking, paths.cache_dir() / "impact", shipped, spans)
+
+
+def build_impact(settings: Settings, spans: bool = False) -> "CachedImpact":
+    return ImpactSettings.read(settings, "impact").build(spans)
+
+
+def layer_readings(impact: "CachedImpact", layers: Layers) -> list["Reading"]:
+    """The readings that a `layers` setting asks for."""
+    numbers = range(1, impact.masking.depth + 1) if layers == "all" else layers or []
+    return [impact.masking.reading_at(layer, impact.reading.metric) for layer in numbers]

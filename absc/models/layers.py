@@ -1,0 +1,36 @@
+"""Parts that several networks share."""
+
+import torch
+from torch import Tensor, nn
+
+from absc.models.batches import is_real
+
+
+class TwoWayReader(nn.Module):
+    """The base of networks that start with dropout and a BiLSTM."""
+
+    def __init__(self, inputs: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        # Two padded one-way LSTMs equal a packed two-way one, and reach the fused CPU kernel.
+        self.rightward = nn.LSTM(inputs, hidden, batch_first=True)
+        self.leftward = nn.LSTM(inputs, hidden, batch_first=True)
+
+    def read(self, vectors: Tensor, lengths: Tensor) -> Tensor:
+        """[batch, words, inputs] -> [batch, words, 2 * hidden]. Padding holds filler."""
+        positions = torch.arange(vectors.shape[1], device=vectors.device)
+        rows = torch.arange(len(vectors), device=vectors.device)[:, None]
+        is_word = is_real(lengths, len(positions))
+        mirrored = torch.where(is_word, lengths[:, None] - 1 - positions, positions)
+
+        vectors = self.dropout(vectors)
+        rightward, _ = self.rightward(vectors)
+        leftward, _ = self.leftward(vectors[rows, mirrored])
+        return torch.cat([rightward, leftward[rows, mirrored]], dim=-1)
+
+
+def initialise(network: nn.Module) -> None:
+    """Xavier-uniform matrices, as the published models have."""
+    for weight in network.parameters():
+        if weight.dim() > 1:
+            nn.init.xavier_uniform_(weight)

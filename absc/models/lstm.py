@@ -1,0 +1,37 @@
+"""The baseline, which reads the sentence and never sees the aspect."""
+
+import torch
+from torch import Tensor, nn
+
+from absc.config.component import Count, Share
+from absc.models.batches import Item
+from absc.models.layers import initialise
+from absc.models.model import Model, View
+
+
+class Lstm(Model):
+    hidden: Count = 300
+    dropout: Share = 0.3
+
+    def needs(self) -> set[str]:
+        return {"vectors"}
+
+    def encode(self, view: View) -> Item:
+        return {"vectors": view.vectors}
+
+    def network(self, width: int, classes: int) -> nn.Module:
+        return LstmNetwork(width, classes, self.hidden, self.dropout)
+
+
+class LstmNetwork(nn.Module):
+    def __init__(self, inputs: int, classes: int, hidden: int, dropout: float) -> None:
+        super().__init__()
+        self.dropout = nn.Dropout(dropout)
+        self.lstm = nn.LSTM(inputs, hidden, batch_first=True)
+        self.output = nn.Linear(hidden, classes)
+        initialise(self)
+
+    def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
+        """`vectors` [batch, words, inputs] and `lengths` [batch] to logits [batch, classes]."""
+        states, _ = self.lstm(self.dropout(vectors))
+        return self.output(states[torch.arange(len(states)), lengths - 1])

@@ -1,0 +1,72 @@
+"""The proximity-weighted convolution network of Zhang, Li and Song (2019)."""
+
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from absc.config.component import Count, Role, Share
+from absc.models.batches import Item, is_real
+from absc.models.layers import TwoWayReader, initialise
+from absc.models.model import Model, View
+
+
+class Pwcn(Model):
+    hidden: Count = 300
+    dropout: Share = 0.3
+    proximity: bool = True
+    weighting: Annotated[Literal["linear", "decay"], Role.ADDED] = "linear"
+    decay: Annotated[float, Field(gt=0, le=1), Role.ADDED] = 0.7
+
+    def needs(self) -> set[str]:
+        return {"vectors", "trees"} if self.proximity else {"vectors"}
+
+    def unused(self) -> set[str]:
+        if not self.proximity:
+            return {"weighting", "decay"}
+        return {"decay"} if self.weighting == "linear" else set()
+
+    def title(self) -> str | None:
+        if not self.proximity:
+            return "no_weights"
+        return "pwcn+decay" if self.weighting == "decay" else None
+
+    def encode(self, view: View) -> Item:
+        return {"vectors": view.vectors, "weights": self._proximity(view)}
+
+    def network(self, width: int, classes: int) -> nn.Module:
+        return PwcnNetwork(width, classes, self.hidden, self.dropout)
+
+    def word_weights(self, network: nn.Module, view: View) -> Tensor:
+        return self._proximity(view)
+
+    def _proximity(self, view: View) -> Tensor:
+        """[words]: 0 on the aspect, and falling with the distance from it in the tree."""
+        (start, end), words = view.aspect, len(view.words)
+        if not self.proximity:
+            return torch.tensor([float(not start <= word < end) for word in range(words)])
+        distances = view.tree.distances(view.aspect)
+        if self.weighting == "decay":
+            return torch.tensor([self.decay ** (d - 1) if d else 0.0 for d in distances])
+        return torch.tensor([1 - d / (words - end + start) if d else 0.0 for d in distances])
+
+
+class PwcnNetwork(TwoWayReader):
+    def __init__(self, inputs: int, classes: int, hidden: int = 300, dropout: float = 0.3) -> None:
+        super().__init__(inputs, hidden, dropout)
+        self.convolution = nn.Conv1d(2 * hidden, 2 * hidden, kernel_size=3, padding=1)
+        self.output = nn.Linear(2 * hidden, classes)
+        initialise(self)
+
+    def forward(self, vectors: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
+        """Logits [batch, classes].
+
+        vectors: [batch, words, inputs]
+        weights: [batch, words], each word's proximity, and 0 on the aspect and on padding
+        lengths: [batch]
+        """
+        states = self.read(vectors, lengths) * weights[:, :, None]
+        is_word = is_real(lengths, vectors.shape[1])
+        features = self.convolution(states.transpose(1, 2)).relu() * is_word[:, None]
+        return self.output(features.max(dim=2).values)

@@ -1,0 +1,3 @@
+# @package _global_
+# For a model that can do without.
+trees: null
