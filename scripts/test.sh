@@ -7,4 +7,6 @@ export PATH="$PWD/.venv/bin:$PATH"
 ruff check .
 ruff format --check .
 mypy
-pytest "$@"
+lint-imports --no-cache --no-logo
+# One thread for each worker: the tests' models are too small to gain from more.
+OMP_NUM_THREADS=1 pytest --numprocesses logical --maxprocesses 4 --dist worksteal "$@"

@@ -1,5 +1,6 @@
 import json
 import os
+import signal
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -7,6 +8,7 @@ import pytest
 from hypothesis import settings
 
 from absc.cli.main import main
+from absc.fitting.lightning import Classifier
 from tests import tiny
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
@@ -45,7 +47,8 @@ def _private_environment(tmp_path_factory):
 @pytest.fixture(scope="session")
 def encoders(tmp_path_factory):
     folder = tmp_path_factory.mktemp("encoders")
-    return {kind: str(tiny.save(kind, folder / kind)) for kind in ("bert", "roberta", "distilbert")}
+    kinds = ("bert", "roberta", "distilbert", "modernbert")
+    return {kind: str(tiny.save(kind, folder / kind)) for kind in kinds}
 
 
 @pytest.fixture(scope="session")
@@ -123,3 +126,23 @@ def train(cli, small):
         return json.loads(Path(folder, "result.json").read_text())
 
     return run
+
+
+@pytest.fixture
+def interrupt(monkeypatch):
+    """Sends this process a signal once, in the given training step."""
+
+    def arm(number, step, module=Classifier):
+        def on_batch(running, *_):
+            if running.global_step == step:
+                monkeypatch.delattr(module, "on_train_batch_start")
+                os.kill(os.getpid(), number)
+
+        monkeypatch.setattr(module, "on_train_batch_start", on_batch, raising=False)
+
+    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
+    # A shell starts background jobs with SIGINT ignored, and Python then installs no handler.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+    yield arm
+    for number, handler in handlers.items():
+        signal.signal(number, handler)

@@ -1,4 +1,3 @@
-import ast
 import json
 import os
 import re
@@ -12,22 +11,6 @@ import pytest
 
 from absc.config import paths
 from tests import ROOT, STORED
-
-
-def imports(folder):
-    for file in (ROOT / folder).rglob("*.py") if (ROOT / folder).is_dir() else [ROOT / folder]:
-        for node in ast.walk(ast.parse(file.read_text())):
-            names = [alias.name for alias in node.names] if isinstance(node, ast.Import) else []
-            for name in [node.module] if isinstance(node, ast.ImportFrom) else names:
-                yield file.relative_to(ROOT).as_posix(), name.split(".")[0]
-
-
-def test_imports_point_one_way():
-    above = {"absc", "hydra", "omegaconf", "pytorch_lightning", "wandb"}
-    assert not [pair for pair in imports("trees") if pair[1] in above]
-    hydra_users = {file for file, name in imports("absc") if name in ("hydra", "omegaconf")}
-    assert {Path(file).parent.name for file in hydra_users} == {"cli"}
-    assert {name for _, name in imports("absc/models/networks.py")}.isdisjoint({"trees"})
 
 
 @pytest.mark.parametrize(

@@ -13,9 +13,8 @@ from absc.corpora.reading import SentimentFile
 from absc.probes.dataset import load_treebank
 from absc.probes.paper import eisner_scores
 from absc.probes.treebanks import read_scidtb
-from absc.tasks.induce import load_texts
+from absc.tasks.induce import induce_settings
 from benchmarks.textbook import textbook_impact
-from scripts.ship_matrices import settings_of
 from trees import PerturbedMasking
 from trees.decode.eisner import eisner
 from trees.impact.store import read_pack, text_key
@@ -74,9 +73,9 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
         request.getfixturevalue("corpora")
     folder = paths.BUNDLED / "impact" / pack
     header, shipped = json.loads((folder / "recipe.json").read_text()), read_pack(folder)
-    config = settings_of(header["command"].split()[2:])
-    task, texts = load_texts(config)
-    impact = build_impact({**config["impact"], "shipped": False}, spans=task == "discourse")
+    settings = induce_settings([*header["command"].split()[2:], "impact.shipped=false"])
+    task, texts = settings.load_texts()
+    impact = settings.impact.build(spans=task == "discourse")
     assert impact.store(impact.reading).recipe == header["recipe"]
     assert not impact.store(impact.reading).packed
     held = {text_key(p): p for p in impact.align(texts) if text_key(p) in shipped}

@@ -23,6 +23,11 @@ def print_result(result: Result, folder: Path) -> None:
             lines.append(
                 f"{title}: " + ", ".join(f"{k}: {100 * c['rate']:.1f}" for k, c in commonest)
             )
+        elif _is_figures(detail) and not result["scores"]:
+            figures = (
+                f"{key.replace('_', ' ')} {round(value, 3)}" for key, value in detail.items()
+            )
+            lines.append(f"{title}: {', '.join(figures)}")
     if result["scores"]:
         caveats = "".join(f" ({caveat})" for caveat in result["caveats"])
         lines.append(f"Test: {describe(result['scores'])}{caveats}")
@@ -35,3 +40,7 @@ def _is_group(detail: Any) -> bool:
 
 def _is_scores(detail: Any) -> bool:
     return _is_group(detail) and detail.keys() <= SCORE_NAMES.keys()
+
+
+def _is_figures(detail: Any) -> bool:
+    return _is_group(detail) and all(isinstance(value, int | float) for value in detail.values())

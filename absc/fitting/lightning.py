@@ -45,10 +45,10 @@ class Split:
         return inputs, {**targets, "gold": self.gold[examples]}, examples
 
 
-class Classifier(pl.LightningModule):
-    def __init__(self, model: Model, network: nn.Module, settings: FitSettings, seed: int) -> None:
+class SeededEpochs(pl.LightningModule):
+    def __init__(self, seed: int) -> None:
         super().__init__()
-        self.model, self.network, self.settings, self.seed = model, network, settings, seed
+        self.seed = seed
 
     def on_train_epoch_start(self) -> None:
         # With a seed for each epoch, a resumed run repeats an unbroken one exactly.
@@ -56,13 +56,23 @@ class Classifier(pl.LightningModule):
             random.Random(f"dropout {self.seed} {self.current_epoch}").getrandbits(63)
         )
 
+
+def checked_loss(module: pl.LightningModule, loss: Tensor, batch_size: int) -> Tensor:
+    if not loss.isfinite():
+        raise InputError("The training loss is not finite. Lower fit.learning_rate.")
+    module.log("train/loss", loss, on_step=True, on_epoch=True, batch_size=batch_size)
+    return loss
+
+
+class Classifier(SeededEpochs):
+    def __init__(self, model: Model, network: nn.Module, settings: FitSettings, seed: int) -> None:
+        super().__init__(seed)
+        self.model, self.network, self.settings = model, network, settings
+
     def training_step(self, batch: Batch, _index: int) -> Tensor:
         inputs, targets, _ = batch
         loss = self.model.loss(self.network, inputs, targets)
-        if not loss.isfinite():
-            raise InputError("The training loss is not finite. Lower fit.learning_rate.")
-        self.log("train/loss", loss, on_step=True, on_epoch=True, batch_size=len(inputs["lengths"]))
-        return loss
+        return checked_loss(self, loss, len(inputs["lengths"]))
 
     def validation_step(self, batch: Batch, _index: int) -> Tensor:
         return self.network(**batch[0]).argmax(dim=1)

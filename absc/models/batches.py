@@ -29,7 +29,7 @@ def pad(tensors: Sequence[Tensor]) -> Tensor:
     sizes = map(max, zip(*(tensor.shape for tensor in tensors), strict=True))
     padded = tensors[0].new_zeros(len(tensors), *sizes)
     for row, tensor in enumerate(tensors):
-        padded[(row, *map(slice, tensor.shape))] = tensor
+        padded[row][tuple(map(slice, tensor.shape))] = tensor
     return padded
 
 

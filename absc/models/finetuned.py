@@ -1,10 +1,11 @@
 """What the models that train a whole encoder share."""
 
+import json
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError
+from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
 from absc.config.component import Location, Share
@@ -65,3 +66,14 @@ def save_encoder(encoder: Any, tokenizer: Any, folder: Path) -> None:
     except SafetensorError as error:  # Such as a full disk.
         raise OSError(first_line(error)) from error
     tokenizer.save_pretrained(folder)
+
+
+def is_whole_encoder(folder: Path) -> bool:
+    """Whether what `save_encoder` wrote is still there, with none of it cut off."""
+    try:
+        safe_open(folder / "model.safetensors", "pt")
+        for name in ("config.json", "tokenizer_config.json"):
+            json.loads((folder / name).read_bytes())
+    except (SafetensorError, OSError, ValueError):
+        return False
+    return True

@@ -4,6 +4,7 @@ import torch
 from torch import Tensor, nn
 
 from absc.models.batches import is_real
+from absc.models.model import View
 
 
 class TwoWayReader(nn.Module):
@@ -27,6 +28,13 @@ class TwoWayReader(nn.Module):
         rightward, _ = self.rightward(vectors)
         leftward, _ = self.leftward(vectors[rows, mirrored])
         return torch.cat([rightward, leftward[rows, mirrored]], dim=-1)
+
+
+def aspect_mask(view: View) -> Tensor:
+    """[words], true on the aspect."""
+    mask = torch.zeros(len(view.words), dtype=torch.bool)
+    mask[slice(*view.aspect)] = True
+    return mask
 
 
 def initialise(network: nn.Module) -> None:

@@ -65,7 +65,7 @@ class Model(Component):
     """Its fields are the `model.*` settings. A subclass defines `encode` and `network`."""
 
     name: str | None = None  # Of a built-in model, which is also that of its file.
-    target: str | None = Field(None, alias="_target_")  # The class of an outside model.
+    target: Annotated[str | None, Field(alias="_target_")] = None  # The class of an outside model.
     chosen_by: ClassVar[str] = "macro_f1"  # The validation score that picks the checkpoint.
 
     def needs(self) -> set[str]:

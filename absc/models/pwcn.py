@@ -8,7 +8,7 @@ from torch import Tensor, nn
 
 from absc.config.component import Count, Role, Share
 from absc.models.batches import Item, is_real
-from absc.models.layers import TwoWayReader, initialise
+from absc.models.layers import TwoWayReader, aspect_mask, initialise
 from absc.models.model import Model, View
 
 
@@ -43,9 +43,9 @@ class Pwcn(Model):
 
     def _proximity(self, view: View) -> Tensor:
         """[words]: 0 on the aspect, and falling with the distance from it in the tree."""
-        (start, end), words = view.aspect, len(view.words)
         if not self.proximity:
-            return torch.tensor([float(not start <= word < end) for word in range(words)])
+            return (~aspect_mask(view)).float()
+        (start, end), words = view.aspect, len(view.words)
         distances = view.tree.distances(view.aspect)
         if self.weighting == "decay":
             return torch.tensor([self.decay ** (d - 1) if d else 0.0 for d in distances])

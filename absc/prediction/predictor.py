@@ -112,7 +112,7 @@ class Predictor:
     def predict_documents(
         self, documents: Iterable[Document], *, extract: bool = False
     ) -> Iterator[tuple[Document, list[Prediction]]]:
-        """Every document in turn, with a prediction for each aspect that it names or that is found."""
+        """Every document in turn, with a prediction for each aspect, whether named or found."""
         pending = iter(documents)
         while chunk := list(islice(pending, _CHUNK)):
             if extract:

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from safetensors import SafetensorError, safe_open
 from torch import nn
 
 import trees
 from absc.config.encoders import ENCODER_FOLDER, encoder_location
 from absc.config.settings import Settings, flatten, put
 from absc.fitting.trainer import is_whole_archive
+from absc.models.finetuned import is_whole_encoder
 from absc.models.model import WEIGHTS
 from absc.models.pipeline import Pipeline
 from absc.runs.formats import FORMAT, read_versioned
@@ -98,11 +98,9 @@ def damage(folder: Path) -> str | None:
     """What keeps the saved model from loading, if anything does."""
     try:
         load_model(folder)
-        if (folder / ENCODER_FOLDER).is_dir():
-            safe_open(folder / ENCODER_FOLDER / "model.safetensors", "pt")
     except InputError as error:
         return str(error)
-    except (SafetensorError, OSError):
+    if (folder / ENCODER_FOLDER).is_dir() and not is_whole_encoder(folder / ENCODER_FOLDER):
         return f"{folder / ENCODER_FOLDER} is incomplete or damaged."
     is_whole = is_whole_archive(folder / WEIGHTS)
     return None if is_whole else f"{folder / WEIGHTS} is missing or damaged."

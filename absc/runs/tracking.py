@@ -132,8 +132,8 @@ def _has_credentials(theirs: Any) -> bool:
     if wandb.run:  # `login` then answers nothing, but that run has the session's credentials.
         return not wandb.run.offline and not wandb.run.disabled
     # `login` also declines while W&B's own mode is offline, which logger.mode=online overrides.
-    mode, theirs.mode = theirs.mode, "online"
+    before, (theirs.mode, theirs.silent) = (theirs.mode, theirs.silent), ("online", True)
     try:
         return wandb.login(prompt=False, verify=False)
     finally:
-        theirs.mode = mode
+        theirs.mode, theirs.silent = before

@@ -108,8 +108,7 @@ class Training(Work):
         self.learner = Learner(self.task.model, self.pipeline.build_network(len(labels)), labels)
         encoded = self.pipeline.encode(*self.parts, is_corpus=True)
         self.splits = [
-            Split.of(own, part, labels)
-            for own, part in zip(encoded, self.parts, strict=True)
+            Split.of(own, part, labels) for own, part in zip(encoded, self.parts, strict=True)
         ]
 
     def run(self, folder: RunFolder, tracker: Tracker) -> Outcome:

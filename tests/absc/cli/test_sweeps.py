@@ -11,7 +11,6 @@ from omegaconf import OmegaConf
 from wandb.proto.wandb_internal_pb2 import Record
 
 from absc.config import paths
-from absc.runs.tracking import settle_mode
 from tests import ROOT
 
 DOCS = ROOT / "docs"
@@ -76,18 +75,6 @@ def test_a_sweep_logs_one_offline_run_a_job_and_its_table(cli, small):
     assert len(read_wandb("outputs/report")["tables"]["summary"]["data"]) == 4
 
 
-def test_credentials_settle_the_mode(monkeypatch, write):
-    assert settle_mode("auto") == settle_mode("online") == ("offline", "no credentials")
-    monkeypatch.setenv("NETRC", str(write("netrc", "machine api.wandb.ai login user password k")))
-    assert settle_mode("auto")[0] == "online"
-    monkeypatch.setenv("WANDB_BASE_URL", "http://localhost")
-    assert settle_mode("auto")[0] == "offline"
-    monkeypatch.setenv("WANDB_API_KEY", "k")
-    assert settle_mode("auto")[0] == "online"
-    monkeypatch.setenv("WANDB_MODE", "offline")
-    assert settle_mode("auto")[0] == "offline"
-
-
 def test_the_csv_logger_needs_no_wandb(train, monkeypatch):
     monkeypatch.setitem(sys.modules, "wandb", None)
     train("trees=position")
@@ -132,7 +119,7 @@ def test_jobs_that_never_started_are_reported_as_missing(cli, small, monkeypatch
     def stop(job):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("absc.tasks.train.train", stop)
+    monkeypatch.setattr("absc.tasks.train.Train.prepare", stop)
     cli("train", "-m", *small, "trees=position,random", code=130)
     assert cli("report", "outputs").out.count(": missing") == 2
 

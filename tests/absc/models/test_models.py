@@ -1,68 +1,102 @@
 import random
-import zipfile
 
-import numpy as np
 import pytest
-import spacy
 import torch
-import transformers
-from sklearn.decomposition import PCA
-from sklearn.metrics import accuracy_score, f1_score
 
-from absc.corpora.example import Example
-from absc.models.batches import collate, group_by_length, probabilities
-from absc.models.metrics import classification_scores
-from absc.models.networks import LSTM, PWCN
-from absc.models.pipeline import Pipeline
-from absc.models.proximity import tree_statistics
-from absc.vectors.contextual import BertFeatures
-from absc.vectors.static import SpacyVectors, WordpieceVectors
-from absc.vectors.text_table import FileVectors, glove_vectors
+import trees
+from absc.models.asgcn import Asgcn
+from absc.models.batches import Sample, collate, group_by_length, probabilities
+from absc.models.bert import Bert
+from absc.models.lstm import Lstm
+from absc.models.model import View
+from absc.models.pwcn import Pwcn, PwcnNetwork
+from absc.models.rgat import Rgat
+from absc.models.span import SpanModel
+from absc.testing import ModelContract
 from benchmarks.training_epoch import PackedPWCN
-from trees import InputError, Tree
+from trees import Tree
+
+SMALL = {"hidden": 6}
+MODELS = {
+    "pwcn": lambda _: Pwcn(**SMALL),
+    "decay": lambda _: Pwcn(**SMALL, weighting="decay"),
+    "lstm": lambda _: Lstm(**SMALL),
+    "asgcn": lambda _: Asgcn(**SMALL),
+    "rgat": lambda _: Rgat(**SMALL),
+    "bert": lambda encoders: Bert(encoder=encoders["bert"]),
+    "distilbert": lambda encoders: Bert(encoder=encoders["distilbert"]),
+    "span": lambda encoders: SpanModel(encoder=encoders["roberta"]),
+    "span, mean": lambda encoders: SpanModel(encoder=encoders["bert"], pooling="mean"),
+}
 
 
-def random_items(lengths, width=8, weights=True):
+class TestBuiltInModels(ModelContract):
+    @pytest.fixture(params=MODELS)
+    def model(self, request, encoders):
+        return MODELS[request.param](encoders)
+
+
+def random_items(lengths, width=8):
     torch.manual_seed(0)
-    return [
-        {"vectors": torch.randn(n, width), **({"weights": torch.rand(n)} if weights else {})}
-        for n in lengths
-    ]
+    return [{"vectors": torch.randn(n, width), "weights": torch.rand(n)} for n in lengths]
 
 
-def assert_batch_invariant(network, items):
-    alone = torch.cat([probabilities(network, [item]) for item in items])
-    torch.testing.assert_close(probabilities(network, items), alone, atol=1e-5, rtol=0)
-
-
-@pytest.mark.parametrize("network", [PWCN, LSTM])
-def test_a_prediction_ignores_its_batch_mates(network):
-    assert_batch_invariant(network(8, 3, 6), random_items([5, 1, 30, 2], weights=network is PWCN))
+def weights(tree, aspect, **settings):
+    return Pwcn(**settings).encode(View(("w",) * len(tree), aspect, None, tree))["weights"].tolist()
 
 
 def test_pwcn_equals_a_packed_two_way_lstm():
-    ours, packed = PWCN(300, 3).eval(), PackedPWCN().eval()
-    weights = {
+    ours, packed = PwcnNetwork(300, 3).eval(), PackedPWCN().eval()
+    renamed = {
         name.replace("rightward", "lstm").replace("leftward", "lstm")
         + "_reverse" * ("left" in name): value
         for name, value in ours.state_dict().items()
     }
-    packed.load_state_dict(weights)
+    packed.load_state_dict(renamed)
     items = random_items([7, 3, 1], width=300)
     expected = torch.cat([packed(**collate([item])) for item in items])
     torch.testing.assert_close(ours(**collate(items)), expected, atol=1e-5, rtol=0)
 
 
+def test_position_and_both_chains_give_identical_weights():
+    for start, end in [(0, 1), (2, 4), (6, 7)]:
+        gaps = [max(start - word, word - end + 1, 0) for word in range(7)]
+        by_position = [1 - gap / (7 - end + start) if gap else 0 for gap in gaps]
+        for chain in (trees.LeftChain(), trees.RightChain()):
+            assert weights(chain.parse([["w"] * 7])[0], (start, end)) == pytest.approx(by_position)
+
+
+def test_weights_follow_the_tree_and_survive_an_aspect_alone():
+    tree = Tree([4, 0, 1, 4, -1])
+    assert weights(tree, (0, 1)) == [0, 0.75, 0.5, 0.5, 0.75]
+    assert weights(tree, (2, 3), weighting="decay", decay=0.5) == [0.5, 1, 0, 0.125, 0.25]
+    assert weights(tree, (1, 3), proximity=False) == [1, 0, 0, 1, 1]
+    assert weights(Tree([-1, 0]), (0, 2)) == [0, 0]
+
+
 @pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert"])
 def test_the_pair_model_tells_two_occurrences_apart(encoders, kind):
-    pipeline = Pipeline({"model": {"name": "bert", "encoder": encoders[kind]}, "max_words": 100})
-    words = ("good", "fish", "bad", "fish")
-    examples = [Example(words, (1, 2)), Example(words, (3, 4)), Example(("tea",), (0, 1))]
-    network, items = pipeline.build_network(3), pipeline.encode(examples).items
-    first, second, _ = probabilities(network, items)
+    model, words = Bert(encoder=encoders[kind]), ("good", "fish", "bad", "fish")
+    items = [model.encode(View(words, span, None, None)) for span in [(1, 2), (3, 4)]]
+    samples = [Sample(item, (number,)) for number, item in enumerate(items)]
+    first, second = probabilities(model.network(0, 3), samples)
     assert torch.equal(items[0]["ids"], items[1]["ids"])
     assert (first - second).abs().max() > 1e-3
-    assert_batch_invariant(network, items)
+
+
+def test_collation_pads_every_axis():
+    batch = collate(
+        [
+            {"square": torch.ones(n, n), "rows": torch.ones(3 - n, 1), "one": torch.tensor(n)}
+            for n in (1, 2)
+        ]
+    )
+    assert {key: value.tolist() for key, value in batch.items()} == {
+        "square": [[[1, 0], [0, 0]], [[1, 1], [1, 1]]],
+        "rows": [[[1], [1]], [[1], [0]]],
+        "one": [1, 2],
+        "lengths": [1, 2],
+    }
 
 
 def test_batches_group_lengths_and_hold_every_example_once():
@@ -71,101 +105,3 @@ def test_batches_group_lengths_and_hold_every_example_once():
     assert sorted(index for batch in batches for index in batch) == list(range(16))
     assert all(len({index % 2 for index in batch}) == 1 for batch in batches)
     assert batches != group_by_length(items, 4, random.Random(1))
-
-
-def test_scores_match_scikit_learn_with_an_absent_class():
-    gold, predicted = np.random.default_rng(0).choice(3, (2, 50), p=[0.7, 0.2, 0.1])
-    expected = {
-        "accuracy": accuracy_score(gold, predicted),
-        "macro_f1": f1_score(gold, predicted, labels=range(4), average="macro", zero_division=0),
-    }
-    found = classification_scores(torch.tensor(predicted), torch.tensor(gold), 4)
-    assert found == pytest.approx(expected)
-
-
-def test_tree_statistics():
-    found = tree_statistics([Tree([-1, 0, 0, 2]), Tree([-1])], [(1, 2), (0, 1)])
-    assert found == {"neighbour_arcs": 2 / 3, "aspect_distance": (1 + 2 + 3) / 3}
-
-
-def test_wordpiece_vectors_are_scaled_principal_components(bert):
-    table = transformers.AutoModel.from_pretrained(bert).get_input_embeddings().weight.detach()
-    reduced = PCA(5, svd_solver="full").fit_transform(table.double())
-    reduced *= 0.37 / reduced.std(ddof=1)
-    pieces = transformers.AutoTokenizer.from_pretrained(bert)("zyx", add_special_tokens=False)
-    (found,) = WordpieceVectors(bert, 5).embed([["Zyx", "好"]])
-    np.testing.assert_allclose(found[0], reduced[pieces["input_ids"]].mean(0), atol=1e-5)
-    assert not found[1].any()
-
-
-@pytest.mark.parametrize("combine", ["mean", "concat"])
-def test_frozen_features_are_the_stock_states_and_are_computed_once(bert, combine):
-    inputs = transformers.AutoTokenizer.from_pretrained(bert)("the zyx", return_tensors="pt")
-    states = transformers.AutoModel.from_pretrained(bert)(**inputs, output_hidden_states=True)
-    layers = [states.hidden_states[layer][0, 2:5].mean(0) for layer in (1, 3)]
-    expected = torch.cat(layers) if combine == "concat" else sum(layers) / 2
-    texts = [["the", "zyx"], ["a"] * 9]
-    found = BertFeatures(bert, [1, -1], combine).embed_corpus(texts)
-    torch.testing.assert_close(found[0][1], expected, atol=1e-5, rtol=0)
-    later = BertFeatures(bert, [1, 3], combine)
-    later.embed = None
-    assert torch.equal(later.embed_corpus(texts)[0], found[0])
-
-
-TABLE = "the 1 2\n. . . 3 4\nsoup 5 6\nSoup 0 0\nRome 7 8\n"
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        TABLE,
-        "5 2\n" + TABLE,
-        "\ufeff" + TABLE.replace("\n", " \r\n") + "\n",
-        TABLE.replace("p ", "p\t"),
-    ],
-)
-def test_text_vectors(write, content):
-    (found,) = FileVectors(write("v", content)).embed([["The", ". . .", "Soup", "Rome", "new"]])
-    assert found.tolist() == [[1, 2], [3, 4], [5, 6], [7, 8], [0, 0]]
-
-
-@pytest.mark.parametrize(
-    ("content", "message"),
-    [
-        (TABLE + "cut 1", "line 6: expected a word and 2"),
-        ("9 2\n" + TABLE, "promises 9"),
-        (TABLE.replace("5 6", "5 nan"), "line 3"),
-        (TABLE.replace("5 6", "5,0 6,0"), "line 3"),
-        ("la 1 2\nsoupe 3 4\n", "cover only 0.0%"),
-        ("", "not a GloVe"),
-        (b"2 2\nthe \0\0\x80?", "binary"),
-    ],
-)
-def test_wrong_vector_files_never_train_on_zeros(write, content, message):
-    with pytest.raises(InputError, match=message):
-        FileVectors(write("v", content)).embed_corpus([["the", "soup"]])
-
-
-def test_glove_is_unpacked_from_its_archive(tmp_path, monkeypatch):
-    monkeypatch.setenv("ABSC_DATA_DIR", str(tmp_path))
-    (tmp_path / "glove").mkdir()
-    with zipfile.ZipFile(tmp_path / "glove/glove.840B.300d.zip", "w") as archive:
-        archive.writestr("glove.840B.300d.txt", TABLE)
-    assert glove_vectors().embed([["soup"]])[0].tolist() == [[5, 6]]
-
-
-def test_spacy_vectors(tmp_path):
-    nlp = spacy.blank("en")
-    nlp.to_disk(tmp_path / "bare")
-    nlp.vocab.set_vector("soup", np.array([1.0, 2.0], dtype="float32"))
-    nlp.to_disk(tmp_path / "full")
-    (found,) = SpacyVectors(str(tmp_path / "full")).embed([["Soup", "new"]])
-    assert found.tolist() == [[1, 2], [0, 0]]
-    before = SpacyVectors(str(tmp_path / "full")).fingerprint
-    nlp.vocab.set_vector("soup", np.array([3.0, 4.0], dtype="float32"))
-    nlp.to_disk(tmp_path / "full")
-    retrained = SpacyVectors(str(tmp_path / "full"))
-    assert retrained.fingerprint != before
-    assert retrained.embed([["soup"]])[0].tolist() == [[3, 4]]
-    with pytest.raises(InputError, match="has no vectors"):
-        SpacyVectors(str(tmp_path / "bare"))

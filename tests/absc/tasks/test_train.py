@@ -1,6 +1,5 @@
 import errno
 import json
-import os
 import signal
 from pathlib import Path
 
@@ -9,8 +8,10 @@ import torch
 from sklearn.metrics import accuracy_score, f1_score
 
 from absc.config import paths
-from absc.fitting.lightning import Classifier
+from absc.models.model import View
 from absc.runs import saved_model
+from absc.tasks.train import tree_statistics
+from trees import Tree
 
 DEMO = paths.BUNDLED / "demo"
 CUSTOM = ["data=custom", f"data.train={DEMO / 'train.csv'}", f"data.test={DEMO / 'test.csv'}"]
@@ -22,26 +23,6 @@ def weights(folder):
 
 def same_weights(first, second):
     return all(map(torch.equal, weights(first).values(), weights(second).values()))
-
-
-@pytest.fixture
-def interrupt(monkeypatch):
-    """Sends this process a signal once, in the given training step."""
-
-    def arm(number, step):
-        def on_batch(module, *_):
-            if module.global_step == step:
-                monkeypatch.delattr(Classifier, "on_train_batch_start")
-                os.kill(os.getpid(), number)
-
-        monkeypatch.setattr(Classifier, "on_train_batch_start", on_batch, raising=False)
-
-    handlers = {number: signal.getsignal(number) for number in (signal.SIGINT, signal.SIGTERM)}
-    # A shell starts background jobs with SIGINT ignored, and Python then installs no handler.
-    signal.signal(signal.SIGINT, signal.default_int_handler)
-    yield arm
-    for number, handler in handlers.items():
-        signal.signal(number, handler)
 
 
 def test_a_result_holds_its_evidence_and_no_text_or_path(train, tmp_path, bert):
@@ -181,7 +162,7 @@ def test_files_that_are_not_ours_are_not_overwritten(cli, small, write):
         ("+model.width=3", "Unknown setting model.width"),
         ("+trainer.epochs=3", "Unknown setting trainer.epochs"),
         ("trainer.devices=2", "one device"),
-        ("trainer.max_epochs=0", "above 0"),
+        ("trainer.max_epochs=0", "at least 1"),
         ("fit.batch_size=big", "fit.batch_size must be a whole number"),
         ("model.dropout=2", "model.dropout must be"),
         ("trees.short_arc_bias=no", "true or false"),
@@ -206,3 +187,8 @@ def test_wrong_settings_get_one_line_before_any_work(
     assert message in printed.err
     assert printed.err.count("\n") == 1
     assert not (tmp_path / "cache").exists()
+
+
+def test_tree_statistics():
+    views = [View((), (1, 2), None, Tree([-1, 0, 0, 2])), View((), (0, 1), None, Tree([-1]))]
+    assert tree_statistics(views) == {"neighbour_arcs": 2 / 3, "aspect_distance": (1 + 2 + 3) / 3}

@@ -3,7 +3,6 @@ import numpy as np
 import pytest
 
 import trees
-from absc.models.proximity import proximity_weights
 from trees import InputError, Tree
 from trees.io.conll import write_conllu
 from trees.tree import checked_parse
@@ -76,20 +75,6 @@ def test_labels_survive_conllu(tmp_path, labels):
 def test_a_missing_pipeline_gets_the_fix():
     with pytest.raises(InputError, match="python -m spacy download xx_absent_sm"):
         trees.SpacyTrees("xx_absent_sm")
-
-
-def test_position_and_both_chains_give_identical_weights():
-    words = ["w"] * 7
-    for start, end in [(0, 1), (2, 4), (6, 7)]:
-        gaps = [max(start - word, word - end + 1, 0) for word in range(7)]
-        by_position = [1 - gap / (7 - end + start) if gap else 0 for gap in gaps]
-        for chain in (trees.LeftChain(), trees.RightChain()):
-            assert proximity_weights(chain.parse([words])[0], (start, end)) == by_position
-
-
-def test_weights_follow_the_tree_and_survive_an_aspect_alone():
-    assert proximity_weights(Tree([4, 0, 1, 4, -1]), (0, 1)) == [0, 0.75, 0.5, 0.5, 0.75]
-    assert proximity_weights(Tree([-1, 0]), (0, 2)) == [0, 0]
 
 
 def test_root_rules_and_the_short_arc_bias():

@@ -1,0 +1,76 @@
+"""The aspect-specific graph convolution network of Zhang, Li and Song (2019)."""
+
+import math
+
+import torch
+from torch import Tensor, nn
+
+from absc.config.component import Count, Share
+from absc.models.batches import Item, is_real
+from absc.models.layers import TwoWayReader, aspect_mask, initialise
+from absc.models.model import Model, View
+
+
+class Asgcn(Model):
+    hidden: Count = 300
+    layers: Count = 2
+    dropout: Share = 0.3
+
+    def encode(self, view: View) -> Item:
+        links = torch.eye(len(view.words), dtype=torch.bool)
+        for word, head in view.tree.arcs:
+            links[word, head] = links[head, word] = True
+        return {
+            "vectors": view.vectors,
+            "links": links,
+            "weights": _position_weights(view),
+            "marked": aspect_mask(view),
+        }
+
+    def network(self, width: int, classes: int) -> nn.Module:
+        return AsgcnNetwork(width, classes, self.hidden, self.layers, self.dropout)
+
+    def word_weights(self, network: nn.Module, view: View) -> Tensor:
+        """Only words within `layers` arcs reach the aspect through the graph."""
+        in_reach = torch.tensor(view.tree.distances(view.aspect)) <= self.layers
+        return _position_weights(view) * in_reach
+
+
+def _position_weights(view: View) -> Tensor:
+    """[words]: 0 on the aspect, and falling linearly with the gap from it in the sentence."""
+    (start, end), words = view.aspect, len(view.words)
+    gaps = [max(start - word, word - end + 1, 0) for word in range(words)]
+    return torch.tensor([1 - gap / (words - end + start) if gap else 0.0 for gap in gaps])
+
+
+class GraphConvolution(nn.Linear):
+    def forward(self, states: Tensor, links: Tensor) -> Tensor:  # type: ignore[override]
+        """`states` [batch, words, width], and `links` [batch, words, words] with self loops."""
+        gathered = links @ states / (links.sum(dim=2, keepdim=True) + 1)
+        return super().forward(gathered).relu()
+
+
+class AsgcnNetwork(TwoWayReader):
+    def __init__(self, inputs: int, classes: int, hidden: int, layers: int, dropout: float) -> None:
+        super().__init__(inputs, hidden, dropout)
+        self.graph = nn.ModuleList(GraphConvolution(2 * hidden, 2 * hidden) for _ in range(layers))
+        self.output = nn.Linear(2 * hidden, classes)
+        initialise(self)
+
+    def forward(
+        self, vectors: Tensor, links: Tensor, weights: Tensor, marked: Tensor, lengths: Tensor
+    ) -> Tensor:
+        """Logits [batch, classes].
+
+        vectors: [batch, words, inputs]
+        links: [batch, words, words], the undirected tree with self loops
+        weights, marked: [batch, words], the position weights, and true on the aspect
+        lengths: [batch]
+        """
+        states = nodes = self.read(vectors, lengths)
+        for layer in self.graph:
+            nodes = layer(nodes * weights[:, :, None], links.to(nodes.dtype))
+        query = (nodes * marked[:, :, None]).sum(dim=1)
+        scores = torch.einsum("bs,bws->bw", query, states)
+        attention = scores.masked_fill(~is_real(lengths, vectors.shape[1]), -math.inf).softmax(1)
+        return self.output(torch.einsum("bw,bws->bs", attention, states))

@@ -1,0 +1,97 @@
+"""Raw text as a tagger reads it: one sentence at a time, split with no regard to the aspects."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+from absc.corpora.words import sentence_spans, word_spans
+from trees.encoder.checkpoint import Checkpoint
+from trees.tree import Span
+
+LONGEST = 160  # Pieces. A longer sentence is read in parts.
+_SURROGATE = re.compile("[\ud800-\udfff]")
+
+
+@dataclass(frozen=True)
+class Passage:
+    """A sentence of `text`, or a part of one. Every span counts the characters of `text`."""
+
+    text: str
+    ids: list[int]  # Without special tokens.
+    pieces: list[Span]
+    word_spans: list[Span]
+
+    @property
+    def words(self) -> tuple[str, ...]:
+        return tuple(self.text[start:end] for start, end in self.word_spans)
+
+    @cached_property
+    def owners(self) -> list[int]:
+        """The word of each piece."""
+        starts = [start for start, _ in self.word_spans]
+        return [max(bisect_right(starts, start) - 1, 0) for start, _ in self.pieces]
+
+    @cached_property
+    def units(self) -> list[Span]:
+        """The runs of pieces that an aspect takes whole: a character, or a word up to a hyphen."""
+        firsts = [0, *(piece for piece in range(1, len(self.ids)) if not self._continues(piece))]
+        return list(zip(firsts, [*firsts[1:], len(self.ids)], strict=True))
+
+    def pieces_of(self, offsets: Span) -> Span:
+        """The pieces that those characters touch, or else the nearest piece."""
+        first = bisect_right([end for _, end in self.pieces], offsets[0])
+        first = min(first, len(self.ids) - 1)
+        return first, max(sum(start < offsets[1] for start, _ in self.pieces), first + 1)
+
+    def offsets_of(self, pieces: Span) -> Span:
+        return self.pieces[pieces[0]][0], self.pieces[pieces[1] - 1][1]
+
+    def words_of(self, pieces: Span) -> Span:
+        return self.owners[pieces[0]], self.owners[pieces[1] - 1] + 1
+
+    def _continues(self, piece: int) -> bool:
+        (start, end), before = self.pieces[piece], self.pieces[piece - 1][1]
+        if start == end or start < before:  # Bare white space, or more bytes of one character.
+            return True
+        is_one_word = self.owners[piece] == self.owners[piece - 1]
+        return is_one_word and not {"-", "'", "’"} & set(self.text[start - 1 : start + 1])
+
+
+def passages(text: str, checkpoint: Checkpoint) -> list[Passage]:
+    """Every word of the text is in one. Text with no word gives one unknown piece."""
+    found = [p for span in sentence_spans(text) for p in _parts(text, span, checkpoint)]
+    whole = [(0, len(text))]
+    return found or [Passage(text, [checkpoint.tokenizer.unk_token_id], whole, whole)]
+
+
+def _parts(text: str, span: Span, checkpoint: Checkpoint) -> Iterator[Passage]:
+    sentence = _SURROGATE.sub("\ufffd", text[slice(*span)])
+    tokenizer = checkpoint.tokenizer
+    encoded = tokenizer(
+        sentence,
+        add_special_tokens=False,
+        split_special_tokens=True,
+        return_offsets_mapping=True,
+        verbose=False,
+    )
+    pieces = [_without_space(sentence, piece, span[0]) for piece in encoded["offset_mapping"]]
+    words = [(span[0] + start, span[0] + end) for start, end in word_spans(sentence)]
+    if not words or not pieces:
+        return
+    whole = Passage(text, encoded["input_ids"], pieces, words)
+    room = min(LONGEST, checkpoint.window - tokenizer.num_special_tokens_to_add())
+    edges = [end for _, end in whole.units]
+    first = 0
+    while first < len(pieces):
+        edge = edges[max(bisect_right(edges, first + room) - 1, 0)]
+        last = edge if first < edge <= first + room else first + room
+        own_words = words[slice(*whole.words_of((first, last)))]
+        yield Passage(text, whole.ids[first:last], pieces[first:last], own_words)
+        first = last
+
+
+def _without_space(sentence: str, piece: Span, shift: int) -> Span:
+    start, end = piece
+    return shift + end - len(sentence[start:end].lstrip()), shift + end

@@ -1,0 +1,23 @@
+# @package _global_
+defaults:
+  - override /trees: none
+
+model:
+  name: span
+  encoder: FacebookAI/roberta-base
+  revision: null # A branch, tag or commit on the hub.
+  dropout: 0.1
+  pooling: max # Over an aspect's pieces; or mean.
+  decay: 0.7 # With trees, a word at distance d from the aspect weighs decay ** (d - 1).
+  head_learning_rate: 1e-3
+fit:
+  batch_size: 24
+  optimizer: adamw
+  learning_rate: 4e-5
+  weight_decay: 0.01
+  warmup: 0.1
+  average_decay: 0.0
+trainer:
+  max_epochs: 4
+  gradient_clip_val: 1.0
+  precision: auto # bfloat16 where the device gains from it.
