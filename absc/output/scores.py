@@ -12,6 +12,11 @@ SCORE_NAMES = {
     "uuas": "UUAS",
     "ned": "NED",
     "f1": "F1",
+    "edges": "Edges",
+    "far_edges": "Far edges",
+    "chain_share": "Chain share",
+    "nearer": "Opinion nearer",
+    "nearer_far": "Far opinion nearer",
 }
 
 
