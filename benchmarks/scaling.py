@@ -10,7 +10,7 @@ from multiprocessing import get_context
 import torch
 
 from absc.probes.dataset import load_treebank
-from trees.impact import exact
+from trees.impact import passes
 from trees.impact.masking import PerturbedMasking
 from trees.impact.readout import Readout
 
@@ -34,7 +34,7 @@ def measure(
         with torch.inference_mode():
             readout = Readout(pieces, readings, masking.device)
             sample = pairs[:SAMPLED_PAIRS].to(masking.device)
-            exact.measure_pairs(masking.encoder(readings), readout, sample, masking.memory)
+            passes.measure_pairs(masking.encoder(readings), readout, sample, masking.memory)
     else:
         masking.measure(pieces, readings)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -1,12 +1,18 @@
 """The `impact` settings, and the cached impact source that they describe."""
 
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal, Self
+
+from pydantic import model_validator
 
 import trees
 from absc.config import paths
 from absc.config.component import Count, Role
 from absc.config.encoders import EncoderSettings, encoder_location
 from absc.config.settings import Settings
+from trees.encoder.precision import FULL_PRECISION, PRECISIONS
+from trees.errors import require_choice
+from trees.impact.methods import METHODS
+from trees.impact.metrics import METRICS
 
 if TYPE_CHECKING:
     from trees.impact.cache import CachedImpact
@@ -22,20 +28,30 @@ class ImpactSettings(EncoderSettings):
     layer: int = -1
     metric: str = "dist"
     refine: int = 0
+    precision: Annotated[str, Role.ADDED] = FULL_PRECISION
     random_weights: bool = False
     seed: int = 0
     device: Annotated[str, Role.MACHINE] = "auto"
     memory_mb: Annotated[Count | None, Role.MACHINE] = None
     shipped: Annotated[bool, Role.MACHINE] = True
 
+    @model_validator(mode="after")
+    def _check_choices(self) -> Self:
+        require_choice("impact.method", self.method, METHODS)
+        require_choice("impact.metric", self.metric, METRICS)
+        require_choice("impact.precision", self.precision, PRECISIONS)
+        return self
+
     def caveats(self) -> list[str]:
-        return ["impact=fast: the trees come from an estimate of the impact"] * (
-            self.method == "fast"
-        )
+        return list(filter(None, [METHODS[self.method].caveat, PRECISIONS[self.precision].caveat]))
 
     def marks(self) -> list[str]:
-        marks = [self.method] * (self.method != "exact") + [self.metric] * (self.metric != "dist")
-        return marks + ["random_weights"] * self.random_weights
+        marks = (
+            METHODS[self.method].mark,
+            METRICS[self.metric].mark,
+            PRECISIONS[self.precision].mark,
+        )
+        return [*filter(None, marks), *["random_weights"] * self.random_weights]
 
     def build(self, spans: bool = False) -> "CachedImpact":
         arguments = {**self.model_dump(exclude={"shipped"}), "model": encoder_location(self.model)}

@@ -1,6 +1,6 @@
 """The number formats of the products with the weights, and which devices are quick at them.
 
-Reports read this table, so torch is imported only when it is needed.
+Settings read this table, so torch is imported only when it is needed.
 """
 
 from collections.abc import Callable
@@ -39,12 +39,16 @@ class Precision:
         drawback: what the user is told where it is not.
         dtype: torch's name for the type of its floating-point products.
         quantised: those then give way to 8-bit products, which run on the CPU alone.
+        caveat: what must be said beside scores that rest on it.
+        mark: what a report adds to the name of the trees.
     """
 
     gains: Callable[["torch.device"], bool] = lambda _: False
     drawback: str | None = None
     dtype: str = "float32"
     quantised: bool = False
+    caveat: str | None = None
+    mark: str | None = None
 
 
 FULL_PRECISION = "float32"
@@ -55,11 +59,15 @@ PRECISIONS = {
         "This processor has no bfloat16 instructions, so impact.precision=bfloat16 will be slower "
         "than float32.",
         dtype="bfloat16",
+        caveat="impact.precision=bfloat16: the impact comes from rounded products",
+        mark="bfloat16",
     ),
     "int8": Precision(
         _gains_from_int8,
         "impact.precision=int8 never uses a GPU, and is made for x86 CPUs with AVX2 or later. "
         "Here it may be slower than float32.",
         quantised=True,
+        caveat="impact.precision=int8: the impact comes from 8-bit products",
+        mark="int8",
     ),
 }

@@ -13,6 +13,7 @@ from tqdm import tqdm
 
 from trees.encoder.alignment import Pieces
 from trees.impact.masking import PerturbedMasking
+from trees.impact.methods import METHODS
 from trees.impact.readout import Progress, Reading
 from trees.impact.store import MatrixStore, text_key
 
@@ -136,9 +137,11 @@ class CachedImpact:
         if cost * rate < _LONG_SECONDS:
             return
         advice = ""
-        if masking.method == "exact" and masking.is_tuned and not self._spans:
-            fast = sum(masking.cost(pieces, "fast") for pieces in pending)
-            advice = f" The estimate impact=fast would take about {_duration(fast * rate)}."
+        for method in METHODS.values():
+            other = sum(map(method().cost, pending))
+            is_possible = masking.is_tuned or not method.needs_tuned_path
+            if other < cost and is_possible and (method.suits_spans or not self._spans):
+                advice += f" impact={method.name} would take about {_duration(other * rate)}."
         log.warning(
             "Computing %s impact for %d texts will take about %s. An interrupted run resumes.%s",
             masking.method, len(pending), _duration(cost * rate), advice,

@@ -14,14 +14,13 @@ from trees.encoder.alignment import Pieces
 from trees.encoder.checkpoint import open_checkpoint, pick_device
 from trees.encoder.precision import FULL_PRECISION, PRECISIONS
 from trees.errors import InputError, require_choice, require_integer
-from trees.impact import exact, superposition
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
+from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.impact.readout import Progress, Reading, Readout
 
 log = logging.getLogger(__name__)
 
-METHODS = ("exact", "fast")
 _CPU_MEMORY_MB, _GPU_MEMORY_MB = 40, 2048
 
 
@@ -59,9 +58,8 @@ class PerturbedMasking:
         require_choice("impact.method", method, METHODS)
         require_integer("impact.refine", refine, least=0)
         require_integer("impact.seed", seed, least=0)
-        if refine and method != "fast":
-            raise InputError("impact.refine improves an estimate, so it needs impact=fast.")
         self.method, self.refine = method, refine
+        self.algorithm = METHODS[method](refine)
         require_choice("impact.precision", precision, PRECISIONS)
         self.precision, self._numbers = precision, PRECISIONS[precision]
         self._asked_device = pick_device(device)
@@ -75,7 +73,7 @@ class PerturbedMasking:
         self.checkpoint = open_checkpoint(model, revision)
         if self.checkpoint.tokenizer.mask_token_id is None:
             raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
-        if method == "fast" and not self.is_tuned:
+        if self.algorithm.needs_tuned_path and not self.is_tuned:
             raise InputError(f"{str(model)!r} is not a BERT or RoBERTa model; use impact=exact.")
         if precision != FULL_PRECISION and not self.is_tuned:
             raise InputError(
@@ -125,8 +123,7 @@ class PerturbedMasking:
             "mask_id": self.checkpoint.tokenizer.mask_token_id,
             "layer": reading.layer,
             "metric": reading.metric,
-            "method": self.method,
-            "refine": self.refine,
+            **self.algorithm.recipe(),
             "precision": self.precision if matmul == "highest" else f"{self.precision}-{matmul}",
         }
 
@@ -135,31 +132,13 @@ class PerturbedMasking:
         self, pieces: Pieces, readings: list[Reading], progress: Progress | None = None
     ) -> dict[Reading, np.ndarray]:
         """One [units, units] matrix for each reading, from one set of passes."""
-        if self.refine and len(readings) > 1:
-            raise InputError(
-                "impact.refine picks other pairs for each layer and metric, so they cannot share "
-                "one set of passes. Use impact.refine=0, or sweep with -m."
-            )
-        encoder = self.encoder(readings)
         readout = Readout(pieces, readings, self.device, progress)
-        if self.method == "fast" and pieces.units > 1:
-            assert isinstance(encoder, TunedEncoder)
-            superposition.measure(encoder, readout, self.memory, exact_singles=self.refine > 0)
-            if self.refine:
-                exact.refine(encoder, readout, self.refine, self.memory)
-        elif pieces.units > 1:
-            exact.measure(encoder, readout, self.memory)
+        if pieces.units > 1:
+            self.algorithm.measure(self.encoder(readings), readout, self.memory)
         return {reading: matrix.cpu().numpy() for reading, matrix in readout.matrices.items()}
 
-    def cost(self, pieces: Pieces, method: str | None = None) -> int:
-        """How many pieces go through the encoder, which is what time follows."""
-        units, length = pieces.units, len(pieces.ids)
-        pairs = units * (units - 1) // 2
-        if (method or self.method) == "exact":
-            return (units + pairs) * length
-        # Most strong partners choose each other, so about two thirds of the picks are distinct.
-        refined = min(pairs, 2 * self.refine * units // 3)
-        return superposition.cost(pieces, exact_singles=self.refine > 0) + refined * length
+    def cost(self, pieces: Pieces) -> int:
+        return self.algorithm.cost(pieces)
 
     @torch.inference_mode()
     def seconds_per_piece(self, readings: list[Reading]) -> float:

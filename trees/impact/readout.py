@@ -7,6 +7,7 @@ import torch
 from torch import Tensor
 
 from trees.encoder.alignment import Pieces
+from trees.errors import InputError
 from trees.impact.metrics import METRICS, Metric
 
 
@@ -46,6 +47,14 @@ class Readout:
             reading: torch.zeros(pieces.units, pieces.units, device=device) for reading in readings
         }
         self._alone: dict[Reading, Tensor] = {}
+
+    def require_one_reading(self) -> None:
+        """For a method that chooses its passes by what it has read."""
+        if len(self.readings) > 1:
+            raise InputError(
+                "Refining picks other pairs for each layer and metric, so they cannot share one "
+                "set of passes. Use impact=fast with impact.refine=0, or sweep with -m."
+            )
 
     def record_alone(self, features: Features, positions: Tensor) -> None:
         """Keep the features of the pieces at `positions` [pieces] with only their unit masked."""

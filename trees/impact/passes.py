@@ -1,4 +1,4 @@
-"""Exact impact: one pass for each distinct pair of masks."""
+"""Whole passes through the encoder, each with one or two units masked."""
 
 import math
 
@@ -9,11 +9,10 @@ from trees.impact.encoders import Encoder
 from trees.impact.readout import Readout
 
 
-def measure(encoder: Encoder, readout: Readout, memory: int) -> None:
-    """Fill the whole readout, using about `memory` bytes for a batch."""
+def every_pair(readout: Readout) -> Tensor:
+    """[pairs, 2]: each unit alone, and then each distinct pair."""
     units = torch.arange(readout.pieces.units, device=readout.ids.device)
-    alone = torch.stack([units, units], dim=1)
-    measure_pairs(encoder, readout, torch.cat([alone, torch.combinations(units)]), memory)
+    return torch.cat([torch.stack([units, units], dim=1), torch.combinations(units)])
 
 
 def measure_pairs(encoder: Encoder, readout: Readout, pairs: Tensor, memory: int) -> None:
@@ -35,12 +34,3 @@ def measure_pairs(encoder: Encoder, readout: Readout, pairs: Tensor, memory: int
         )
         readout.record_paired(features, positions, partners)
         readout.progress(masked.numel())
-
-
-def refine(encoder: Encoder, readout: Readout, partners: int, memory: int) -> None:
-    """Recompute each unit's strongest `partners` in an estimated readout of one reading."""
-    (estimate,) = readout.matrices.values()
-    strength = (estimate + estimate.T).fill_diagonal_(-math.inf)
-    strongest = strength.topk(min(partners, len(strength) - 1), dim=1).indices
-    chosen = torch.zeros_like(strength, dtype=torch.bool).scatter_(1, strongest, True)
-    measure_pairs(encoder, readout, (chosen | chosen.T).triu().nonzero(), memory)

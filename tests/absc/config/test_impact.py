@@ -1,0 +1,41 @@
+import subprocess
+import sys
+
+import pytest
+
+from absc.config.impact import ImpactSettings
+from trees import InputError
+
+
+def test_each_choice_brings_its_own_caveat_and_mark():
+    plain = ImpactSettings.read({})
+    assert plain.caveats() == plain.marks() == []
+    chosen = {"method": "fast", "metric": "prob", "precision": "int8", "random_weights": True}
+    settings = ImpactSettings.read(chosen)
+    assert settings.marks() == ["fast", "prob", "int8", "random_weights"]
+    named = [caveat.split(":")[0] for caveat in settings.caveats()]
+    assert named == ["impact=fast", "impact.precision=int8"]
+
+
+@pytest.mark.parametrize("name", ["method", "metric", "precision"])
+def test_a_wrong_choice_is_named(name):
+    with pytest.raises(InputError, match=f"impact.{name} must be one of .*; got 'best'"):
+        ImpactSettings.read({name: "best"}, "impact")
+
+
+def test_the_settings_need_no_torch():
+    program = (
+        "import sys; from absc.config.impact import ImpactSettings as S; "
+        "s = S.read({'method': 'fast'}); s.marks(), s.caveats(); sys.exit('torch' in sys.modules)"
+    )
+    subprocess.run([sys.executable, "-c", program], check=True)
+
+
+def test_only_a_lower_precision_makes_another_job(train):
+    job = ["trees=eisner", "impact=fast", "trainer.max_epochs=1"]
+    full = train(*job, "~impact.precision")
+    assert train(*job, "impact.precision=float32") == full
+    lower = train(*job, "impact.precision=int8")
+    assert lower["identity"] != full["identity"]
+    assert lower["row"]["trees"] == "eisner+fast+int8"
+    assert any("impact.precision=int8" in caveat for caveat in lower["caveats"])

@@ -1,0 +1,28 @@
+"""`impact=exact`: the published matrices, from one pass for each distinct pair of masks."""
+
+from typing import TYPE_CHECKING
+
+from trees.errors import InputError
+from trees.impact.methods.method import Method
+
+if TYPE_CHECKING:
+    from trees.encoder.alignment import Pieces
+    from trees.impact.encoders import Encoder
+    from trees.impact.readout import Readout
+
+
+class Exact(Method):
+    name = title = "exact"
+    suits_spans = True
+
+    def __init__(self, refine: int = 0) -> None:
+        if refine:
+            raise InputError("impact.refine improves an estimate, so it needs impact=fast.")
+
+    def cost(self, pieces: "Pieces") -> int:
+        return pieces.units * (pieces.units + 1) // 2 * len(pieces.ids)
+
+    def measure(self, encoder: "Encoder", readout: "Readout", memory: int) -> None:
+        from trees.impact import passes
+
+        passes.measure_pairs(encoder, readout, passes.every_pair(readout), memory)

@@ -1,0 +1,44 @@
+"""`impact=fast`: an estimate at quadratic cost, and each unit's `refine` best partners exactly."""
+
+import math
+from typing import TYPE_CHECKING
+
+from trees.impact.methods.method import Method
+
+if TYPE_CHECKING:
+    from torch import Tensor
+
+    from trees.encoder.alignment import Pieces
+    from trees.impact.encoders import TunedEncoder
+    from trees.impact.readout import Readout
+
+
+class Fast(Method):
+    name = mark = "fast"
+    title = "fast estimate"
+    caveat = "impact=fast: the trees come from an estimate of the impact"
+    needs_tuned_path = True
+
+    def cost(self, pieces: "Pieces") -> int:
+        from trees.impact import superposition
+
+        # Most strong partners choose each other, so about two thirds of the picks are distinct.
+        pairs = min(math.comb(pieces.units, 2), 2 * self.refine * pieces.units // 3)
+        return superposition.cost(pieces, exact_singles=self.refine > 0) + pairs * len(pieces.ids)
+
+    def measure(self, encoder: "TunedEncoder", readout: "Readout", memory: int) -> None:
+        from trees.impact import passes, superposition
+
+        if self.refine:
+            readout.require_one_reading()
+        superposition.measure(encoder, readout, memory, exact_singles=self.refine > 0)
+        if self.refine:
+            (estimate,) = readout.matrices.values()
+            passes.measure_pairs(encoder, readout, self._strongest(estimate), memory)
+
+    def _strongest(self, estimate: "Tensor") -> "Tensor":
+        """[units, units] -> [pairs, 2]."""
+        strength = (estimate + estimate.T).fill_diagonal_(-math.inf)
+        strongest = strength.topk(min(self.refine, len(strength) - 1), dim=1).indices
+        chosen = strength.new_zeros(strength.shape).bool().scatter_(1, strongest, True)
+        return (chosen | chosen.T).triu().nonzero()
