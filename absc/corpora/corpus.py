@@ -59,14 +59,14 @@ def load_corpus(
         raise InputError("data.labels must be a mapping, such as '{0:negative,1:positive}'.")
     given = {"train": train, "dev": dev, "test": test}
     files = {
-        split: SentimentFile(_locate(source, str(name)), skip_invalid, columns)
+        split: SentimentFile(locate_file(source, str(name)), skip_invalid, columns)
         for split, name in given.items()
         if name is not None
     }
     documents = dict(zip(files, read_documents(list(files.values()), labels), strict=True))
     splits = {}
     for split, file in files.items():
-        labelled = _require_labels(file, documents[split])
+        labelled = require_labels(file, documents[split])
         splits[split], documents[split] = examples_of(labelled), _merged(labelled)
         file.tally.warn()
 
@@ -103,7 +103,7 @@ def all_examples(data: Mapping[str, Any]) -> Iterator[Example]:
     """Every example of a `data` setting, whether or not it has a label."""
     for split in ("test", "dev", "train"):
         if data[split] is not None:
-            path = _locate(data["source"], str(data[split]))
+            path = locate_file(data["source"], str(data[split]))
             file = SentimentFile(path, data["skip_invalid"], data.get("columns"))
             yield from file
             file.tally.warn()
@@ -148,7 +148,8 @@ def _merged(documents: list[Document]) -> list[Document]:
     return merged
 
 
-def _locate(source: str, name: str) -> Path:
+def locate_file(source: str, name: str) -> Path:
+    """The file that a `data` setting names. A public one is downloaded if need be."""
     require_choice("data.source", source, ("local", "public", "bundled"))
     if source == "public":
         return downloads.fetch(name)
@@ -157,7 +158,7 @@ def _locate(source: str, name: str) -> Path:
     return paths.BUNDLED / name if source == "bundled" else Path(name)
 
 
-def _require_labels(file: SentimentFile, documents: list[Document]) -> list[Document]:
+def require_labels(file: SentimentFile, documents: list[Document]) -> list[Document]:
     if not any(aspect.label and not aspect.dropped for d in documents for aspect in d.aspects):
         raise InputError(
             f"{file.path} has no labels (a label, polarity or sentiment field), so it can be "

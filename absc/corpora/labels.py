@@ -41,7 +41,7 @@ def as_written(cell: str) -> str | None:
 
 @lru_cache(maxsize=1024)
 def is_conflict(label: str) -> bool:
-    return _unpunctuated(normalise(label)) == CONFLICT
+    return _plain(normalise(label)) == CONFLICT
 
 
 def name_labels(
@@ -50,9 +50,7 @@ def name_labels(
     """The name of each label as written in `source`, or None where the mapping drops it."""
     codes = {label: normalise(label) for label in written}
     known = {*codes.values(), *POLARITIES, *POLARITIES.values(), CONFLICT}
-    codes |= {
-        label: bare for label, code in codes.items() if (bare := _unpunctuated(code)) in known
-    }
+    codes |= {label: bare for label, code in codes.items() if (bare := _plain(code)) in known}
     numbers = {code for code in codes.values() if re.fullmatch(r"-?\d+", code)}
     names: dict[str, str | None] = {}
     if mapping:
@@ -76,5 +74,6 @@ def name_labels(
     return {label: names.get(code, code) for label, code in codes.items()}
 
 
-def _unpunctuated(code: str) -> str:
-    return code.rstrip(" .,;。") or code
+def _plain(code: str) -> str:
+    """Without the slips of typing: a final full stop, or full-width letters."""
+    return unicodedata.normalize("NFKC", code).rstrip(" .,;。") or code

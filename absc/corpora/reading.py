@@ -18,7 +18,8 @@ from trees.errors import InputError
 class SentimentFile:
     """Streams a file, any number of times, with its labels as written. Iterating gives examples.
 
-    `tally` counts what the latest pass dropped or changed.
+    `tally` counts what the latest pass dropped or changed. A file of raw reviews has only
+    documents, and `no_aspects` is the error that says so.
     """
 
     def __init__(
@@ -26,10 +27,9 @@ class SentimentFile:
     ) -> None:
         self.path = Path(path).expanduser()
         self.tally = Tally(self.path, skip_invalid)
-        self.format, self._read, self._no_aspects = recognise(
-            self.path, Columns(columns), self.tally
-        )
-        self.names_aspects = self._no_aspects is None
+        reader = recognise(self.path, Columns(columns), self.tally)
+        self.format, self._read, self.no_aspects, self.has_columns = reader
+        self.names_aspects = self.no_aspects is None
 
     def documents(self, keep_conflict: bool = False) -> Iterator[Document]:
         """Every row in file order, also those that are skipped or have no aspect."""
@@ -39,8 +39,8 @@ class SentimentFile:
 
     def annotated(self, keep_conflict: bool = False) -> Iterator[Document]:
         """The same, but it is an error if none of them gives an example."""
-        if self._no_aspects:
-            raise self._no_aspects
+        if self.no_aspects:
+            raise self.no_aspects
         is_usable = False
         for document in self.documents(keep_conflict):
             is_usable = is_usable or any(not aspect.dropped for aspect in document.aspects)

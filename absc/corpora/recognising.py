@@ -19,7 +19,7 @@ from absc.corpora.formats import (
     three_line,
     token_json,
 )
-from absc.corpora.records import Records, Rows
+from absc.corpora.formats.records import Records, Rows
 from absc.corpora.tally import Tally
 from absc.corpora.words import is_tokenised
 from trees.errors import InputError
@@ -34,6 +34,7 @@ class Reader(NamedTuple):
     format: str
     read: Callable[[], Iterator[Document]]
     no_aspects: InputError | None = None
+    has_columns: bool = False
 
 
 def recognise(path: Path, columns: Columns, tally: Tally) -> Reader:
@@ -72,7 +73,8 @@ def _of_text(file: TextFile, columns: Columns, tally: Tally) -> Reader:
 
     table = delimited.find_table(file, columns)
     # In other files, `text` or `review` alone can be an aspect, or stand between two commas.
-    is_first = table and head.startswith(table.header.names[0].strip() or ",")
+    first_line = head.partition("\n")[0]
+    is_first = table and ", " not in first_line and table.header.line == _first_line_number(file)
     if table and (len(table.header.fields) > 1 or is_first or file.suffix in delimited.SUFFIXES):
         return _of_rows(table.format, table.rows, columns, tally)
     if three_line.MARKER not in head and inline.has_tags(head):
@@ -80,8 +82,10 @@ def _of_text(file: TextFile, columns: Columns, tally: Tally) -> Reader:
         return Reader("inline tags", partial(inline.read, file, tally, tokenised))
     if three_line.MARKER in head or file.suffix in three_line.SUFFIXES:
         return Reader("three-line", partial(three_line.read, file, tally, is_tokenised(head)))
+    if file.suffix in (".json", ".jsonl"):
+        raise file.error(_first_line_number(file), "expected a JSON object, or an array of them.")
     if columns.given or file.suffix in delimited.SUFFIXES:
-        cause = columns.complaint("text", head.splitlines()[:1])
+        cause = columns.complaint("text", [first_line])
         raise file.error(1, f"in the first {grid.HEADER_WITHIN_LINES} lines, {cause}")
     unknown = file.error(
         1,
@@ -93,6 +97,10 @@ def _of_text(file: TextFile, columns: Columns, tally: Tally) -> Reader:
     if file.suffix not in (".txt", ".text", ""):
         raise unknown
     return Reader("plain text", partial(plain.read, file), unknown)
+
+
+def _first_line_number(file: TextFile) -> int:
+    return next((number for number, line in file.lines() if line.strip()), 1)
 
 
 def _of_objects(
@@ -108,4 +116,5 @@ def _of_rows(
     name: str, rows: Rows, columns: Columns, tally: Tally, trust_offsets: bool = False
 ) -> Reader:
     records = Records(rows, columns, tally, trust_offsets)
-    return Reader(name, records.read, None if records.names_aspects else records.no_aspects())
+    no_aspects = None if records.names_aspects else records.no_aspects()
+    return Reader(name, records.read, no_aspects, has_columns=True)

@@ -5,8 +5,7 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 
 from absc.config.data import CorpusSettings
-from absc.corpora.corpus import _locate as locate_file
-from absc.corpora.corpus import load_corpus
+from absc.corpora.corpus import load_corpus, locate_file
 from absc.corpora.document import Document
 from absc.corpora.reading import SentimentFile
 from absc.corpora.words import sentence_spans

@@ -10,7 +10,7 @@ from typing import Any
 
 from absc.corpora.columns import Columns
 from absc.corpora.formats import grid
-from absc.corpora.records import Row
+from absc.corpora.formats.records import Row
 from absc.corpora.tally import Tally
 from trees.io.textfile import MAX_LINE_CHARACTERS, TextFile
 
@@ -50,12 +50,13 @@ class Table:
         is_tsv, width = self._delimiter == "\t", len(self.header.names)
         # If every line is a whole row by itself, a quote that joins two of them is only text.
         is_bare = is_tsv and width > 1 and all(len(r) in (0, width) for r in self._reader(_bare))
-        for dialect in (_standard, _padded):
+        # Inside a quoted cell, quotes come in pairs, so this can only open a cell.
+        padded_quote = re.compile(rf'(?:^|[{self._delimiter}]) +"(?:"")*+[^"{self._delimiter}]')
+        is_padded = any(padded_quote.search(line) for _, line in self._file.lines())
+        for dialect in (_padded,) if is_padded else (_standard, _padded):
             with suppress(csv.Error):
-                if not any(
-                    (dialect is _standard and re.match(r' +"', cell)) or (is_bare and "\n" in cell)
-                    for cell in chain.from_iterable(self._reader(dialect))
-                ):
+                cells = chain.from_iterable(self._reader(dialect))
+                if not any(is_bare and "\n" in cell for cell in cells):
                     return dialect
         return _bare if is_tsv else _padded
 

@@ -5,7 +5,7 @@ from itertools import zip_longest
 from typing import NamedTuple
 
 from absc.corpora.columns import Columns, distinct, name_key
-from absc.corpora.records import Row
+from absc.corpora.formats.records import Row
 from absc.corpora.tally import Tally
 
 HEADER_WITHIN_LINES = 30
@@ -37,12 +37,14 @@ def rows(tally: Tally, header: Header, grid: Iterable[Cells], advice: str | None
     keys = list(map(name_key, header.names))
     blanks = 0
     for line, cells in grid:
-        if line <= header.line:
-            if line < header.line and _is_example(header, cells):
-                raise tally.error(line, f"an example stands above the header (line {header.line}).")
-            continue
         if all(map(_is_blank, cells)):
-            blanks += 1
+            blanks += line > header.line
+            continue
+        if line < header.line:
+            if _is_example(header, cells):
+                raise tally.error(line, f"an example stands above the header (line {header.line}).")
+            tally.drop(line, "a line above the header")
+        if line <= header.line:
             continue
         if width == 1:  # The whole row was one empty cell.
             yield from (Row(blank, {names[0]: ""}) for blank in range(line - blanks, line))

@@ -7,8 +7,8 @@ from contextlib import suppress
 from typing import Any, TextIO
 
 from absc.corpora.columns import distinct
+from absc.corpora.formats.records import Row
 from absc.corpora.formats.span_lists import lift_data
-from absc.corpora.records import Row
 from absc.corpora.tally import Tally
 from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
 

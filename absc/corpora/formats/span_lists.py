@@ -21,16 +21,15 @@ def lift_data(record: dict[str, object]) -> dict[str, object]:
     return {**data, **{name: value for name, value in record.items() if name not in data}}
 
 
-def find(fields: Mapping[str, object], label: object) -> list[Any] | None:
+def find(fields: Mapping[str, object], label: object) -> list[Any]:
     """The row's spans, under its label's column or a usual name. A CSV holds them as JSON."""
-    found = None
     for value in (label, *(fields[name] for name in fields if name_key(name) in _LIST_NAMES)):
         if isinstance(value, str) and value.lstrip().startswith("["):
             with suppress(ValueError, RecursionError):
                 value = json.loads(value)
-        if isinstance(value, list) and all(isinstance(span, list | dict) for span in value):
-            found = found or value
-    return found
+        if value and isinstance(value, list) and isinstance(value[0], list | dict):
+            return value
+    return []
 
 
 def cells(spans: list[Any]) -> Iterator[dict[str, object]]:

@@ -36,7 +36,8 @@ def read(file: TextFile, tally: Tally, tokenised: bool) -> Iterator[Document]:
                 aspects = [Aspect(*span, as_written(label), number)]
         except AspectError as error:
             skipped = tally.reject(number + (not term), error.kind, str(error))
-        yield Document(text, tuple(aspects), {"text": text}, number, skipped, tokenised)
+        fields = {"text": text, "aspect": term, "label": label}
+        yield Document(text, tuple(aspects), fields, number, skipped, tokenised)
 
 
 def _filled(tally: Tally, line: int, sentence: str, term: str, tokenised: bool) -> tuple[str, Span]:

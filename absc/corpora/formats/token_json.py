@@ -6,9 +6,9 @@ from dataclasses import replace
 from typing import Any
 
 from absc.corpora.document import Aspect, Document
+from absc.corpora.formats.records import Rows
 from absc.corpora.labels import as_written, whole_number
 from absc.corpora.placing import AspectError, same_words
-from absc.corpora.records import Rows
 from absc.corpora.tally import Tally
 from absc.corpora.words import chunk_spans
 from trees.errors import excerpt

@@ -13,7 +13,7 @@ import openpyxl
 
 from absc.corpora.columns import Columns
 from absc.corpora.formats import grid
-from absc.corpora.records import Row
+from absc.corpora.formats.records import Row
 from absc.corpora.tally import Tally
 from trees.errors import InputError, excerpt, first_line
 from trees.io.textfile import require_size

@@ -50,11 +50,15 @@ class Records:
             if sample and field not in found:
                 raise tally.error(self._first_line, columns.complaint(field, self._names))
         self._find_unrelated(sample, found)
-        self.names_aspects = not sample or any(map(self._names_aspect, sample))
+        self._has_lists = any(self._spans(row) for row in sample)
+        self.names_aspects = not sample or self._has_lists or any(map(self._names_aspect, sample))
         self._tally = tally
 
     def no_aspects(self) -> InputError:
         cause = self._columns.complaint("aspect", self._names)
+        if self._unrelated:
+            names = excerpt(", ".join(sorted(self._unrelated)))
+            cause += f" {names} are not the offsets of whole words, counted from 0."
         return self._tally.error(self._first_line, cause)
 
     def read(self) -> Iterator[Document]:
@@ -88,11 +92,11 @@ class Records:
 
     def _names_aspect(self, row: Row) -> bool:
         cells = self._cells(row.line, row.fields)
-        return (
-            _has_aspect(cells)
-            or inline.has_tags(str(cells.get("text")))
-            or span_lists.find(row.fields, cells.get("label")) is not None
-        )
+        has_offsets = _is_set(cells, "start") and _is_set(cells, "end")
+        return "aspect" in cells or has_offsets or inline.has_tags(str(cells.get("text")))
+
+    def _spans(self, row: Row) -> list[object]:
+        return span_lists.find(row.fields, self._cells(row.line, row.fields).get("label"))
 
     def _find_unrelated(self, sample: list[Row], found: Mapping[str, list[str]]) -> None:
         """`Start` can hold a time, and `from` a customer's name or number."""
@@ -126,8 +130,8 @@ class Records:
         if tagged.spans:
             given = [_as_text(cells.get(field)) for field in ("aspect", "label")]
             return replace(document, text=tagged.text, aspects=tagged.aspects(line, *given))
-        spans = None if _has_aspect(cells) else span_lists.find(document.fields, cells.get("label"))
-        if spans is not None:
+        if self._has_lists and not _has_aspect(cells):
+            spans = span_lists.find(document.fields, cells.get("label"))
             aspects = [self._aspect(line, text, span) for span in span_lists.cells(spans)]
             merged = merge_repeats(self._tally, (aspect for aspect in aspects if aspect))
             return replace(document, aspects=merged)
@@ -173,7 +177,7 @@ class Records:
         except AspectError:
             if term.strip().casefold() == "null":
                 return None
-            if not self._trust_offsets or start is None or end is None:
+            if not self._trust_offsets or start is None or end is None or not text:
                 raise
             span, habit = widened(text, (start, end)), "hold other text than the term"
         if habit:
