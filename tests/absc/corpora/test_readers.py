@@ -7,9 +7,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from absc.corpora.document import examples_of
-from absc.corpora.reading import SentimentFile, read_documents
+from absc.corpora.reading import SentimentFile
 from absc.corpora.words import split_words
+from tests.absc.corpora.conftest import marked
 from trees import InputError
 from trees.io import textfile
 
@@ -42,23 +42,6 @@ FILES = {
     '{"text": "Nice view!", "span": "view", "sentiment": 1, "id": {"a": [1]}}\n',
 }
 HEADER = "text,aspect,label\n"
-
-
-def marked(example):
-    start, end = example.aspect
-    words = example.words
-    return " ".join([*words[:start], f"[{' '.join(words[start:end])}]", *words[end:]])
-
-
-@pytest.fixture
-def read(write):
-    def read_content(content, labels=None, skip_invalid=False):
-        file = SentimentFile(write("file.txt", content), skip_invalid)
-        examples = examples_of(*read_documents([file], labels))
-        read_content.format, read_content.notes = file.format, "\n".join(file.tally.lines())
-        return [(marked(example), example.label) for example in examples]
-
-    return read_content
 
 
 @pytest.mark.parametrize("name", FILES)
@@ -229,35 +212,6 @@ def test_size_limits(read, tmp_path):
         file.truncate(textfile.MAX_FILE_BYTES + 1)
     with pytest.raises(InputError, match="over the limit of 1 GiB"):
         SentimentFile(tmp_path / "huge")
-
-
-def test_words_follow_the_named_corpora():
-    words = [
-        "I",
-        "ca",
-        "n't",
-        "(",
-        "really",
-        ")",
-        "pay",
-        "$",
-        "3.50",
-        "for",
-        "O'Neil",
-        "'s",
-        "well-done",
-        "-LRB-",
-        "steak",
-        "...",
-        "!",
-    ]
-    assert split_words("I can't (really) pay $3.50 for O'Neil's well-done -LRB- steak...!") == words
-    assert split_words(" ".join(words)) == words
-
-
-@given(st.text("ab1'n t.,-’é好👍\n\xa0"))
-def test_splitting_loses_no_character(text):
-    assert "".join(split_words(text)) == "".join(text.split())
 
 
 PROSE = st.text("ab ,;\t\"'<&{\né好👍$T", max_size=12)

@@ -1,0 +1,24 @@
+import pytest
+
+from absc.corpora.document import examples_of
+from absc.corpora.reading import SentimentFile, read_documents
+
+
+def marked(example):
+    start, end = example.aspect
+    words = example.words
+    return " ".join([*words[:start], f"[{' '.join(words[start:end])}]", *words[end:]])
+
+
+@pytest.fixture
+def read(write):
+    """Each example of some content, as its words with the aspect in brackets, and its label."""
+
+    def read_content(content, labels=None, skip_invalid=False, columns=None, name="file.txt"):
+        file = SentimentFile(write(name, content), skip_invalid, columns)
+        (documents,) = read_documents([file], labels)
+        read_content.format, read_content.notes = file.format, "\n".join(file.tally.lines())
+        read_content.documents = documents
+        return [(marked(example), example.label) for example in examples_of(documents)]
+
+    return read_content
