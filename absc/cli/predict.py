@@ -1,90 +1,132 @@
 """`absc predict`."""
 
-import csv
 import logging
 import sys
 from argparse import ArgumentParser, Namespace
-from collections.abc import Iterable
 from pathlib import Path
-from typing import TYPE_CHECKING, TextIO
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 import absc
+from absc.cli.file_options import add_file_options, open_file
+from absc.corpora.document import Document
 from absc.corpora.reading import SentimentFile
-from absc.output import escaping
+from absc.output.tables import SUFFIXES, require_table, write_json_lines, write_table
+from absc.prediction.rows import Results, RowLayout
+from absc.prediction.summary import Summary
 from trees.errors import InputError
-from trees.io.storage import atomic_path
 
 if TYPE_CHECKING:
-    from absc.prediction.predictor import Prediction
+    from absc.prediction.predictor import Prediction, Predictor
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("run", type=Path, help="a training run's folder")
-    parser.add_argument("file", type=Path, nargs="?", help="examples in any sentiment format")
-    parser.add_argument("--text", help="one text, in place of a file")
-    parser.add_argument("--aspect", help="the aspect's words in that text")
-    parser.add_argument("--start", type=int, help="the aspect's first character, from 0")
-    parser.add_argument("--ordinal", type=int, help="which occurrence of the aspect, from 0")
-    parser.add_argument("--draw", type=Path, metavar="PICTURE", help="draw its tree and weights")
-    parser.add_argument("--out", type=Path, help="write a .csv or .jsonl file in place of printing")
-    parser.add_argument(
-        "--skip-invalid", action="store_true", help="skip and count unusable examples"
-    )
-    parser.add_argument("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
-    parser.add_argument("--trust-provider", action="store_true", help="import an outside provider")
-    parser.add_argument("--device", default="auto")
+    add = parser.add_argument
+    add("run", help="a training run's folder, or its name on the Hugging Face hub")
+    add("file", type=Path, nargs="?", help="examples in any sentiment format, or raw reviews")
+    add("--text", help="one text, in place of a file")
+    add("--aspect", help="the aspect's words in that text; without it, the run finds the aspects")
+    add("--start", type=int, help="the aspect's first character, from 0")
+    add("--ordinal", type=int, help="which occurrence of the aspect, from 0")
+    add("--draw", type=Path, metavar="PICTURE", help="draw its tree and weights")
+    add("--out", type=Path, metavar="TABLE", help=f"write {', '.join(SUFFIXES)}, and print nothing")
+    add("--summary", type=Path, metavar="TABLE", help="write each aspect's mentions and sentiments")
+    add("--chart", type=Path, metavar="PICTURE", help="draw that summary")
+    add_file_options(parser)
+    add("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
+    add("--trust-provider", action="store_true", help="import an outside provider or model")
+    add("--device", default="auto")
 
 
 def run(options: Namespace) -> None:
-    _check(options)
-    # A first pass finds a bad line before any long work, and gives the progress bar its total.
-    total = sum(1 for _ in SentimentFile(options.file, options.skip_invalid)) if options.file else 1
+    _check_input(options)
+    _check_outputs(options)
+    file = open_file(options) if options.file else None
+    layout = RowLayout(file, extract=not file.names_aspects if file else options.aspect is None)
     model = absc.load(
         options.run,
         device=options.device,
         trees=options.trees,
         trust_provider=options.trust_provider,
     )
-    predictions: Iterable[Prediction]
-    if options.file:
-        stream = model.predict_file(options.file, skip_invalid=options.skip_invalid)
-        predictions = tqdm(stream, "Predicting", total, unit=" examples", delay=1, smoothing=0)
+    results = _of_file(model, file, layout.documents) if file else _of_text(model, options)
+    summary = Summary(model.labels)
+    if options.summary or options.chart:
+        results = summary.counting(results)
+
+    is_json = options.out is None or options.out.suffix.lower() == ".jsonl"
+    columns, rows = layout.rows(results, model.labels, is_json)
+    if options.out:
+        write_table(options.out, columns, rows)
     else:
-        only = model.predict(
-            options.text, options.aspect, start=options.start, ordinal=options.ordinal
-        )
-        predictions = [only]
-        if options.draw:
-            _draw(only, options)
+        write_json_lines(sys.stdout, columns, rows)
+    if options.summary:
+        summary.write(options.summary)
+    if options.chart:
+        summary.draw(options.chart)
+    if written := [str(path) for path in _outputs(options).values()]:
+        log.info("Wrote %s", ", ".join(written))
 
-    if options.out is None:
-        _write_json(predictions, sys.stdout)
-        return
-    is_csv = options.out.suffix.lower() == ".csv"
-    encoding = "utf-8-sig" if is_csv else "utf-8"  # Excel needs the mark to recognise UTF-8.
-    with (
-        atomic_path(options.out) as scratch,
-        scratch.open("w", encoding=encoding, newline="") as file,
+
+def _of_file(model: "Predictor", file: SentimentFile, total: int) -> Results:
+    if file.no_aspects and not model.finds_aspects:
+        raise InputError(f"{file.no_aspects} This run cannot find aspects; one of model=span can.")
+    results = model.predict_documents(file.documents(), extract=not file.names_aspects)
+    aspects = without = 0
+    for document, predictions in tqdm(
+        results, "Predicting", total, unit=" texts", delay=1, smoothing=0
     ):
-        if is_csv:
-            _write_csv(predictions, model.labels, file)
-        else:
-            _write_json(predictions, file)
-    log.info("Wrote %d predictions to %s", total, options.out)
+        aspects, without = aspects + len(predictions), without + (not predictions)
+        yield document, predictions
+    file.tally.warn()
+    if not file.names_aspects:
+        log.info("Found %d aspects in %d texts, of which %d have none.", aspects, total, without)
 
 
-def _check(options: Namespace) -> None:
-    for_text = (options.text, options.aspect, options.start, options.ordinal, options.draw)
-    if options.file and any(value is not None for value in for_text):
+def _of_text(model: "Predictor", options: Namespace) -> Results:
+    text, aspect = options.text, options.aspect
+    if aspect is None:
+        predictions = model.extract(text)
+        if not predictions:
+            log.info("The run finds no aspect in this text.")
+    else:
+        predictions = [model.predict(text, aspect, start=options.start, ordinal=options.ordinal)]
+        if options.draw:
+            _draw(predictions[0], options)
+    return [(Document(text), predictions)]
+
+
+def _check_input(options: Namespace) -> None:
+    for_aspect = any(value is not None for value in (options.start, options.ordinal, options.draw))
+    if options.file and (for_aspect or options.text is not None or options.aspect is not None):
         raise InputError("--text, --aspect, --start, --ordinal and --draw do not go with a file.")
-    if not options.file and None in (options.text, options.aspect):
-        raise InputError("Give a file, or both --text and --aspect.")
-    if options.out and options.file and options.out.resolve() == options.file.resolve():
-        raise InputError(f"--out would overwrite the input, {options.file}.")
+    if not options.file and options.text is None:
+        raise InputError("Give a file, or --text.")
+    if for_aspect and options.aspect is None:
+        raise InputError("--start, --ordinal and --draw are about one aspect: give --aspect.")
+
+
+def _check_outputs(options: Namespace) -> None:
+    for table in filter(None, (options.out, options.summary)):
+        require_table(table)
+    for picture in filter(None, (options.draw, options.chart)):
+        from absc.output.drawing import require_picture
+
+        require_picture(picture)
+    taken = {options.file.expanduser().resolve(): "the input"} if options.file else {}
+    for option, path in _outputs(options).items():
+        if path.is_dir():
+            raise InputError(f"{option} needs the name of a file, and {path} is a folder.")
+        if (owner := taken.setdefault(path.resolve(), option)) != option:
+            raise InputError(f"{option} would overwrite {owner}, {path}.")
+
+
+def _outputs(options: Namespace) -> dict[str, Path]:
+    paths = {f"--{name}": getattr(options, name) for name in ("out", "summary", "chart", "draw")}
+    return {option: path for option, path in paths.items() if path}
 
 
 def _draw(prediction: "Prediction", options: Namespace) -> None:
@@ -97,18 +139,3 @@ def _draw(prediction: "Prediction", options: Namespace) -> None:
     )
     words, tree, weights = prediction.words, prediction.tree, prediction.weights
     draw_weights(options.draw, words, tree, weights, prediction.span, title)
-
-
-def _write_json(predictions: Iterable["Prediction"], file: TextIO) -> None:
-    fields = ("aspect", "label", "probabilities", "words", "span", "line")
-    for prediction in predictions:
-        print(escaping.json_line({name: getattr(prediction, name) for name in fields}), file=file)
-
-
-def _write_csv(predictions: Iterable["Prediction"], labels: list[str], file: TextIO) -> None:
-    writer = csv.writer(file)
-    header = ["line", "text", "aspect", "label", *(f"p({label})" for label in labels)]
-    writer.writerow(map(escaping.spreadsheet, header))
-    for row in predictions:
-        cells = [row.line, " ".join(row.words), row.aspect, row.label, *row.probabilities.values()]
-        writer.writerow(map(escaping.spreadsheet, cells))

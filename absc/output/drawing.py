@@ -51,8 +51,8 @@ def draw_impact(
         heat, arcs = figure.subplots(1, 2, width_ratios=[1, 0.45])
         image = heat.imshow(np.where(np.eye(len(words)), np.nan, impact), "Blues", aspect="auto")
         heat.set_facecolor("0.85")
-        heat.set_xticks(range(len(words)), _labels(words), rotation=90)
-        heat.set_yticks(range(len(words)), _labels(words))
+        heat.set_xticks(range(len(words)), tick_labels(words), rotation=90)
+        heat.set_yticks(range(len(words)), tick_labels(words))
         heat.set_xlabel("Masking this word ...")
         heat.set_ylabel("... changes this word")
         figure.colorbar(image, ax=heat, location="left", shrink=0.6, label="Impact")
@@ -88,7 +88,7 @@ def _draw_tree(axes: Axes, tree: Tree, words: Sequence[str]) -> None:
         )
         arrow.set(color="0.3", linewidth=1)
         axes.add_patch(arrow)
-    axes.set_yticks(range(len(words)), _labels(words))
+    axes.set_yticks(range(len(words)), tick_labels(words))
     axes.get_yticklabels()[tree.root].set(fontweight="bold", color="C3")
     axes.set(xlim=(0, max(levels.values(), default=0) + 0.5), ylim=(len(words) - 0.5, -0.5))
     axes.set(xticks=[], xlabel="Head → dependent (root in bold)")
@@ -96,5 +96,5 @@ def _draw_tree(axes: Axes, tree: Tree, words: Sequence[str]) -> None:
     axes.spines[:].set_visible(False)
 
 
-def _labels(words: Sequence[str]) -> list[str]:
+def tick_labels(words: Sequence[str]) -> list[str]:
     return [terminal(word if len(word) <= 24 else word[:23] + "…") for word in words]

@@ -89,7 +89,7 @@ def test_odd_text_works_and_stays_text(cli, run, write):
     assert not {"\x1b", "\x9b"} & set(output.out + output.err)
     cli("predict", run, file, "--out", "labels.csv")
     rows = list(csv.DictReader(Path("labels.csv").read_text("utf-8-sig").splitlines()))
-    assert rows[0]["text"] == "'= SUM ( A1 ) fish"
+    assert rows[0]["text"] == "'=SUM(A1) fish"
     cli("predict", run, "--text", r"$T$ \frac{ fish", "--aspect", "fish", "--draw", "tree.svg")
     assert ">$T$<" in Path("tree.svg").read_text()
 
@@ -105,7 +105,8 @@ def test_files_stream_but_the_command_checks_them_first(cli, run, write):
     file = write("big.csv", "text,aspect\n" + "good fish,fish\n" * (_CHUNK + 1) + "good,fish\n")
     assert next(absc.load(run).predict_file(file)).line == 2
     assert cli("predict", run, file, code=1).out == ""
-    assert len(printed(cli("predict", run, file, "--skip-invalid"))) == _CHUNK + 1
+    rows = printed(cli("predict", run, file, "--skip-invalid"))
+    assert [row["skipped"] for row in rows] == [None] * (_CHUNK + 1) + ["aspect not found"]
 
 
 def test_loading_runs_no_stored_code(run):

@@ -1,0 +1,86 @@
+"""A file's own rows with their predictions, as `absc predict` writes them."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from typing import TYPE_CHECKING
+
+from absc.corpora.columns import distinct
+from absc.corpora.document import Aspect, Document
+from absc.corpora.reading import SentimentFile
+
+if TYPE_CHECKING:
+    from absc.prediction.predictor import Prediction
+
+Row = dict[str, object]
+Results = Iterable[tuple[Document, list["Prediction"]]]
+_JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
+_TABLE_FIELDS = ("line", "text", "aspect", "label")
+
+
+class RowLayout:
+    """The output's columns, which a first pass settles. That also finds any bad line early.
+
+    An input column that has the name of one of ours comes back as `input_NAME`.
+    """
+
+    def __init__(self, file: SentimentFile | None, extract: bool) -> None:
+        self._file, self._extract = file, extract
+        self.documents = 0
+        given: dict[str, None] = {}
+        has_other_text = False
+        for document in (file.documents() if extract else file.annotated()) if file else ():
+            self.documents += 1
+            for aspect in document.aspects or (None,):
+                given |= dict.fromkeys(self._given(document, aspect))
+            has_other_text |= str(document.fields.get("text") or document.text) != document.text
+        self._given_names = [name for name in given if name != "text" or has_other_text]
+
+    def rows(
+        self, results: Results, labels: Sequence[str], is_json: bool
+    ) -> tuple[list[str], Iterator[Row]]:
+        """The columns, and the rows as they come."""
+        own = [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
+        own += ["start", "end", "skipped"] if self._extract else ["skipped"]
+        kept = [name for name in self._given_names if name not in own]
+        colliding = [name for name in self._given_names if name in own]
+        unused = distinct([*own, *kept, *(f"input_{name}" for name in colliding)])
+        names = dict(zip([*kept, *colliding], unused[len(own) :], strict=True))
+        columns = [*own, *(names[name] for name in self._given_names)]
+        return columns, self._rows(results, names)
+
+    def _rows(self, results: Results, names: Mapping[str, str]) -> Iterator[Row]:
+        for document, predictions in results:
+            for aspect, outcome in self._outcomes(document, predictions):
+                given = self._given(document, aspect)
+                line = aspect.line if aspect else document.line
+                row = {name: given.get(written) for written, name in names.items()}
+                yield {**row, "line": line, "text": document.text, **outcome}
+
+    def _given(self, document: Document, aspect: Aspect | None) -> Mapping[str, object]:
+        """A format with no columns keeps its label beside each aspect."""
+        if aspect and aspect.label and self._file and not self._file.has_columns:
+            return {**document.fields, "label": aspect.label}
+        return document.fields
+
+    def _outcomes(
+        self, document: Document, predictions: list["Prediction"]
+    ) -> Iterator[tuple[Aspect | None, Row]]:
+        # XML is a list of aspects, not of rows, and its output lines up with its examples.
+        is_xml = self._file is not None and self._file.format == "XML"
+        if self._extract or not document.aspects:
+            yield from ((None, _predicted(prediction)) for prediction in predictions)
+            if self._file and not predictions and (document.skipped or not is_xml):
+                yield None, {"skipped": document.skipped or "no aspect"}
+            return
+        pending = iter(predictions)
+        for aspect in document.aspects:
+            if not aspect.dropped:
+                yield aspect, _predicted(next(pending))
+            elif not is_xml:
+                written = document.text[aspect.start : aspect.end]
+                yield aspect, {"aspect": written, "skipped": aspect.dropped}
+
+
+def _predicted(prediction: "Prediction") -> Row:
+    names = ("aspect", "label", "probabilities", "words", "span", "start", "end")
+    chances = {f"p({label})": chance for label, chance in prediction.probabilities.items()}
+    return {name: getattr(prediction, name) for name in names} | chances
