@@ -7,7 +7,7 @@ from absc.config.impact import build_impact
 from absc.config.settings import Settings
 from absc.output.scores import describe
 from absc.probes.dataset import load_treebank
-from absc.probes.tasks import probe
+from absc.probes.kind import Rules
 from trees.providers.induced import InducedTrees
 
 VARIANTS: dict[str, Settings] = {
@@ -28,7 +28,7 @@ def main() -> None:
     exact: list[int] = []
     for name in ["exact", *options.variants]:
         impact = build_impact({"model": "google-bert/bert-base-uncased", **VARIANTS[name]})
-        outcome = probe(treebank, InducedTrees(impact), "paper", punctuation=True)
+        outcome = treebank.probe(InducedTrees(impact), Rules(paper=True))
         heads = [head for tree in outcome.predicted for head in tree]
         exact = exact or heads
         shared = fmean(ours == theirs for ours, theirs in zip(heads, exact, strict=True))

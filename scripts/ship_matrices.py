@@ -13,8 +13,8 @@ from trees.io.storage import write_json
 
 def main(name: str, overrides: list[str]) -> None:
     settings = induce_settings(overrides)
-    task, texts = settings.load_texts()
-    impact = settings.impact.build(spans=task == "discourse")
+    kind, texts = settings.load_texts()
+    impact = settings.impact.build(spans=kind.spans)
     store = impact.store(impact.reading)
     costs = {text_key(pieces): impact.masking.cost(pieces) for pieces in impact.align(texts)}
 

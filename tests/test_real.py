@@ -11,8 +11,8 @@ from absc.config import paths
 from absc.config.impact import build_impact
 from absc.corpora.reading import SentimentFile
 from absc.probes.dataset import load_treebank
+from absc.probes.discourse import read_scidtb
 from absc.probes.paper import eisner_scores
-from absc.probes.treebanks import read_scidtb
 from absc.tasks.induce import induce_settings
 from benchmarks.textbook import textbook_impact
 from trees import PerturbedMasking

@@ -13,6 +13,7 @@ def print_result(result: Result, folder: Path) -> None:
     lines = []
     for name, detail in result["details"].items():
         title = name.replace("_", " ").capitalize()
+        detail = detail.get("scores", detail) if _is_group(detail) else detail
         if _is_scores(detail):
             lines.append(f"{title}: {describe(detail)}")
         elif _is_group(detail) and all(map(_is_scores, detail.values())):

@@ -6,30 +6,27 @@ from pathlib import Path
 from typing import Any
 
 from absc.corpora import downloads
-from absc.probes import penn, treebanks
+from absc.probes.constituency import Constituency
+from absc.probes.dependency import Dependency
+from absc.probes.discourse import Discourse
+from absc.probes.kind import Findings, Kind, Rules
+from absc.probes.opinions import Opinions
 from trees.errors import InputError, require_choice, require_integer
 from trees.io.storage import digest, file_sha256
 
 log = logging.getLogger(__name__)
-_TASKS = {
-    "conllu": "dependency",
-    "wsj10_u": "dependency",
-    "scidtb": "discourse",
-    "penn": "constituency",
-}
-_NEEDS = {
-    "conllu": "a CoNLL-U file",
-    "wsj10_u": "the Penn Treebank, converted to one CoNLL-U file by CoreNLP",
-    "scidtb": "a folder of SciDTB .dep files",
-    "penn": "the parsed/mrg/wsj folder of the Penn Treebank (LDC99T42, which needs a licence)",
-}
+_KINDS = (Dependency(), Discourse(), Constituency(), Opinions())
+_KIND_OF_FORMAT = {name: kind for kind in _KINDS for name in kind.formats}
 
 
 @dataclass(frozen=True)
 class Treebank:
-    task: str
-    items: list[Any]  # GoldBrackets for constituency, and GoldTree otherwise.
+    kind: Kind
+    items: list[Any]
     hashes: dict[str, str]
+
+    def probe(self, provider: Any, rules: Rules) -> Findings:
+        return self.kind.probe(self.items, provider, rules)
 
     @property
     def texts(self) -> list[tuple[str, ...]]:
@@ -47,30 +44,25 @@ def load_treebank(
     published_size: int | None = None,
 ) -> Treebank:
     """Read `path`, or else the `public` download, and keep every k-th item from the first."""
-    require_choice("data.format", format, _TASKS)
+    require_choice("data.format", format, _KIND_OF_FORMAT)
     require_integer("data.every", every, least=1)
+    kind = _KIND_OF_FORMAT[format]
+    form = kind.formats[format]
     if path is not None:
         location = Path(str(path)).expanduser()
     elif public is not None:
         location = downloads.fetch(public)
     else:
-        raise InputError(f"This treebank cannot be downloaded. Set data.path to {_NEEDS[format]}.")
+        raise InputError(f"This treebank cannot be downloaded. Set data.path to {form.needs}.")
     if not location.exists():
-        raise InputError(f"{location} does not exist. Set data.path to {_NEEDS[format]}.")
+        raise InputError(f"{location} does not exist. Set data.path to {form.needs}.")
 
-    read: Any = treebanks.read_wsj10_u if format == "wsj10_u" else treebanks.read_treebank
-    files = [location]
-    if format == "penn":
-        read = penn.read_brackets
-        files = penn.treebank_files(location, section) if location.is_dir() else files
-    elif format == "scidtb":
-        read = treebanks.read_scidtb
-        files = treebanks.scidtb_files(location) if location.is_dir() else files
-    items = [item for file in files for item in read(file)]
+    files = form.files_in(location, section) if form.files_in and location.is_dir() else [location]
+    items = [item for file in files for item in form.read(file)]
     items = [item for item in items if longest is None or len(item.words) <= longest]
     if not items:
         length = f" of at most {longest} words" if longest else ""
-        raise InputError(f"{location} has no sentence{length}. It should be {_NEEDS[format]}.")
+        raise InputError(f"{location} has no sentence{length}. It should be {form.needs}.")
     if published_size not in (None, len(items)):
         log.warning(
             "%s gives %d sentences and the published set has %d, so their scores do not compare.",
@@ -78,5 +70,5 @@ def load_treebank(
         )  # fmt: skip
     hashes = [file_sha256(file) for file in files]
     return Treebank(
-        _TASKS[format], items[::every], {"test": hashes[0] if len(files) == 1 else digest(hashes)}
+        kind, items[::every], {"test": hashes[0] if len(files) == 1 else digest(hashes)}
     )

@@ -6,8 +6,7 @@ All of it is plain head arrays, some of them not even trees, so that no provider
 import numpy as np
 from scipy.special import logsumexp
 
-from absc.probes.scores import Heads
-from absc.probes.treebanks import NO_HEAD, GoldTree
+from absc.probes.heads import NO_HEAD, GoldTree, Heads
 from trees.providers.baselines import LeftChain, RightChain
 from trees.providers.induced import DECODERS, InducedTrees
 from trees.tree import ROOT, TreeProvider, checked_parse
@@ -37,14 +36,10 @@ def eisner_scores(impact: np.ndarray, root: int) -> np.ndarray:
     return np.exp(impact - log_totals[None, :])
 
 
-def mend_chain(heads: Heads, root: int) -> Heads:
-    """The paper's chain as a real tree: the end word hangs from the root word."""
-    return [root if head == NO_HEAD else head for head in heads]
-
-
-def scored_units(heads: Heads) -> Heads:
-    """In the paper's discourse scores, root arcs and the last unit earn nothing."""
-    return [NO_HEAD if head == ROOT else head for head in heads[:-1]]
+def mend_chains(gold: list[GoldTree], parsed: list[Heads]) -> list[Heads]:
+    """The paper's chains as real trees: the end word hangs from the root word."""
+    pairs = zip(gold, parsed, strict=True)
+    return [[tree.root if head == NO_HEAD else head for head in heads] for tree, heads in pairs]
 
 
 def _broken_chain(heads: Heads, root: int) -> Heads:

@@ -13,13 +13,13 @@ from absc.config.impact import ImpactSettings, Layers, layer_readings
 from absc.config.trees import TreeSettings
 from absc.corpora.corpus import all_examples
 from absc.corpora.cutting import Cutter
-from absc.probes import tasks
 from absc.probes.dataset import load_treebank
+from absc.probes.dependency import Dependency
+from absc.probes.kind import Kind
 from absc.runs.job import Job, JobSettings
 from trees.errors import InputError, require_integer
-from trees.providers.by_sentence import BySentence, split_sentences
+from trees.providers.by_sentence import split_sentences
 from trees.providers.induced import FromImpact
-from trees.tree import checked_parse
 
 if TYPE_CHECKING:
     from trees.impact.cache import CachedImpact
@@ -52,10 +52,10 @@ class Induce(JobSettings):
         return self
 
     def execute(self, job: Job) -> None:
-        task, texts = self.load_texts()
-        provider = self.trees.build(spans=task == "discourse")
+        kind, texts = self.load_texts()
+        provider = self.trees.build(spans=kind.spans)
         if self.save_trees is not None:
-            tasks.require_fit(task, provider)
+            kind.require_fit(provider)
         if isinstance(provider, FromImpact):
             parts = (
                 [p for text in texts for p in split_sentences(text)] if self.by_sentence else texts
@@ -66,24 +66,19 @@ class Induce(JobSettings):
                 "These trees use no impact, so there is nothing to do without save_trees."
             )
         if self.save_trees is not None:
-            if task == "constituency":
-                predicted = provider.bracket(texts)
-            else:
-                predicted = checked_parse(
-                    BySentence(provider) if self.by_sentence else provider, texts
-                )
-            tasks.save_trees(Path(self.save_trees).expanduser(), task, texts, predicted)
+            predicted = kind.predict(provider, texts, self.by_sentence)
+            kind.save(Path(self.save_trees).expanduser(), texts, predicted)
             log.info("Wrote %d trees to %s", len(texts), self.save_trees)
 
-    def load_texts(self) -> tuple[str, list[tuple[str, ...]]]:
-        """The task, and its texts exactly as training or probing will ask for them."""
+    def load_texts(self) -> tuple[Kind, list[tuple[str, ...]]]:
+        """The kind of tree, and the texts exactly as training or probing will ask for them."""
         if isinstance(self.data, TreebankSettings):
             treebank = load_treebank(**self.data.model_dump())
-            return treebank.task, treebank.texts
+            return treebank.kind, treebank.texts
         cutter = Cutter(self.max_words, [self.impact.checkpoint])
         texts = [cutter.cut(example).words for example in all_examples(self.data.model_dump())]
         cutter.warn()
-        return "sentiment", list(dict.fromkeys(texts))
+        return Dependency(), list(dict.fromkeys(texts))
 
     def _fill(self, impact: "CachedImpact", texts: list[tuple[str, ...]]) -> None:
         share = impact.shard(impact.align(texts), self.shard, self.shards)

@@ -8,19 +8,15 @@ from absc.config.component import Name, Role
 from absc.config.data import TreebankData
 from absc.config.impact import ImpactSettings, Layers, layer_readings
 from absc.config.trees import TreeSettings, provider_fingerprint
-from absc.probes import tasks
 from absc.probes.dataset import load_treebank
+from absc.probes.kind import Rules
 from absc.runs.folder import RunFolder
 from absc.runs.result import Evidence, Outcome
 from absc.runs.tracking import Tracker
 from absc.tasks.task import Task, Work
 from trees.errors import InputError
+from trees.providers.content import Controlled
 from trees.providers.induced import FromImpact
-
-_PAPER_CAVEATS = {
-    "dependency": "paper protocol: every system was told the gold root",
-    "discourse": "paper protocol: gold root given; root arcs and last units earn nothing",
-}
 
 
 class Probe(Task):
@@ -40,8 +36,12 @@ class Probing(Work):
     def __init__(self, task: Probe) -> None:
         self.task = task
         self.treebank = load_treebank(**task.data.model_dump())
-        self.provider = task.trees.build(spans=self.treebank.task == "discourse")
-        tasks.require_fit(self.treebank.task, self.provider)
+        self.kind, self.rules = (
+            self.treebank.kind,
+            Rules(task.protocol == "paper", task.punctuation),
+        )
+        self.provider = task.trees.build(spans=self.kind.spans)
+        self.kind.require_fit(self.provider)
         inputs = {"trees": provider_fingerprint(self.provider)}
         self.evidence = Evidence(self.treebank.hashes, inputs)
 
@@ -50,29 +50,30 @@ class Probing(Work):
 
     def warm_up(self) -> None:
         self.by_layer = self._layer_sweep() if self.task.layers is not None else None
-        self.found = self._probe(self.provider)
+        self.found = self.treebank.probe(self.provider, self.rules)
+        # Only the margin over a control is the encoder's, so no score goes out without it.
+        control = self.provider.control if isinstance(self.provider, Controlled) else None
+        self.of_control = self.treebank.probe(control, self.rules) if control else None
 
     def run(self, folder: RunFolder, tracker: Tracker) -> Outcome:
-        task, kind = self.task, self.treebank.task
+        task, found, name = self.task, self.found, folder.job.names["trees"]
         if task.save_trees is not None:
-            path = Path(task.save_trees).expanduser()
-            tasks.save_trees(path, kind, self.treebank.texts, self.found.predicted)
-        details = {"items": len(self.treebank.items), **self.found.details}
+            self.kind.save(Path(task.save_trees).expanduser(), self.treebank.texts, found.predicted)
+        details = {"items": len(self.treebank.items), **found.details}
+        predictions = {"counts": found.counts}
         if self.by_layer:
             details["by_layer"] = self.by_layer
-        caveats = (
-            [_PAPER_CAVEATS[kind]] if task.protocol == "paper" and kind in _PAPER_CAVEATS else []
-        )
-        caveats += ["punctuation is not scored"] * (kind == "dependency" and not task.punctuation)
-        row = {"trees": "+".join([folder.job.names["trees"], *task.trees.marks()])}
-        return Outcome(kind, self.found.scores, details, caveats=caveats, row=row)
-
-    def _probe(self, provider: Any) -> tasks.Outcome:
-        return tasks.probe(self.treebank, provider, self.task.protocol, self.task.punctuation)
+        if control := self.of_control:
+            details["control"] = {"trees": f"{name}_control", "scores": control.scores}
+            predictions["control_counts"] = control.counts
+        row = {"trees": "+".join([name, *task.trees.marks()])}
+        return Outcome(self.kind.name, found.scores, details, predictions, found.caveats, row)
 
     def _layer_sweep(self) -> dict[str, Any]:
         if not isinstance(self.provider, FromImpact):
-            raise InputError("`layers` needs trees from impact: trees=eisner, cle or mart.")
+            raise InputError(
+                "`layers` needs trees from impact: trees=content, eisner, cle or mart."
+            )
         impact = self.provider.impact
         readings = layer_readings(impact, self.task.layers)
         texts = impact.align(self.treebank.texts)
@@ -81,5 +82,5 @@ class Probing(Work):
         for reading in readings:
             at_layer = copy(self.provider)
             at_layer.impact = impact.at(reading)
-            scores[str(reading.layer)] = self._probe(at_layer).scores
+            scores[str(reading.layer)] = self.treebank.probe(at_layer, self.rules).scores
         return scores

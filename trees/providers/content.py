@@ -12,10 +12,18 @@ from trees.io.storage import digest
 from trees.providers.baselines import decodable_size
 from trees.providers.induced import FromImpact
 from trees.providers.light_words import light_words, word_kinds
-from trees.tree import Sentences, Tree
+from trees.tree import Sentences, Tree, TreeProvider
 
 if TYPE_CHECKING:
     from trees.impact.cache import CachedImpact
+
+
+class Controlled:
+    """A source that was given some grammar. `control` has that grammar, and no impact."""
+
+    @property
+    def control(self) -> TreeProvider | None:
+        raise NotImplementedError
 
 
 class ContentControl:
@@ -36,7 +44,7 @@ class ContentControl:
         return content_heads(matrix, word_kinds(words, self._light), self._grammar)
 
 
-class ContentTrees(FromImpact):
+class ContentTrees(FromImpact, Controlled):
     """Content words head each other by their impact, and light words are leaves.
 
     Args:
@@ -49,7 +57,11 @@ class ContentTrees(FromImpact):
         self, impact: "CachedImpact", language: str = "en", stop_list: bool = False
     ) -> None:
         super().__init__(impact)
-        self.control = ContentControl(language, stop_list)
+        self._control = ContentControl(language, stop_list)
+
+    @property
+    def control(self) -> ContentControl:
+        return self._control
 
     @property
     def fingerprint(self) -> str:

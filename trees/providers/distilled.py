@@ -13,12 +13,13 @@ from trees.encoder.alignment import Pieces
 from trees.encoder.checkpoint import Checkpoint, open_checkpoint, pick_device
 from trees.errors import InputError, require_integer
 from trees.io.storage import Cache, digest, file_sha256
+from trees.providers.content import Controlled
 from trees.tree import Sentences, Tree
 
 FORMAT = 1  # Of the cache of parses.
 
 
-class DistilledTrees:
+class DistilledTrees(Controlled):
     """A small parser on frozen encoder layers, which was taught by induced trees.
 
     Args:

@@ -3,9 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from absc.probes import paper, penn, scores
+from absc.probes import paper, penn
+from absc.probes.counts import ratios
 from absc.probes.dataset import load_treebank
-from absc.probes.treebanks import GoldTree
+from absc.probes.dependency import agreement, by_relation
+from absc.probes.heads import GoldTree, by_arc_length
 from trees import InputError, PerturbedMasking
 from trees.io.conll import read_conllu
 
@@ -50,12 +52,62 @@ def test_attachment_scores_by_hand():
     gold = GoldTree(tuple("abcd."), (1, 2, -1, 2, 2), (False,) * 4 + (True,))
     # A grandparent, a child, the root, the artificial root as grandparent, and a miss.
     predicted = [[2, 0, -1, -1, 3]]
-    assert scores.attachment([gold], predicted, True) == {"uas": 0.2, "uuas": 0.4, "ned": 0.8}
-    assert scores.attachment([gold], predicted, False) == {"uas": 0.25, "uuas": 0.5, "ned": 1}
-    assert scores.by_arc_length([gold], [[1, 0, -1, 2, 3]]) == {
+    for punctuation, expected in [(True, [0.2, 0.4, 0.8]), (False, [0.25, 0.5, 1])]:
+        scores = ratios(agreement([gold], predicted, punctuation))
+        assert [scores[name] for name in ("uas", "uuas", "ned")] == expected
+    assert by_arc_length([gold], [[1, 0, -1, 2, 3]]) == {
         "1": {"rate": 2 / 3, "of": 3},
         "2": {"rate": 0, "of": 1},
     }
+
+
+def test_edges_ignore_direction_and_punctuation_and_a_chain_finds_no_far_one():
+    relations = ("nmod:poss", "nmod", "obj", "root", "punct")
+    gold = GoldTree(tuple("abcd."), (2, 2, 3, -1, 3), (False,) * 4 + (True,), relations)
+    backwards, chain = [-1, 0, 0, 2, 0], [1, 2, 3, 4, -1]
+    counts = agreement([gold, gold], [backwards, chain], punctuation=True)
+    assert counts["edges"] == {"hits": [2, 2], "of": [3, 3]}
+    assert counts["far_edges"] == {"hits": [1, 0], "of": [1, 1]}
+    assert counts["chain_share"] == {"hits": [2, 4], "of": [4, 4]}
+    assert by_relation([gold], [chain], punctuation=False) == {
+        "nmod": {"rate": 0.5, "of": 2},
+        "obj": {"rate": 1, "of": 1},
+        "root": {"rate": 0, "of": 1},
+    }
+
+
+def test_a_result_has_the_counts_behind_each_score_that_has_cases(probe, write):
+    result = probe("data=treebank", f"data.path={write('t', TREEBANK)}", "trees=right_chain")
+    counts = result["predictions"]["counts"]
+    assert counts["uas"] == {"hits": [2, 1], "of": [5, 1]}
+    assert list(counts) == list(result["scores"]) == ["uas", "uuas", "ned", "edges", "chain_share"]
+
+
+def test_a_source_with_a_control_is_never_scored_without_it(probe, write):
+    data = ["data=treebank", f"data.path={write('t', TREEBANK)}"]
+    alone, both = probe(*data, "trees=content_control"), probe(*data, "trees=content")
+    assert "control" not in alone["details"]
+    assert both["details"]["control"] == {"trees": "content_control", "scores": alone["scores"]}
+    assert both["predictions"]["control_counts"] == alone["predictions"]["counts"]
+    assert "Control: UAS" in probe.printed.out
+
+
+def test_opinions_by_hand(probe, write):
+    lines = [
+        "soup was a b cold c d####[([0], [4], 'NEG'), ([0], [1, 2], 'NEG')]",
+        "a hot soup b####[([2], [1], 'POS')]",
+        "good soup####[([1], [0], 'POS')]",
+        "nothing here####[]",
+    ]
+    result = probe(
+        "data=opinions", f"data.path={write('t.txt', chr(10).join(lines))}", "trees=position"
+    )
+    # "cold" beats two words of five, "was a" beats all, and "hot" beats one and ties with one.
+    assert result["predictions"]["counts"] == {
+        "nearer": {"hits": [0.4 + 1, 0.75, 0], "of": [2, 1, 0]},
+        "nearer_far": {"hits": [0.4, 0, 0], "of": [1, 0, 0]},
+    }
+    assert result["details"] == {"items": 3, "pairs": 3, "far_pairs": 1, "mean_distance": 2}
 
 
 def test_only_the_paper_protocol_uses_the_gold_root(probe, write):
@@ -154,6 +206,8 @@ def test_discourse_keeps_odd_documents_in_the_denominator(probe, write):
         ({"format": "penn"}, "d/t.mrg", "((NN a)))", "unbalanced"),
         ({"format": "penn", "section": 23}, "d/wsj_0023.mrg", PENN, "no section 23"),
         ({"format": "penn", "longest": 2}, "d/t.mrg", PENN, "no sentence of at most 2"),
+        ({"format": "aste"}, "t", "the $T$ .\nsoup\n1\n", "names no opinion words"),
+        ({"format": "aste"}, "t", "a b####[([0], [2], 'POS')]", "line 1: .*not among"),
         ({"format": "scidtb"}, "d/t.txt", "", "no .dep file"),
         ({"format": "scidtb"}, "d/t.dep", "{\n]", "line 2: .*JSON"),
         ({"format": "scidtb"}, "d/t.dep", "[]", "not a SciDTB document"),

@@ -1,0 +1,126 @@
+"""The dependency probe: do a source's arcs agree with a treebank's?"""
+
+import logging
+from pathlib import Path
+from typing import Any
+
+from absc.probes import paper
+from absc.probes.counts import Counts, count, rates, ratios
+from absc.probes.heads import GoldTree, Heads, by_arc_length
+from absc.probes.kind import Findings, Format, Kind, Rules
+from trees.errors import InputError
+from trees.io.conll import ParsedSentence, read_conllu
+from trees.tree import ROOT
+
+log = logging.getLogger(__name__)
+SHORT_SENTENCE_WORDS = 10
+_NON_WORD_TAGS = {",", ".", ":", "``", "''", "-LRB-", "-RRB-", "$", "#", "HYPH", "NFP"}
+
+
+def read_treebank(path: Path) -> list[GoldTree]:
+    return [
+        GoldTree(s.words, s.tree.heads, s.is_punctuation, s.tree.labels) for s in read_conllu(path)
+    ]
+
+
+def read_wsj10_u(path: Path) -> list[GoldTree]:
+    """The short sentences of a converted Penn Treebank, without their punctuation."""
+    stripped = [tree for parsed in read_conllu(path) if (tree := _without_punctuation(parsed))]
+    short = [tree for tree in stripped if len(tree.words) <= SHORT_SENTENCE_WORDS]
+    if not short:
+        raise InputError(f"{path} has no sentence of at most {SHORT_SENTENCE_WORDS} words.")
+    log.info("%s: kept the %d short sentences of %d.", path.name, len(short), len(stripped))
+    return short
+
+
+def _without_punctuation(parsed: ParsedSentence) -> GoldTree | None:
+    kept = [
+        word
+        for word, tag in enumerate(parsed.fine_tags)
+        if not parsed.is_punctuation[word] and tag not in _NON_WORD_TAGS
+    ]
+    renumbered = {ROOT: ROOT} | {word: new for new, word in enumerate(kept)}
+    heads = []
+    for word in kept:
+        head = parsed.tree.heads[word]
+        while head not in renumbered:
+            head = parsed.tree.heads[head]
+        heads.append(renumbered[head])
+    if not heads:
+        return None
+    # A root that was punctuation can leave several orphans. The first takes the others.
+    root = heads.index(ROOT)
+    heads = [root if head == ROOT and word != root else head for word, head in enumerate(heads)]
+    words, labels = tuple(parsed.words[word] for word in kept), parsed.tree.labels
+    relations = labels and tuple(labels[word] for word in kept)
+    return GoldTree(words, tuple(heads), (False,) * len(kept), relations)
+
+
+class Dependency(Kind):
+    name = "dependency"
+    formats = {
+        "conllu": Format("a CoNLL-U file", read_treebank),
+        "wsj10_u": Format(
+            "the Penn Treebank, converted to one CoNLL-U file by CoreNLP", read_wsj10_u
+        ),
+    }
+
+    def probe(self, gold: list[GoldTree], provider: Any, rules: Rules) -> Findings:
+        if not rules.punctuation and all(all(tree.is_punctuation) for tree in gold):
+            cause = "Every word is punctuation, so punctuation=false leaves none to score."
+            raise InputError(cause)
+        if rules.paper:
+            heads = paper.parse(provider, gold, normalise=True)
+            valid = paper.mend_chains(gold, heads)
+        else:
+            heads = valid = [tree.heads for tree in self.predict(provider, [g.words for g in gold])]
+        details = {
+            "by_arc_length": by_arc_length(gold, heads, rules.punctuation),
+            "by_relation": by_relation(gold, heads, rules.punctuation),
+        }
+        if rules.paper and isinstance(provider, paper.CHAINS):
+            details["as_real_tree"] = ratios(agreement(gold, valid, rules.punctuation))
+        caveats = ["paper protocol: every system was told the gold root"] * rules.paper
+        caveats += ["punctuation is not scored"] * (not rules.punctuation)
+        return Findings(agreement(gold, heads, rules.punctuation), valid, details, caveats)
+
+
+def agreement(gold: list[GoldTree], predicted: list[Heads], punctuation: bool) -> Counts:
+    pairs = zip(gold, predicted, strict=True)
+    return count([_attachment(*pair, punctuation) | _edges(*pair) for pair in pairs])
+
+
+def by_relation(gold: list[GoldTree], predicted: list[Heads], punctuation: bool) -> dict[str, Any]:
+    """Accuracy on the words of each gold relation. A subtype, as in `nmod:poss`, is dropped."""
+    return rates(
+        (tree.relations[word].partition(":")[0], head == tree.heads[word])
+        for tree, heads in zip(gold, predicted, strict=True)
+        if tree.relations
+        for word, head in tree.scored(heads, punctuation)
+    )
+
+
+def _attachment(tree: GoldTree, heads: Heads, punctuation: bool) -> dict[str, list[bool]]:
+    hits: dict[str, list[bool]] = {"uas": [], "uuas": [], "ned": []}
+    for word, head in tree.scored(heads, punctuation):
+        parent = tree.heads[word]
+        is_child = head >= 0 and tree.heads[head] == word
+        is_grandparent = parent != ROOT and tree.heads[parent] == head
+        hits["uas"].append(head == parent)
+        hits["uuas"].append(head == parent or is_child)
+        hits["ned"].append(head == parent or is_child or is_grandparent)
+    return hits
+
+
+def _edges(tree: GoldTree, heads: Heads) -> dict[str, list[bool]]:
+    """Recall of the gold edges between words, in either direction, and likeness to a chain."""
+    found = [
+        (abs(word - parent), heads[word] == parent or heads[parent] == word)
+        for word, parent in enumerate(tree.heads)
+        if parent >= 0 and not tree.is_punctuation[word] and not tree.is_punctuation[parent]
+    ]
+    return {
+        "edges": [hit for _, hit in found],
+        "far_edges": [hit for length, hit in found if length > 1],
+        "chain_share": [abs(word - head) == 1 for word, head in enumerate(heads) if head >= 0],
+    }
