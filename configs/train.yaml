@@ -2,6 +2,7 @@ defaults:
   - common
   - _self_
   - data: demo
+  - data@also_train: null # A second corpus to train on, as in data@also_train=laptop_xml.
   - trees: eisner
   - impact: exact
   - vectors: wordpiece

@@ -53,7 +53,11 @@ def from_mapping(
     """`settings` has the command line's names. Its values are taken as they are, and not parsed."""
     roots = [paths.CONFIGS, *([Path(config_dir).expanduser().resolve()] if config_dir else [])]
     groups = {folder.name for root in roots for folder in root.glob("*/")}
-    chosen = {k: v for k, v in settings.items() if k in groups and isinstance(v, str)}
+    chosen = {
+        name: value
+        for name, value in settings.items()
+        if name.partition("@")[0] in groups and isinstance(value, str)
+    }
     overrides = [f"{group}={quote(choice)}" for group, choice in chosen.items()]
     overrides += [f"hydra.searchpath=[{quote(f'file://{root}')}]" for root in roots[1:]]
     try:
@@ -61,9 +65,14 @@ def from_mapping(
         for name, value in settings.items():
             if name not in chosen:
                 _update(config, name, json.loads(json.dumps(value, default=_as_plain)))
-        return resolve(config, config.hydra)
+        composed = resolve(config, config.hydra)
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(explain(command, error)) from error
+    # A class that stands in for a YAML file gives its own name to the folder and the row.
+    for group, value in settings.items():
+        if isinstance(value, Mapping) and "_target_" in value:
+            composed.choices[group] = composed.config[group]["_target_"].rpartition(".")[2]
+    return composed
 
 
 def quote(text: str) -> str:

@@ -14,7 +14,8 @@ from absc.config.component import Count, Role
 from absc.config.data import SentimentData
 from absc.config.impact import ImpactSettings
 from absc.config.trees import TreeSettings
-from absc.corpora.corpus import load_corpus
+from absc.corpora.corpus import Corpus, load_corpus
+from absc.corpora.joining import with_training_data
 from absc.fitting.callbacks import Best
 from absc.fitting.fit import Learner
 from absc.fitting.lightning import Split
@@ -41,6 +42,7 @@ _PAPER_CAVEAT = "paper protocol: chosen on the test set, so the scores are optim
 
 class Train(Task):
     data: SentimentData
+    also_train: SentimentData | None = None
     model: AnyModel
     vectors: AnyVectors
     trees: TreeSettings | None
@@ -74,6 +76,15 @@ class Train(Task):
         build_trainer(self.trainer)  # Lightning checks its own settings.
         return Training(self)
 
+    def corpus(self) -> Corpus:
+        corpus = load_corpus(self.protocol, **self.data.model_dump())
+        if self.also_train is None:
+            return corpus
+        other = load_corpus(self.protocol, **self.also_train.model_dump())
+        if set(other.labels).isdisjoint(corpus.labels):
+            raise InputError("The two corpora share no label. Rename some with also_train.labels.")
+        return with_training_data(corpus, other)
+
     def recipe(self) -> Recipe:
         wanted = Recipe.model_fields.keys() - self.unused()
         recipe = {name: value for name, value in self.given().items() if name in wanted}
@@ -85,7 +96,7 @@ class Train(Task):
 class Training(Work):
     def __init__(self, task: Train) -> None:
         self.task = task
-        self.corpus = corpus = load_corpus(task.protocol, **task.data.model_dump())
+        self.corpus = corpus = task.corpus()
         self.pipeline = Pipeline(task.recipe())
         self.parts = [
             Texts(self.pipeline.cut(getattr(corpus, name)), corpus.documents[name])

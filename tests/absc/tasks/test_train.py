@@ -192,3 +192,40 @@ def test_wrong_settings_get_one_line_before_any_work(
 def test_tree_statistics():
     views = [View((), (1, 2), None, Tree([-1, 0, 0, 2])), View((), (0, 1), None, Tree([-1]))]
     assert tree_statistics(views) == {"neighbour_arcs": 2 / 3, "aspect_distance": (1 + 2 + 3) / 3}
+
+
+@pytest.mark.parametrize("name", ["weights.pt", "model.json"])
+def test_a_run_with_a_damaged_model_trains_again(train, name):
+    job, file = ["trees=position", "trainer.max_epochs=1"], Path("run", name)
+    first, whole = train(*job), file.read_bytes()
+    half = len(whole) // 2
+    for harmed in (whole[:half], whole[:half] + b"\xff\0" + whole[half + 2 :]):
+        file.write_bytes(harmed)
+        assert name in saved_model.damage(Path("run"))
+    file.unlink()
+    assert train(*job)["scores"] == first["scores"]
+    assert "trains again" in train.err
+    assert file.read_bytes() == whole
+
+
+def test_a_result_alone_is_finished_only_if_no_model_was_asked_for(train):
+    job = ["trees=position", "trainer.max_epochs=1"]
+    for expected in ("Epoch 1", "Already finished"):
+        train(*job, "save_model=false")
+        assert expected in train.err
+    assert not Path("run/weights.pt").exists()
+    train(*job)
+    assert Path("run/weights.pt").exists()
+
+
+def test_a_second_corpus_adds_training_data_and_none_that_is_scored(train, write):
+    def corpus(name, numbers):
+        rows = (f"Tea {n} was hot,Tea,{'positive' if n % 2 else 'neutral'}\n" for n in numbers)
+        return write(name, "text,aspect,label\n" + "".join(rows))
+
+    parts = {"train": range(10), "dev": range(10, 14), "test": range(14, 20)}
+    others = {"train": range(12, 27), "dev": range(30, 34), "test": range(40, 44)}
+    job = ["data=custom", "data@also_train=custom", "trees=position", "trainer.max_epochs=1"]
+    job += [f"data.{split}={corpus(split, numbers)}" for split, numbers in parts.items()]
+    job += [f"also_train.{split}={corpus(f'{split}2', own)}" for split, own in others.items()]
+    assert train(*job)["details"]["examples"] == {"train": 17, "dev": 4, "test": 6, "cut": 0}
