@@ -3,18 +3,12 @@ import numpy as np
 import pytest
 
 import trees
+from absc.testing import ProviderContract
 from trees import InputError, Tree
 from trees.io.conll import write_conllu
 from trees.tree import checked_parse
 
-SENTENCES = [
-    ("The", "soup", "was", "cold", "."),
-    ("Wow",),
-    ("Good", ".", "Bad", "!", "We", "left", "."),
-    ("[MASK]", "👍", "\u200b", "New York", "$T$"),
-    ("it", "is", "!"),
-    ("?", "!", "..."),
-]
+SENTENCES = ProviderContract.sentences
 
 
 @pytest.fixture(
@@ -48,13 +42,8 @@ def provider(request, bert, tmp_path):
     }[request.param]()
 
 
-def test_the_provider_contract(provider):
-    parsed = provider.parse(SENTENCES)
-    assert isinstance(provider, trees.TreeProvider)
-    assert [(type(tree), len(tree)) for tree in parsed] == [(Tree, len(s)) for s in SENTENCES]
-    assert provider.parse(SENTENCES[::-1])[::-1] == parsed
-    assert [provider.parse([list(words)])[0] for words in SENTENCES] == parsed
-    assert provider.parse([]) == []
+class TestBuiltInProviders(ProviderContract):
+    """On the `provider` above."""
 
 
 @pytest.mark.real
