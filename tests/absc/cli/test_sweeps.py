@@ -4,16 +4,16 @@ import re
 import struct
 import subprocess
 import sys
+import time
 from pathlib import Path
 
+import psutil
 import pytest
 from omegaconf import OmegaConf
 from wandb.proto.wandb_internal_pb2 import Record
 
 from absc.config import paths
-from tests import ROOT
-
-DOCS = ROOT / "docs"
+from tests import pages
 
 
 def results(folder):
@@ -141,9 +141,28 @@ def test_launchers(small, tmp_path, launcher):
     assert entries() == induced
 
 
+def test_sigterm_stops_a_joblib_sweeps_workers_and_the_sweep_resumes(cli, small, tmp_path):
+    job = ["train", "-m", *small, "trees=position", "seed=0,1", "trainer.max_epochs=12"]
+    job += ["fit.patience=12"]
+    launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+    with subprocess.Popen([sys.executable, "-m", "absc", *job, *launcher]) as sweep:
+        while not list(tmp_path.rglob("last.ckpt")):
+            assert sweep.poll() is None
+            time.sleep(0.1)
+        family = psutil.Process(sweep.pid).children(recursive=True)
+        sweep.terminate()
+    assert sweep.returncode == 143
+    assert len(family) >= 2
+    assert not psutil.wait_procs(family, timeout=20)[1]
+    assert len(results("outputs")) < 2
+    again = cli(*job)
+    assert len(results("outputs")) == 2
+    assert again.err.count("Epoch 1:") < 2 == again.err.count("Epoch 12:")
+
+
 def test_the_guide_to_a_new_provider(cli, small, write, monkeypatch, tmp_path):
-    guide = (DOCS / "providers.md").read_text().partition("## Add your own")[2]
-    for name, content in re.findall(r"`([\w/]+\.\w+)`:\n\n```\w+\n(.*?)```", guide, re.DOTALL):
+    guide = pages.section("providers.md", "## Add your own")
+    for name, content in pages.files(guide).items():
         write(name, content)
     command = re.search(r"PYTHONPATH=\. absc (.*)", guide)[1].split()
     monkeypatch.syspath_prepend(tmp_path)

@@ -3,7 +3,6 @@
 import base64
 import json
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
 import wandb
@@ -18,28 +17,45 @@ OWN_DATA = ["data=custom", f"data.train={paths.BUNDLED / 'demo/train.csv'}"]
 JOB = ["logger=wandb", "trees=position", "trainer.max_epochs=1"]
 
 
+class Server:
+    def __init__(self):
+        self.address, self.bodies, self.keys, self.runs = None, [], set(), set()
+
+    def answer(self, method, path, headers, body):
+        self.bodies.append(body)
+        if credentials := headers.get("Authorization", "").partition("Basic ")[2]:
+            self.keys.add(base64.b64decode(credentials).decode().partition(":")[2])
+        content = {"data": self._query(**json.loads(body))} if path == "/graphql" else {}
+        return 200, {"Content-Type": "application/json"}, json.dumps(content).encode()
+
+    def _query(self, query, variables=None, **_):
+        if "upsertBucket" in query:
+            entity, project = variables["entity"], variables["project"]
+            self.runs.add((entity, project))
+            project = {"name": project, "entity": {"name": entity or "me"}}
+            run = {"id": "1", "name": variables["name"], "displayName": "run", "project": project}
+            return {"upsertBucket": {"bucket": run, "inserted": True}}
+        if "createRunFiles" in query:
+            files = [{"name": n, "uploadUrl": f"{self.address}/put"} for n in variables["files"]]
+            return {"createRunFiles": {"runID": "1", "uploadHeaders": [], "files": files}}
+        if "createArtifact" in query:
+            artifact = {"id": "1", "state": "COMMITTED", "artifactSequence": {}}
+            return {"createArtifact": {"artifact": artifact}}
+        viewer = {"id": "1", "entity": "me", "username": "me", "teams": {"edges": []}}
+        return {"viewer": viewer, "project": None}
+
+    def has_seen(self, text):
+        return any(text.encode() in body for body in self.bodies)
+
+
 @pytest.fixture
 def server(tmp_path, monkeypatch):
-    seen = SimpleNamespace(requests=0, keys=set(), runs=[], address=None)
-
-    def answer(method, path, headers, body):
-        seen.requests += 1
-        if credentials := headers.get("Authorization", "").partition("Basic ")[2]:
-            seen.keys.add(base64.b64decode(credentials).decode().partition(":")[2])
-        data = {"viewer": {"id": "1", "entity": "me", "username": "me", "teams": {"edges": []}}}
-        if b"upsertBucket" in body:
-            given = json.loads(body)["variables"]
-            seen.runs.append((given["entity"], given["project"]))
-            project = {"name": given["project"], "entity": {"name": given["entity"] or "me"}}
-            bucket = {"id": "1", "name": given["name"], "displayName": "run", "project": project}
-            data = {"upsertBucket": {"bucket": bucket, "inserted": True}}
-        return 200, {"Content-Type": "application/json"}, json.dumps({"data": data}).encode()
-
+    seen = Server()
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("NETRC", str(tmp_path / "netrc"))
     monkeypatch.setenv("WANDB_CONFIG_DIR", str(tmp_path / "config"))
     monkeypatch.setenv("no_proxy", "127.0.0.1")
-    with serving(answer) as seen.address:
+    with serving(seen.answer) as seen.address:
         monkeypatch.setenv("WANDB_BASE_URL", seen.address)
         wandb.teardown()
         yield seen
@@ -62,8 +78,9 @@ def test_a_login_is_found_and_the_project_and_entity_are_wandbs(server, train, m
     monkeypatch.setenv("WANDB_ENTITY", "team")
     train(*JOB, *OWN_DATA)
     assert f"W&B run: {server.address}/team/theirs/runs/" in train.err
-    assert (server.keys, set(server.runs)) == ({KEY}, {("team", "theirs")})
-    assert tables() == {"confusion"}
+    assert (server.keys, server.runs) == ({KEY}, {("team", "theirs")})
+    assert server.has_seen("nPredictions")  # The confusion matrix did arrive.
+    assert not server.has_seen(" the ")
 
 
 @pytest.mark.parametrize("mode", ["offline", "disabled"])
@@ -71,7 +88,7 @@ def test_wandbs_own_switch_keeps_a_run_off_the_network(server, train, monkeypatc
     monkeypatch.setenv("WANDB_API_KEY", KEY)
     wandb_command(mode)
     train(*JOB)
-    assert server.requests == 0
+    assert not server.bodies
     assert ("W&B is offline (as asked)" in train.err) == (mode == "offline")
     assert bool(tables()) == (mode == "offline")
 
@@ -81,10 +98,11 @@ def test_the_loggers_settings_come_before_wandbs(server, train, monkeypatch):
     monkeypatch.setenv("WANDB_PROJECT", "theirs")
     wandb_command("offline")
     train(*JOB, "logger.mode=online", "logger.project=mine")
+    assert server.has_seen(" the ")  # The demo corpus is public.
     assert {project for _, project in server.runs} == {"mine"}
 
 
 def test_own_text_is_logged_if_asked_and_no_key_means_offline(server, train):
     train(*JOB, *OWN_DATA, "logger.text=true")
     assert "W&B is offline (no credentials)" in train.err
-    assert (server.requests, tables()) == (0, {"confusion", "predictions"})
+    assert (server.bodies, tables()) == ([], {"confusion", "predictions"})

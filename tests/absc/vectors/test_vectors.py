@@ -10,6 +10,7 @@ from sklearn.decomposition import PCA
 from absc.vectors.contextual import BertFeatures
 from absc.vectors.static import SpacyVectors, WordpieceVectors
 from absc.vectors.text_table import FileVectors, glove_vectors
+from tests.read_only import read_only_copy
 from trees import InputError
 from trees.encoder.checkpoint import Checkpoint
 
@@ -36,6 +37,19 @@ def test_frozen_features_are_the_stock_states_and_are_computed_once(bert, combin
     later = BertFeatures(Checkpoint(bert), [1, 3], combine)
     later.embed = None
     assert torch.equal(later.embed_corpus(texts)[0], found[0])
+
+
+def test_a_read_only_feature_cache_is_read_with_one_warning(bert, tmp_path, monkeypatch, caplog):
+    monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path))
+    features, texts = BertFeatures(Checkpoint(bert), [-1]), [["the", "soup"]]
+    (stored,), (new,) = features.embed_corpus(texts), features.embed([["tea"]])
+    with read_only_copy(tmp_path) as cache:
+        monkeypatch.setenv("ABSC_CACHE_DIR", str(cache))
+        for _ in range(2):
+            assert torch.equal(features.embed_corpus([["tea"]])[0], new)
+        features.embed = None
+        assert torch.equal(features.embed_corpus(texts)[0], stored)
+    assert caplog.text.count("Cannot write to the cache") == 1
 
 
 TABLE = "the 1 2\n. . . 3 4\nsoup 5 6\nSoup 0 0\nRome 7 8\n"
