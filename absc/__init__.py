@@ -2,13 +2,24 @@
 
 from typing import TYPE_CHECKING, Any
 
-from absc.api import RunResult, load, probe, report, train
+from absc.api import Evaluation, RunResult, evaluate, load, probe, report, train
 from trees.errors import InputError
 
 if TYPE_CHECKING:
     from absc.models.model import Model, View
 
-__all__ = ["InputError", "Model", "RunResult", "View", "load", "probe", "report", "train"]
+__all__ = [
+    "Evaluation",
+    "InputError",
+    "Model",
+    "RunResult",
+    "View",
+    "evaluate",
+    "load",
+    "probe",
+    "report",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
     from absc.prediction.predictor import Predictor
-    from absc.reports.summary import Report
+    from absc.reports.report import Report
 
 
 @dataclass(frozen=True)
@@ -19,6 +19,18 @@ class RunResult:
     caveats: list[str]
     details: dict[str, Any]
     folder: Path
+
+
+@dataclass(frozen=True)
+class Evaluation:
+    """A run on labelled data. `details` has `by_class`, `confusion`, `slices` and `alarms`."""
+
+    run: Path
+    scores: dict[str, float]
+    caveats: list[str]
+    details: dict[str, Any]
+    wrong: list[dict[str, Any]] | None  # None if an earlier evaluation in `folder` was kept.
+    folder: Path | None
 
 
 def train(
@@ -40,12 +52,65 @@ def probe(
     return _run("probe", settings or {}, config_dir)
 
 
-def report(folder: str | Path, *, baseline: str | None = None) -> "Report":
-    """The tables of every result below `folder`. `baseline` names the row to compare with."""
-    from absc.reports.collect import find_runs
-    from absc.reports.summary import summarise
+def evaluate(
+    run: str | Path,
+    file: str | Path,
+    *,
+    out: str | Path | None = None,
+    split: str | None = None,
+    labels: Mapping[Any, str | None] | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    skip_invalid: bool = False,
+    device: str = "auto",
+    trees: str | Path | None = None,
+    trust_provider: bool = False,
+) -> Evaluation | list[Evaluation]:
+    """Score a finished run, or give a list for a folder of runs. The last three are as in `load`.
 
-    return summarise(find_runs(Path(folder).expanduser()), baseline)
+    Args:
+        file: labelled examples in any sentiment format, or a corpus such as `arts_laptop`.
+        out: the folder for `result.json`, which `report` reads, and for the wrong examples.
+        split: of a corpus, `test` (the default) or `validation`.
+        labels, columns, skip_invalid: as the `data` settings of these names.
+    """
+    from absc.evaluation.evaluate import evaluate_runs
+    from absc.evaluation.labelled import Source
+    from absc.prediction.locating import locate_run
+
+    root = locate_run(run)
+    scored = evaluate_runs(
+        root,
+        Source(file, split, labels, columns, skip_invalid),
+        Path(out).expanduser() if out else None,
+        lambda folder: load(folder, device=device, trees=trees, trust_provider=trust_provider),
+        Path(trees).expanduser() if trees else None,
+    )
+    found = [
+        Evaluation(folder, result["scores"], result["caveats"], result["details"], wrong, target)
+        for folder, result, wrong, target in scored
+    ]
+    return found[0] if found[0].run == root else found
+
+
+def report(
+    folder: str | Path,
+    *others: str | Path,
+    baseline: str | None = None,
+    validation: bool = False,
+    slices: bool = False,
+) -> "Report":
+    """The tables of every result below the folders.
+
+    Args:
+        baseline: the row or the tree source to compare with.
+        validation: give validation scores, and no test score.
+        slices: also score training runs by the aspects in a sentence.
+    """
+    from absc.reports.report import summarise
+    from absc.runs.finding import find_runs
+
+    runs = [run for root in (folder, *others) for run in find_runs(Path(root).expanduser())]
+    return summarise(runs, baseline, validation, slices)
 
 
 def load(

@@ -19,6 +19,7 @@ _HYDRA_COMMANDS = {
     "adapt": "continue an encoder's pre-training on the text of a domain",
 }
 _PLAIN_COMMANDS = {
+    "evaluate": "score trained runs on a labelled file or a corpus",
     "report": "make tables from the results under a folder",
     "predict": "label a file or a text with a trained run",
     "show": "draw a sentence's impact map and tree",

@@ -4,31 +4,39 @@ import logging
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
-from absc.reports.collect import find_runs
-from absc.reports.files import write_report
+import absc
 from absc.reports.render import FORMATS
-from absc.reports.summary import summarise
+from absc.reports.sheets import alarms
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("folder", type=Path)
-    parser.add_argument("--baseline", metavar="ROW", help="the row to compare with (position)")
-    parser.add_argument("--format", choices=["text", "markdown", "latex", "csv"], default="text")
-    parser.add_argument("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
-    parser.add_argument("--out", type=Path, metavar="FOLDER", help="also write every format here")
+    add = parser.add_argument
+    add("folder", type=Path, nargs="+")
+    add("--baseline", metavar="ROW", help="the row or tree source to compare with (position)")
+    add("--validation", action="store_true", help="show validation scores, and no test score")
+    add("--slices", action="store_true", help="also score training runs by aspects a sentence")
+    add("--format", choices=list(FORMATS), default="text")
+    add("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
+    add("--out", type=Path, metavar="FOLDER", help="also write every format here")
 
 
 def run(options: Namespace) -> None:
-    report = summarise(find_runs(options.folder), options.baseline)
-    render, _ = FORMATS[options.format]
-    print(render(report), end="")
-    for problem in report.problems if options.format == "csv" else []:
-        log.warning("%s", problem)
+    report = absc.report(
+        *options.folder,
+        baseline=options.baseline,
+        validation=options.validation,
+        slices=options.slices,
+    )
+    print(report.render(options.format), end="")
+    if options.format == "csv":
+        for line in [*report.problems, *(a for table in report.tables for a in alarms(table))]:
+            log.warning("%s", line)
+    if not report.tables and not report.problems:
+        kind = "validation scores" if options.validation else "scores"
+        log.warning("None of these runs has %s to show.", kind)
     if options.out:
-        write_report(report, options.out)
+        report.write(options.out)
     if options.plot:
-        from absc.reports.plot import plot_report
-
-        plot_report(report, options.plot)
+        report.plot(options.plot)

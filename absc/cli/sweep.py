@@ -73,17 +73,16 @@ def reporting() -> Iterator[None]:
 def _report() -> None:
     if not _planned:
         return
-    from absc.reports import render
-    from absc.reports.files import write_report
-    from absc.reports.summary import summarise
+    from absc.reports.records import COLUMNS, records
+    from absc.reports.report import summarise
 
-    report = summarise(dict.fromkeys(job.folder for job in _planned))
-    print("\n" + render.text(report), end="", flush=True)
+    report = summarise(job.folder for job in _planned)
+    print(f"\n{report}", end="", flush=True)
     first = _planned[0]
     folder = first.root / "report"
-    write_report(report, folder)
+    report.write(folder)
     log.info("The report is in %s", folder)
     if report.tables:
         identity = {"name": "report", "job_type": "report"}
         with open_tracker(first.settings.logger, folder, **identity) as tracker:
-            tracker.log_table("summary", *render.records(report))
+            tracker.log_table("summary", COLUMNS, records(report.tables))

@@ -1,58 +1,66 @@
-"""A paired interval that covers both the choice of seeds and the choice of test sentences."""
+"""Intervals that cover both the choice of seeds and the choice of test sentences."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import stdtrit
 
-_RESAMPLES = 400
+from absc.reports.resampling import Resampled
+
+_POWER = 0.8
 
 
 @dataclass(frozen=True)
-class Difference:
+class Estimate:
+    """A score, or a difference between two.
+
+    Attributes:
+        margin: half the 95% interval. One seed of a trained model gives none.
+        detectable: the true difference for which four such intervals in five would exclude 0.
+        sentence_margin: half the 95% interval over test sentences alone, if there is no other.
+    """
+
     mean: float
-    margin: float | None  # Half the 95% interval. One seed gives none.
+    margin: float | None = None
+    detectable: float | None = None
+    sentence_margin: float | None = None
+
+    @property
+    def ends(self) -> tuple[float, float] | None:
+        return None if self.margin is None else (self.mean - self.margin, self.mean + self.margin)
+
+    @property
+    def excludes_zero(self) -> bool:
+        return self.margin is not None and abs(self.mean) > self.margin
 
 
-def paired_difference(
-    score: str, gold: np.ndarray, sentences: np.ndarray, ours: np.ndarray, baseline: np.ndarray,
-    classes: int,
-) -> Difference:  # fmt: skip
-    """`gold` and `sentences` are [examples]; `ours` and `baseline` are [seeds, examples].
+def estimate(
+    ours: Sequence[Resampled], baseline: Sequence[Resampled] = (), *, is_trained: bool = True
+) -> Estimate:
+    """The mean over seeds of `ours`, less the same seeds of `baseline`.
 
     The variance has a part from sentences, found by resampling them whole, and a part from
     seeds. Both hold the noise of single predictions, which is therefore taken out once.
     """
-    count, seeds = int(sentences.max()) + 1, len(ours)
-    draws = np.random.default_rng(0).multinomial(count, np.full(count, 1 / count), _RESAMPLES)
-    weights = np.vstack([np.ones(count), draws])[:, sentences]
-    gaps = np.array(
-        [
-            _scores(score, gold, own, weights, classes)
-            - _scores(score, gold, other, weights, classes)
-            for own, other in zip(ours, baseline, strict=True)
-        ]
-    )
-    observed, resampled = gaps[:, 0], gaps[:, 1:]  # [seeds] and [seeds, resamples]
-    if seeds < 2:
-        return Difference(float(observed.mean()), None)
+    values = np.array([own.values for own in ours])
+    if baseline:
+        values -= np.array([other.values for other in baseline])
+    observed, resampled = values[:, 0], values[:, 1:]  # [seeds] and [seeds, resamples]
+    mean, seeds, sentences = float(observed.mean()), len(values), ours[0].sentences
+    if sentences < 2:
+        return Estimate(mean)
 
-    from_seeds = observed.var(ddof=1) / seeds
     from_sentences = resampled.mean(axis=0).var(ddof=1)
-    counted_twice = (resampled - observed[:, None]).var(axis=0, ddof=1).mean() / seeds
-    variance = from_sentences + max(from_seeds - counted_twice, 0)
-    # Satterthwaite's degrees of freedom: few seeds estimate their own variance poorly.
-    doubt = from_seeds**2 / (seeds - 1) + from_sentences**2 / max(count - 1, 1)
-    freedom = max(variance**2 / doubt, min(seeds, max(count, 2)) - 1) if doubt else 1
-    return Difference(float(observed.mean()), float(stdtrit(freedom, 0.975) * np.sqrt(variance)))
-
-
-def _scores(
-    score: str, gold: np.ndarray, predicted: np.ndarray, weights: np.ndarray, classes: int
-) -> np.ndarray:
-    """The score under each row of `weights` [samples, examples]."""
-    if score == "accuracy":
-        return weights @ (gold == predicted) / weights.sum(axis=1)
-    is_gold, is_predicted = np.eye(classes)[gold], np.eye(classes)[predicted]
-    hits, either = weights @ (is_gold * is_predicted), weights @ (is_gold + is_predicted)
-    return (2 * hits / np.maximum(either, 1)).mean(axis=1)
+    variance, freedom = from_sentences, sentences - 1
+    if seeds > 1:
+        from_seeds = observed.var(ddof=1) / seeds
+        counted_twice = (resampled - observed[:, None]).var(axis=0, ddof=1).mean() / seeds
+        variance = from_sentences + max(from_seeds - counted_twice, 0)
+        # Satterthwaite's degrees of freedom: few seeds estimate their own variance poorly.
+        doubt = from_seeds**2 / (seeds - 1) + from_sentences**2 / (sentences - 1)
+        freedom = max(variance**2 / doubt, min(seeds, sentences) - 1) if doubt else 1
+    margin, beyond = map(float, stdtrit(freedom, [0.975, _POWER]) * np.sqrt(variance))
+    if seeds == 1 and is_trained:
+        return Estimate(mean, sentence_margin=margin)
+    return Estimate(mean, margin, margin + beyond if variance else None)

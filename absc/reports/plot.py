@@ -1,47 +1,144 @@
-"""A report as a picture: scores, and beside them the paired differences."""
+"""A report as a picture: a strip of panels for each of its parts."""
 
 import textwrap
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from matplotlib.axes import Axes
+from matplotlib.figure import SubFigure
 
 from absc.output.drawing import figure_file
 from absc.output.escaping import terminal
-from absc.output.scores import SCORE_NAMES
-from absc.reports.summary import Report, Table
+from absc.reports.quality import Quality, qualities
+from absc.reports.tables import Row, Table, score_name
 from trees.errors import InputError
 
+_Panel = Callable[[Axes, Table], None]
+_MARKERS = "osD^vP*X"
 
-def plot_report(report: Report, path: Path) -> None:
-    if not report.tables:
+
+@dataclass(frozen=True)
+class _Strip:
+    title: str
+    inches: float
+    draw: Callable[[SubFigure], None]
+
+
+def plot_tables(tables: list[Table], path: Path) -> None:
+    if not tables:
         raise InputError("No run has finished, so there is nothing to plot.")
-    heights = [1.5 + 0.35 * len(table.rows) for table in report.tables]
-    with figure_file(path, (12, sum(heights))) as figure:
-        strips = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
-        for strip, table in zip(strips, report.tables, strict=True):
-            panels = [(score, False) for score in table.scores]
-            panels += [(score, True) for score in table.scores if table.baseline]
-            axes = strip.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-            for panel, (score, is_difference) in zip(axes, panels, strict=True):
-                (_differences if is_difference else _means)(panel, table, score)
-                panel.grid(axis="x", alpha=0.3)
-            axes[0].set_yticks(range(len(table.rows)), [terminal(row.label) for row in table.rows])
-            axes[0].set_ylim(len(table.rows) - 0.5, -0.5)
-            title = terminal("; ".join([table.title, *table.caveats]))
-            strip.suptitle(textwrap.fill(title, 140), fontsize=10)
+    strips = [strip for table in tables for strip in _strips(table, qualities(table, tables))]
+    heights = [strip.inches for strip in strips]
+    with figure_file(path, (13, sum(heights))) as figure:
+        places = figure.subfigures(len(heights), squeeze=False, height_ratios=heights)[:, 0]
+        for place, strip in zip(places, strips, strict=True):
+            strip.draw(place)
+            place.suptitle(textwrap.fill(terminal(strip.title), 150), fontsize=10)
 
 
-def _means(axes: Axes, table: Table, score: str) -> None:
-    means = [100 * row.means[score] for row in table.rows]
-    spreads = [100 * row.deviations.get(score, 0) for row in table.rows]
-    axes.errorbar(means, range(len(means)), xerr=spreads, fmt="o", capsize=3)
-    axes.set_xlabel(f"{SCORE_NAMES[score]}, mean ± s.d.")
+def _strips(table: Table, found: list[Quality]) -> Iterator[_Strip]:
+    def of_rows(title: str, panels: list[_Panel]) -> _Strip:
+        return _Strip(title, 1.5 + 0.28 * len(table.rows), partial(_rows, table, panels))
+
+    def gaps(scores: list[str]) -> list[_Panel]:
+        shown = [score for score in scores if any(score in row.differences for row in table.rows)]
+        return [partial(_differences, score) for score in shown]
+
+    def means(scores: list[str]) -> list[_Panel]:
+        return [partial(_means, score) for score in scores]
+
+    title = "; ".join([table.title, *table.caveats, *table.notes])
+    first, second = means([*table.validation, *table.scores]), gaps(table.scores)
+    against = {row.baseline.against for row in table.rows if row.baseline}
+    less = f"Δ from {table.baseline}"
+    if len(against) > 1:
+        less += ", or from the row's own model with those trees"
+    if len(first) + len(second) <= 4:
+        yield of_rows(f"{title}; {less}" if second else title, first + second)
+    else:
+        yield of_rows(title, first)
+        if second:
+            yield of_rows(less, second)
+    if slices := list(table.slices):
+        subject = f"{less}, in accuracy by slice" if gaps(slices) else "Accuracy by slice"
+        yield of_rows(subject, gaps(slices) or means(slices))
+    if table.grid or found:
+        probed = f", and their quality on {found[0].title}" if found else ""
+        yield _Strip(f"{table.title}: tree sources{probed}", 4, partial(_sources, table, found))
 
 
-def _differences(axes: Axes, table: Table, score: str) -> None:
+def _rows(table: Table, panels: list[_Panel], place: SubFigure) -> None:
+    axes = place.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for own, panel in zip(axes, panels, strict=True):
+        panel(own, table)
+        own.grid(alpha=0.3)
+    labels = [terminal(row.label) + " (alarm)" * bool(row.alarms) for row in table.rows]
+    axes[0].set_yticks(range(len(labels)), [textwrap.fill(label, 60) for label in labels])
+    axes[0].set_ylim(len(labels) - 0.5, -0.5)
+
+
+def _means(score: str, axes: Axes, table: Table) -> None:
+    for place, row in enumerate(table.rows):
+        if score in row.means:
+            mean, spread = _percent(row, score)
+            axes.errorbar(mean, place, xerr=spread, fmt="o", capsize=3, color="C0")
+    has_spread = any(score in row.deviations for row in table.rows)
+    axes.set_xlabel(score_name(score) + "\nmean ± s.d." * has_spread)
+
+
+def _differences(score: str, axes: Axes, table: Table) -> None:
     axes.axvline(0, color="grey")
     for place, row in enumerate(table.rows):
         if gap := row.differences.get(score):
             margin = None if gap.margin is None else 100 * gap.margin
-            axes.errorbar(100 * gap.mean, place, xerr=margin, fmt="o", capsize=3, color="C1")
-    axes.set_xlabel(terminal(f"{SCORE_NAMES[score]} minus {table.baseline}, 95%"))
+            face = "C1" if gap.excludes_zero else "white"
+            axes.errorbar(
+                100 * gap.mean, place, xerr=margin, fmt="o", capsize=3, color="C1", mfc=face
+            )
+            if gap.sentence_margin:  # From one seed.
+                ends = [100 * (gap.mean + side * gap.sentence_margin) for side in (-1, 1)]
+                axes.plot(ends, [place, place], ":", color="C1", zorder=1)
+    axes.set_xlabel(f"Δ {score_name(score)}\n95% interval")
+
+
+def _sources(table: Table, found: list[Quality], place: SubFigure) -> None:
+    """The first score of each model, by tree source and against each measure of quality."""
+    score = table.scores[0]
+    families: dict[str, list[Row]] = {}
+    for row in sorted(table.rows, key=lambda row: row.family):
+        if row.trees:
+            families.setdefault(row.family, []).append(row)
+    places: list[dict[str, float]] = [{s: n for n, s in enumerate(table.sources)}] * bool(
+        table.grid
+    )
+    places += [{s: 100 * value for s, value in own.by_source.items()} for own in found]
+    labels = [""] * bool(table.grid) + [f"Tree quality: {score_name(own.score)}" for own in found]
+    axes = place.subplots(1, len(places), sharey=True, squeeze=False)[0]
+    for panel, at, label in zip(axes, places, labels, strict=True):
+        # Models stand slightly apart, or their bars would hide each other.
+        step = (max(at.values()) - min(at.values())) * 0.012
+        for number, (family, rows) in enumerate(families.items()):
+            shift = step * (number - (len(families) - 1) / 2)
+            points = [(at[r.trees] + shift, *_percent(r, score)) for r in rows if r.trees in at]
+            if points:
+                x, y, spread = zip(*points, strict=True)
+                style = _MARKERS[number % len(_MARKERS)]
+                name, colour = terminal(family), f"C{number}"
+                panel.errorbar(x, y, spread, fmt=style, capsize=2, label=name, color=colour)
+        names = [terminal(source) for source in at]
+        if label:
+            panel.secondary_xaxis("top").set_xticks(
+                list(at.values()), names, rotation=45, ha="left"
+            )
+        else:
+            panel.set_xticks(list(at.values()), names)
+        panel.set_xlabel(label)
+        panel.grid(axis="y", alpha=0.3)
+    axes[0].set_ylabel(f"{score_name(score)}, mean ± s.d.")
+    axes[-1].legend(*axes[0].get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _percent(row: Row, score: str) -> tuple[float, float]:
+    return 100 * row.means[score], 100 * row.deviations.get(score, 0)

@@ -1,105 +1,139 @@
-"""The figures of a report, apart from how they are shown."""
+"""From a comparison to its table."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass
-from pathlib import Path
+from collections import defaultdict
+from dataclasses import replace
 from statistics import fmean, stdev
 
-import numpy as np
+from absc.reports import pairing
+from absc.reports.intervals import estimate
+from absc.reports.naming import differ_in_hyperparameters
+from absc.reports.systems import Comparison, System
+from absc.reports.tables import VALIDATION, Contrast, Row, Table, score_name
 
-from absc.reports.collect import Comparison, System, collect
-from absc.reports.intervals import Difference, paired_difference
-from trees.errors import InputError
-
-_DEFAULT_BASELINE = "position"
-
-
-@dataclass(frozen=True)
-class Row:
-    label: str
-    seeds: int
-    means: dict[str, float]
-    deviations: dict[str, float]  # Empty for one seed.
-    differences: dict[str, Difference]  # Empty for the baseline, and for probes.
-    paired_seeds: int
-    tree_statistics: dict[str, float]
+_DECIDING = ("pair_f1", "macro_f1")  # The first that every row has ranks them, as in training.
 
 
-@dataclass(frozen=True)
-class Table:
-    title: str
-    rows: list[Row]
-    baseline: str | None
-    caveats: list[str]
+def tabulate(comparison: Comparison, baseline: str | None) -> Table:
+    systems, first = comparison.systems, comparison.systems[0].sample
+    is_tuned = differ_in_hyperparameters(systems)
+    prefix = "" if first.is_validation else VALIDATION
+    values = {system: _values(system, with_validation=is_tuned) for system in systems}
+    shared = [name for name in _DECIDING if all(prefix + name in own for own in values.values())]
+    ranked_by = shared[0] if shared and (is_tuned or first.is_validation) else None
+    if ranked_by:
+        systems = sorted(systems, key=lambda system: -fmean(values[system][prefix + ranked_by]))
+    reference = pairing.reference_of(systems, baseline)
+    if not ranked_by:
+        systems = _in_reading_order(systems, reference)
 
-    @property
-    def scores(self) -> list[str]:
-        return list(self.rows[0].means)
-
-
-@dataclass(frozen=True)
-class Report:
-    tables: list[Table]
-    problems: list[str]
-
-
-def summarise(folders: Iterable[Path], baseline: str | None = None) -> Report:
-    """`baseline` is a row's label. By default it is `position`, or else the first row."""
-    comparisons, problems = collect(folders)
-    labels = {system.label for comparison in comparisons for system in comparison.systems}
-    if baseline is not None and baseline not in labels:
-        raise InputError(
-            f"No row is called {baseline!r}. The rows are: {', '.join(sorted(labels))}."
-        )
-    return Report([_table(comparison, baseline) for comparison in comparisons], problems)
-
-
-def _table(comparison: Comparison, baseline: str | None) -> Table:
-    systems = comparison.systems
-    reference = None
-    if len(systems) > 1 and "predictions" in systems[0].sample:
-        by_label = {system.label: system for system in systems}
-        reference = (
-            by_label.get(baseline) if baseline else by_label.get(_DEFAULT_BASELINE, systems[0])
-        )
-    ordered = sorted(systems, key=lambda system: system is not reference)
-    caveats = [caveat for system in systems for caveat in system.sample["caveats"]]
+    rows = [
+        _row(system, values[system], pairing.baseline_of(system, systems, reference, baseline),
+             pairing.control_row(system, systems))
+        for system in systems
+    ]  # fmt: skip
+    names = list(dict.fromkeys(name for row in rows for name in row.means))
+    parts = systems[0].resampled[systems[0].sample.seed]
     return Table(
-        comparison.title,
-        [_row(system, reference) for system in ordered],
-        reference.label if reference else None,
-        list(dict.fromkeys(caveats)),
+        title=comparison.title,
+        task=first.task,
+        protocol=first.heading["protocol"],
+        rows=rows,
+        baseline=reference.label if reference else None,
+        scores=[name for name in names if "/" not in name],
+        validation=[name for name in names if name.startswith(VALIDATION)],
+        slices={name: part.examples for name, part in parts.items() if part.examples},
+        caveats=list(dict.fromkeys(c for s in comparison.systems for c in s.sample.caveats)),
+        notes=_notes(systems, is_tuned, ranked_by),
     )
 
 
-def _row(system: System, reference: System | None) -> Row:
-    runs = list(system.runs.values())
-    scores = {name: [run["scores"][name] for run in runs] for name in system.sample["scores"]}
-    differences, shared = {}, []
-    if reference and reference is not system:
-        shared = sorted(system.runs.keys() & reference.runs.keys())
-        if shared:
-            differences = {name: _difference(name, system, reference, shared) for name in scores}
-    statistics = system.sample["details"].get("trees") or {}
+def _in_reading_order(systems: list[System], reference: System | None) -> list[System]:
+    """The reference first, each model's rows together, and each control after its source."""
+    ordered = sorted(systems, key=lambda system: system is not reference)
+    if len({system.family for system in systems if system.sample.trees}) > 1:
+        families = list(dict.fromkeys(system.family for system in ordered))
+        source = reference.sample.trees if reference else None
+        ordered.sort(key=lambda s: (families.index(s.family), s.sample.trees != source))
+    for system in systems:
+        if (control := pairing.control_row(system, systems)) and control is not reference:
+            ordered.remove(control)
+            ordered.insert(ordered.index(system) + 1, control)
+    return ordered
+
+
+def _values(system: System, with_validation: bool) -> dict[str, list[float]]:
+    """Each score, by seed."""
+    values = defaultdict(list)
+    for seed, run in system.runs.items():
+        own = {VALIDATION + name: v for name, v in run.validation.items() if with_validation}
+        own |= run.scores
+        own |= {name: s.values[0] for name, s in system.resampled[seed].items() if s.examples}
+        for name, value in own.items():
+            values[name].append(float(value))
+    return dict(values)
+
+
+def _row(
+    system: System, values: dict[str, list[float]], baseline: System | None, control: System | None
+) -> Row:
+    sample, runs = system.sample, list(system.resampled.values())
+    means = {name: fmean(own) for name, own in values.items()}
+    intervals = {
+        name: replace(estimate([run[name] for run in runs], is_trained=bool(sample.model)), mean=m)
+        for name, m in means.items()
+        if all(name in run for run in runs)
+    }
+    statistics = [run.tree_statistics for run in system.runs.values() if run.tree_statistics]
     return Row(
-        system.label,
-        len(runs),
-        {name: fmean(values) for name, values in scores.items()},
-        {name: stdev(values) for name, values in scores.items() if len(values) > 1},
-        differences,
-        len(shared),
-        {name: fmean(run["details"]["trees"][name] for run in runs) for name in statistics},
+        label=system.label,
+        model=sample.model,
+        trees=sample.trees,
+        family=system.family_label,
+        seeds=len(runs),
+        means=means,
+        deviations={name: stdev(own) for name, own in values.items() if len(own) > 1},
+        intervals=intervals,
+        baseline=baseline and _contrast(system, baseline),
+        control=control and _contrast(system, control),
+        tree_statistics={n: fmean(own[n] for own in statistics) for n in sample.tree_statistics},
+        alarms=_alarms(system),
     )
 
 
-def _difference(score: str, system: System, reference: System, seeds: list[int]) -> Difference:
-    test = system.sample["predictions"]
-    # The paper protocol takes its accuracy from another checkpoint than its F1.
-    key = "predicted_at_best_accuracy"
-    key = key if score == "accuracy" and key in test else "predicted"
-    ours, baseline = (
-        np.array([side.runs[seed]["predictions"][key] for seed in seeds])
-        for side in (system, reference)
-    )
-    gold, sentences = np.array(test["gold"]), np.array(test["sentence"])
-    return paired_difference(score, gold, sentences, ours, baseline, len(test["labels"]))
+def _contrast(system: System, other: System) -> Contrast | None:
+    seeds = sorted(system.runs.keys() & other.runs.keys())
+    ours, theirs = ([side.resampled[seed] for seed in seeds] for side in (system, other))
+    differences = {
+        name: estimate(
+            [run[name] for run in ours],
+            [run[name] for run in theirs],
+            is_trained=bool(system.sample.model),
+        )
+        for name, own in (ours[0] if seeds else {}).items()
+        if all(name in run and run[name].sentences == own.sentences for run in ours + theirs)
+    }
+    return Contrast(other.label, len(seeds), differences) if differences else None
+
+
+def _alarms(system: System) -> list[str]:
+    seeds = defaultdict(list)
+    for seed, run in sorted(system.runs.items()):
+        for alarm in run.alarms:
+            seeds[alarm].append(str(seed))
+    return [f"with seed {', '.join(own)} {alarm}" for alarm, own in seeds.items()]
+
+
+def _notes(systems: list[System], is_tuned: bool, ranked_by: str | None) -> list[str]:
+    notes = pairing.missing_partners(systems)
+    models = {system.sample.model for system in systems if system.sample.trees}
+    if len(models) == 1 and (model := models.pop()):
+        notes.append(f"the trees feed the model {model}")
+    if ranked_by:
+        cause = "differ in hyper-parameters, so they " * is_tuned
+        notes.append(f"the rows {cause}are ranked by validation {score_name(ranked_by)}")
+    elif is_tuned:
+        notes.append(
+            "the rows differ in hyper-parameters and have no validation scores, so choosing "
+            "among them is tuning on the test set"
+        )
+    return notes

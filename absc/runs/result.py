@@ -12,6 +12,7 @@ from absc.runs.released import complete_result
 from trees.errors import InputError
 
 Result = dict[str, Any]
+EVALUATION = "evaluation"  # The task of a result that `absc evaluate` wrote.
 _PACKAGES = ("absc", "torch", "transformers", "pytorch-lightning", "torchmetrics", "spacy", "numpy")
 _REQUIRED = ("task", "identity", "names", "config", "data_hashes", "inputs", "scores", "caveats")
 

@@ -2,65 +2,25 @@ import csv
 import json
 from copy import deepcopy
 from pathlib import Path
-from statistics import fmean, stdev
+from statistics import stdev
 
-import numpy as np
 import pytest
-from scipy import stats
-from sklearn.metrics import f1_score
 
+import absc
 from absc.output import escaping
-from absc.reports.intervals import paired_difference
+from absc.reports.quality import qualities
+from absc.runs.result import read_result
 from tests import ROOT, STORED
-
-
-def simulate(generator, seeds, sentences, seed_spread, sentence_spread):
-    """Two systems, whose gap varies by seed and by sentence, on two aspects a sentence."""
-    numbers = np.repeat(np.arange(sentences), 2)
-    gold = generator.integers(3, size=len(numbers))
-    gap = 0.03 + generator.normal(0, seed_spread, (seeds, 1))
-    gap = gap + generator.choice([-1, 1], sentences)[numbers] * sentence_spread
-
-    def predict(chance):
-        is_right = generator.random((seeds, len(gold))) < chance
-        return np.where(is_right, gold, (gold + generator.integers(1, 3, is_right.shape)) % 3)
-
-    return gold, numbers, predict(0.6 + gap), predict(0.6)
-
-
-@pytest.mark.parametrize("score", ["accuracy", "macro_f1"])
-@pytest.mark.parametrize("spreads", [(0, 0), (0.06, 0), (0, 0.3), (0.03, 0.2)])
-def test_the_interval_covers_the_true_difference(score, spreads):
-    # With balanced classes and even errors, both scores have a true difference of 0.03.
-    generator = np.random.default_rng(0)
-    found = [paired_difference(score, *simulate(generator, 5, 80, *spreads), 3) for _ in range(250)]
-    assert 0.91 <= fmean(abs(gap.mean - 0.03) <= gap.margin for gap in found) <= 0.995
-
-
-def test_with_only_seed_noise_it_is_the_paired_t_interval():
-    gold = np.zeros(1000, dtype=int)
-    accuracies = np.array([0.2, 0.4, 0.6, 0.8, 1.0])
-    ours = (np.arange(1000) % 5 >= 5 * accuracies[:, None] - 0.5).astype(int)
-    gap = paired_difference("accuracy", gold, np.arange(1000) // 5, ours, np.ones_like(ours), 2)
-    low, high = stats.ttest_1samp(accuracies, 0).confidence_interval()
-    assert (gap.mean - gap.margin, gap.mean + gap.margin) == pytest.approx((low, high))
-
-
-def test_the_f1_difference_matches_scikit_learn():
-    gold, numbers, ours, baseline = simulate(np.random.default_rng(0), 1, 50, 0, 0)
-    gap = paired_difference("macro_f1", gold, numbers, ours, baseline, 3)
-    first, second = (f1_score(gold, side[0], average="macro") for side in (ours, baseline))
-    assert (gap.mean, gap.margin) == (pytest.approx(first - second), None)
 
 
 @pytest.fixture
 def add(write):
     """Writes a variation of a stored result."""
-    original, written = json.loads((STORED / "run/result.json").read_text()), []
+    original, written = read_result(STORED / "run/result.json"), []
 
     def add_result(name, seed, correct, **changes):
         result = deepcopy(original)
-        result["names"]["trees"] = name
+        result["names"]["trees"] = result["row"]["trees"] = name
         result["config"] |= {"seed": seed, "trees": {"_target_": name}}
         for path, value in changes.items():
             *groups, key = path.split("__")
@@ -106,15 +66,16 @@ def test_unlike_runs_are_never_pooled(cli, add):
     add("a", 6, 50, inputs__trees="other encoder")
     found = rows(cli)
     assert [row["n"] for row in found] == ["1"] * 7
-    assert len({row["table"] for row in found}) == 5
+    assert len({row["table"] for row in found}) == 3
     assert len({(row["table"], row["system"]) for row in found}) == 7
 
 
-def test_a_fine_tuned_row_is_named_after_its_encoder(cli, add):
-    for encoder in ("FacebookAI/roberta-base", "first/tuned", "second/tuned"):
-        add(
-            "unused", 0, 50, names__model="bert", config__model={"name": "bert", "encoder": encoder}
-        )
+def test_a_fine_tuned_row_is_named_after_its_encoder(cli, write):
+    (path,) = STORED.glob("workspace/runs/bert/*/*/result.json")
+    released = json.loads(path.read_text())
+    for number, encoder in enumerate(["FacebookAI/roberta-base", "first/tuned", "second/tuned"]):
+        released["config"]["model"]["encoder"] = encoder
+        write(f"runs/{number}/result.json", json.dumps(released))
     assert [row["system"] for row in rows(cli)] == [
         "roberta-base",
         "tuned model.encoder=first/tuned",
@@ -152,3 +113,194 @@ def test_the_results_page_shows_the_committed_results(cli, name):
     page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
     assert tables
     assert [table for table in tables if table not in page] == []
+
+
+def test_the_figures_are_those_of_the_release(cli):
+    """The golden file is what release 0e1809a printed for the same folder."""
+    golden = list(csv.DictReader((Path(__file__).parent / "released.csv").read_text().splitlines()))
+    printed = cli("report", ROOT / "results/table5", "--format", "csv").out
+    assert printed.startswith(",".join(golden[0]))
+    found = {(r["table"], r["system"], r["score"]): r for r in csv.DictReader(printed.splitlines())}
+    assert len(golden) == 18
+    for old in golden:
+        new = found[old["table"], old["system"], old["score"]]
+        for column, cell in old.items():
+            assert new[column] == cell or float(new[column]) == pytest.approx(float(cell))
+
+
+def test_results_with_no_scores_are_passed_over(cli, add, write):
+    add("a", 0, 50)
+    adapted = {**read_result(Path("runs/0/result.json")), "task": "adapt", "scores": {}, "row": {}}
+    write("runs/adapted/result.json", json.dumps({**adapted, "config": {"seed": 0}}))
+    report = absc.report("runs")
+    assert (len(report.tables), report.problems) == (1, [])
+    assert "None of these runs has scores" in cli("report", "runs/adapted").err
+
+
+@pytest.mark.parametrize(
+    "damage",
+    [{"predictions__sentence": [0]}, {"details__validation": [1]}, {"scores__macro_f1": "high"}],
+)
+def test_a_damaged_result_hides_no_other(add, cli, damage):
+    add("a", 0, 50)
+    add("a", 1, 50, **damage)
+    report = absc.report("runs")
+    assert report.tables[0].rows[0].seeds == 1
+    assert "damaged" in report.problems[0]
+
+
+@pytest.fixture
+def tuned(add):
+    """The size that is best on validation data is the worst on test data."""
+    for hidden, validation, correct in [(8, 0.6, 90), (16, 0.8, 70), (32, 0.7, 80)]:
+        for seed in (0, 1):
+            scores = {"accuracy": validation, "macro_f1": validation}
+            add("a", seed, correct, config__model__hidden=hidden, details__validation=scores)
+
+
+def test_hyperparameters_are_ranked_by_validation_scores(cli, tuned):
+    _, header, _, *lines = cli("report", "runs").out.splitlines()
+    assert header.split()[:5] == ["System", "n", "Val.", "Accuracy", "Val."]
+    assert [line.split()[1] for line in lines[:3]] == [f"model.hidden={n}" for n in (16, 32, 8)]
+    assert any("ranked by validation Macro-F1" in line for line in lines)
+    assert absc.report("runs").tables[0].baseline == "a model.hidden=16"
+
+
+def test_a_report_of_validation_scores_holds_no_test_score(cli, tuned, add):
+    add("a", 0, 90, config__protocol="paper", details__validation={})
+    found = rows(cli, "--validation", "--slices")
+    assert [(float(row["mean"]), row["difference"]) for row in found] == [
+        (v, "") for v in (0.8, 0.7, 0.6)
+    ]
+    printed = cli("report", "runs", "--validation").out
+    assert "split=validation" in printed
+    assert "90.0" not in printed
+    assert "has no validation scores" in printed
+
+
+def test_tuning_with_no_validation_data_is_named(cli, add):
+    for rate in (0.1, 0.2):
+        add("a", 0, 90, config__fit__learning_rate=rate, details__validation={})
+    assert "is tuning on the test set" in cli("report", "runs").out
+
+
+@pytest.fixture
+def study(add):
+    for model, offset in [("pwcn", 0), ("asgcn", 5)]:
+        own = {"row__model": model, "names__model": model, "config__model": {"name": model}}
+        for source, correct in [("spacy", 80), ("random", 60), ("position", 70)]:
+            for seed in (0, 1):
+                add(source, seed, correct + offset + seed, **own)
+
+
+def test_each_model_is_compared_with_itself_and_with_the_others(cli, study):
+    def gaps(*options):
+        found = (row for row in rows(cli, *options) if row["difference"])
+        return {(r["system"], r["baseline"]): round(100 * float(r["difference"])) for r in found}
+
+    assert gaps("--baseline", "random") == {
+        ("pwcn spacy", "pwcn random"): 20,
+        ("pwcn position", "pwcn random"): 10,
+        ("asgcn random", "pwcn random"): 5,
+        ("asgcn spacy", "asgcn random"): 20,
+        ("asgcn position", "asgcn random"): 10,
+    }
+    assert gaps()["asgcn spacy", "asgcn position"] == 10
+    assert gaps("--baseline", "pwcn position")["asgcn spacy", "pwcn position"] == 15
+    printed = cli("report", "runs", "--format", "markdown").out
+    assert "| Model | position | spacy | random |" in printed
+    assert "| asgcn | 75.5 ± 0.7 | 85.5 ± 0.7 | 65.5 ± 0.7 |" in printed
+
+
+def test_other_models_and_vectors_share_a_table_with_an_interval(cli):
+    (table,) = absc.report(ROOT / "results/heldout", ROOT / "results/bert").tables
+    by_label = {row.label: row.differences.get("accuracy") for row in table.rows}
+    assert by_label["eisner vectors=bert"].excludes_zero
+    assert (
+        by_label["eisner vectors=wordpiece"].detectable
+        > by_label["eisner vectors=wordpiece"].margin
+    )
+    assert by_label["roberta-base"].margin is None
+    assert 0 < by_label["roberta-base"].sentence_margin < by_label["roberta-base"].mean
+
+
+def test_span_scores_have_intervals_beside_a_model_without_them(cli, add):
+    add("position", 0, 70)
+    for name, hits in [("a", [2, 0]), ("b", [2, 2])]:
+        for seed in (0, 1):
+            counts = {"span_f1": {"hits": hits * 30, "of": [2] * 60}}
+            add(name, seed, 70, scores__span_f1=sum(hits) / 4, predictions__counts=counts)
+    (table,) = absc.report("runs", baseline="a").tables
+    gap = table.rows[2].differences["span_f1"]
+    assert gap.mean == 0.5
+    assert gap.margin == pytest.approx(2 * 0.5 / 60**0.5, rel=0.15)
+    assert "span_f1" not in table.rows[1].differences
+    assert "Δ Span F1" in cli("report", "runs", "--baseline", "a", "--plot", "a.svg").out
+
+
+def test_alarms_are_raised_for_released_results_too(cli, write):
+    released = json.loads((STORED / "run/result.json").read_text())
+    released["predictions"]["predicted"] = [0] * 100
+    write("runs/result.json", json.dumps(released))
+    assert "with seed 0 predicts one class, 'negative'" in cli("report", "runs").out
+    assert "predicts one class" in cli("report", "runs", "--format", "csv").err
+
+
+def test_a_model_below_the_majority_class_is_named(cli, add):
+    add("poor", 0, 20)
+    add("good", 0, 90)
+    (warning,) = [line for line in cli("report", "runs").out.splitlines() if "Warning" in line]
+    assert "poor with seed 0 does not beat the majority class: its accuracy is 20.0" in warning
+
+
+def test_a_control_stands_beside_its_source_or_is_named_as_missing(cli, add):
+    add("content", 0, 80)
+    add("position", 0, 70)
+    assert "content_control is missing" in cli("report", "runs").out
+    add("spacy", 0, 60)
+    add("content_control", 0, 77)
+    found = rows(cli)
+    assert [row["system"] for row in found] == ["position", "content", "content_control", "spacy"]
+    assert float(found[1]["over_control"]) == pytest.approx(0.03)
+    assert "missing" not in cli("report", "runs").out
+
+
+@pytest.fixture
+def probes(cli, bert, write):
+    """Real probes, on a treebank in which every word hangs from the last."""
+    words = ["the", "soup", "and", "the", "good", "fish", "was", "very", "cold"]
+    blocks = [
+        "".join(
+            f"{n}\t{word}\t_\t_\t_\t_\t{size * (n < size)}\tdep\t_\t_\n"
+            for n, word in enumerate(words[:size], 1)
+        )
+        for size in range(3, 10)
+    ]
+    write("gold.conllu", "\n".join(blocks))
+    data = ["data=treebank", "data.path=gold.conllu", f"impact.model={bert}", "logger=csv"]
+    return lambda trees: cli("probe", "-m", *data, "output_dir=probes", f"trees={trees}")
+
+
+def test_probe_rows_are_paired_and_show_the_control_once(probes):
+    assert "margin over the control" in probes("content,right_chain").out
+    for _ in range(2):
+        (table,) = absc.report("probes").tables
+        chain, content, control = table.rows
+        assert (chain.label, control.label) == ("right_chain", "content_control")
+        for score in table.scores:
+            gap = content.differences[score]
+            assert gap.mean == pytest.approx(content.means[score] - chain.means[score])
+            assert gap.margin is not None
+            over = content.control.differences[score].mean
+            assert over == pytest.approx(content.means[score] - control.means[score])
+        probes("content_control")
+
+
+def test_tree_quality_is_plotted_against_the_sentiment_score(cli, study, probes):
+    probes("left_chain,random")
+    sentiment, probed = tables = absc.report("runs", "probes").tables
+    chain, random = sorted(probed.rows, key=lambda row: row.label)
+    quality = qualities(sentiment, tables)[0]
+    assert quality.by_source == {"position": chain.means["uuas"], "random": random.means["uuas"]}
+    cli("report", "runs", "probes", "--plot", "plot.svg")
+    assert "Tree quality: UUAS" in Path("plot.svg").read_text()

@@ -1,0 +1,146 @@
+"""A result file as a report sees it."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+from absc.config.settings import Settings, flatten, without
+from absc.runs.alarms import alarms
+from absc.runs.result import EVALUATION, Result, experiment_of
+from trees.io.storage import digest
+
+_LOCATIONS = ("path", "train", "dev", "test", "source")
+_SPLITS = ("train", "dev", "test")
+_VALIDATION = {"split": "validation"}
+
+
+@dataclass(frozen=True)
+class Entry:
+    """One seed of one row. Among settings, a name that starts with # holds a hash.
+
+    Attributes:
+        heading: the conditions that its table's title always names.
+        conditions: what must be equal for scores to stand in one table.
+        settings: what else must be equal for them to share a row.
+        choices: the option taken in each config group.
+    """
+
+    task: str
+    seed: int
+    model: str | None
+    trees: str | None
+    choices: dict[str, str]
+    heading: Settings
+    conditions: Settings
+    settings: Settings
+    scores: dict[str, float]
+    validation: dict[str, float]
+    predictions: dict[str, Any]
+    caveats: list[str]
+    alarms: list[str]
+    tree_statistics: dict[str, float]
+
+    @property
+    def is_validation(self) -> bool:
+        """Whether `scores` themselves are of validation data."""
+        return self.heading.items() >= _VALIDATION.items()
+
+    def on_validation(self) -> "Entry | None":
+        """The same run with nothing that depends on test labels, if anything is left."""
+        if self.is_validation:
+            return self
+        if self.task == EVALUATION or not self.validation:
+            return None
+        return replace(
+            self,
+            heading=self.heading | _VALIDATION,
+            scores=self.validation,
+            validation={},
+            predictions={},
+            alarms=[],
+        )
+
+
+def entry_of(result: Result) -> Entry:
+    details, predictions = result["details"], result.get("predictions", {})
+    heading = _heading(result)
+    conditions, settings = _divide(result)
+    return Entry(
+        task=result["task"],
+        seed=int(result["config"]["seed"]),
+        model=result["row"].get("model"),
+        trees=result["row"].get("trees"),
+        choices=result["names"],
+        heading=heading,
+        conditions=conditions | heading,
+        settings=settings,
+        scores=_numbers(result["scores"]),
+        validation={} if heading.get("split") == "validation" else _part(details, "validation"),
+        predictions=predictions,
+        caveats=list(map(str, result["caveats"])),
+        alarms=alarms(predictions) if "gold" in predictions else [],
+        tree_statistics=_part(details, "trees"),
+    )
+
+
+def control_of(entry: Entry, result: Result) -> Entry | None:
+    """The control that a probe scored in the same job."""
+    if not (control := result["details"].get("control")):
+        return None
+    return replace(
+        entry,
+        trees=control["trees"],
+        choices=entry.choices | {"trees": control["trees"]},
+        settings={"#scored_with": digest(entry.settings)},
+        scores=_numbers(control["scores"]),
+        predictions={"counts": entry.predictions.get("control_counts", {})},
+        caveats=[],
+    )
+
+
+def _heading(result: Result) -> Settings:
+    config, hashes = result["config"], result["data_hashes"]
+    if result["task"] == EVALUATION:
+        return {**result["evaluated"], "protocol": config["protocol"]}
+    heading = {"data": result["names"]["data"], "protocol": config["protocol"]}
+    for key in ("every", "train_share"):
+        if config["data"].get(key, 1) != 1:
+            heading[f"data.{key}"] = config["data"][key]
+    is_validation = "dev" in hashes and hashes["dev"] == hashes.get("test")
+    return heading | (_VALIDATION if is_validation else {})
+
+
+def _divide(result: Result) -> tuple[Settings, Settings]:
+    """(conditions, settings)."""
+    names, hashes = result["names"], dict(result["data_hashes"])
+    experiment = without(experiment_of(result), result["seeded"])
+    settings = {group: names[group] for group in ("data", "vectors") if group in names}
+    settings |= {key: value for key, value in flatten(experiment) if not _is_hashed(key)}
+    files = {split: hashes.pop(split, None) for split in _SPLITS}
+    scored = hashes.pop("evaluated", None)
+    settings |= {"#data": digest(files)}
+    settings |= {f"#{name}": value for name, value in (hashes | result["inputs"]).items()}
+
+    shared = {"protocol", "punctuation"}
+    if result["task"] != EVALUATION:  # An evaluation's rows may have learnt from any data.
+        shared |= {"data", "#data"}
+    conditions = {key: settings.pop(key) for key in list(settings) if key.split(".")[0] in shared}
+    # Cutting depends on the model, so the examples are known by their file, order and labels.
+    predictions = result.get("predictions", {})
+    examples = digest([scored, *map(predictions.get, ("labels", "gold", "sentence"))])
+    return {"task": result["task"], **conditions, "#examples": examples}, settings
+
+
+def _is_hashed(key: str) -> bool:
+    """Files are known by their hashes, wherever they lay. Of a second corpus, the name is kept."""
+    group, _, name = key.partition(".")
+    if group == "also_train":
+        return name != "train"
+    return group in ("data", "vectors") and name in _LOCATIONS
+
+
+def _part(details: dict[str, Any], name: str) -> dict[str, float]:
+    return _numbers(details.get(name) or {})
+
+
+def _numbers(scores: dict[str, Any]) -> dict[str, float]:
+    return {name: float(value) for name, value in scores.items()}

@@ -1,0 +1,82 @@
+"""Titles and labels that say no more than it takes to tell tables and rows apart."""
+
+from collections.abc import Iterable, Iterator
+
+from absc.config.settings import Settings
+from absc.reports.entries import Entry
+from absc.reports.systems import Comparison, System, is_of_trees
+
+_GROUPS = ("data", "vectors")  # A choice here makes another system, and is no hyper-parameter.
+
+
+def name_all(comparisons: list[Comparison]) -> None:
+    titles = [_words(c.systems[0].sample.heading | _shared_choices(c)) for c in comparisons]
+    conditions = [comparison.systems[0].sample.conditions for comparison in comparisons]
+    for comparison, title, own in zip(comparisons, titles, conditions, strict=True):
+        twins = [other for twin, other in zip(titles, conditions, strict=True) if twin == title]
+        plain = {key: own[key] for key in _differing(own, twins) if not key.startswith("#")}
+        twins = [other for other in twins if all(other.get(k) == own[k] for k in plain)]
+        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(own, twins)]))
+        _name_rows(comparison)
+
+
+def differ_in_hyperparameters(systems: list[System]) -> bool:
+    """Whether a model appears with two values of a setting, apart from its choice of inputs."""
+    entries = [system.sample for system in systems]
+    return any(
+        not key.startswith("data.")
+        for entry in entries
+        for other in entries
+        if entry.model and entry.choices["model"] == other.choices["model"]
+        for key in _contrast(entry, other)
+    )
+
+
+def _shared_choices(comparison: Comparison) -> Settings:
+    first, *others = (system.sample.settings for system in comparison.systems)
+    return {g: first[g] for g in _GROUPS if g in first and g not in _differing(first, others)}
+
+
+def _name_rows(comparison: Comparison) -> None:
+    entries = [system.sample for system in comparison.systems]
+    needs_model = len({entry.model for entry in entries if entry.trees}) > 1
+    in_title = _shared_choices(comparison)
+    for system, entry in zip(comparison.systems, entries, strict=True):
+        kin = [e for e in entries if e.model == entry.model and (e.model or e.trees == entry.trees)]
+        keys = {key for other in kin for key in _contrast(entry, other)}
+        keys |= set(_GROUPS) - in_title.keys()
+        tags = {key: value for key, value in entry.settings.items() if key in keys}
+        names = [entry.model if needs_model or not entry.trees else None, entry.trees]
+        system.label = " ".join(filter(None, [*names, _words(tags)]))
+        own = _words({key: value for key, value in tags.items() if not is_of_trees(key)})
+        system.family_label = " ".join(filter(None, [entry.model, own]))
+
+    labels = [system.label for system in comparison.systems]
+    for system, label in zip(comparison.systems, labels, strict=True):
+        twins = [e.settings for twin, e in zip(labels, entries, strict=True) if twin == label]
+        system.label = f"{label} {_hashes(system.sample.settings, twins)}".rstrip()
+
+
+def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
+    """The settings that differ, leaving out those that follow from another choice of group."""
+    for key in _differing(entry.settings, [other.settings]):
+        group = key.partition(".")[0]
+        if group == "trees":
+            is_comparable = entry.trees == other.trees
+        else:
+            is_comparable = group not in _GROUPS or entry.choices[group] == other.choices.get(group)
+        if is_comparable and not key.startswith("#"):
+            yield key
+
+
+def _differing(own: Settings, others: Iterable[Settings]) -> list[str]:
+    return [key for key in own if any(other.get(key) != own[key] for other in others)]
+
+
+def _words(settings: Settings) -> str:
+    return " ".join(f"{key.removeprefix('trees.')}={value}" for key, value in settings.items())
+
+
+def _hashes(own: Settings, twins: list[Settings]) -> str:
+    keys = [key for key in _differing(own, twins) if key.startswith("#")]
+    return " ".join(f"{key[1:]}#{str(own[key])[:20]}" for key in keys)
