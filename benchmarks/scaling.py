@@ -34,7 +34,7 @@ def measure(
         with torch.inference_mode():
             readout = Readout(pieces, readings, masking.device)
             sample = pairs[:SAMPLED_PAIRS].to(masking.device)
-            passes.measure_pairs(masking.encoder(readings), readout, sample, masking.memory)
+            passes.measure_pairs(masking.encoder(readings), {readout: sample}, masking.memory)
     else:
         masking.measure(pieces, readings)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss

@@ -1,10 +1,11 @@
 """Impact for a whole corpus: each matrix is computed once, whoever asks first."""
 
-import logging
 from collections import deque
 from collections.abc import Sequence
+from contextlib import ExitStack
 from copy import copy
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
@@ -12,16 +13,12 @@ from filelock import Timeout
 from tqdm import tqdm
 
 from trees.encoder.alignment import Pieces
+from trees.impact.forecast import announce
 from trees.impact.masking import PerturbedMasking
-from trees.impact.methods import METHODS
 from trees.impact.readout import Progress, Reading
 from trees.impact.store import MatrixStore, text_key
 
-log = logging.getLogger(__name__)
-
 Texts = Sequence[Sequence[str]]
-_WORTH_TIMING_PIECES = 100_000
-_LONG_SECONDS = 300
 _BAR = "Impact {percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
 
 
@@ -83,7 +80,7 @@ class CachedImpact:
         pending = [pieces for pieces in dict.fromkeys(texts) if self._missing(pieces, readings)]
         if not pending:
             return
-        self._announce(pending, readings)
+        announce(self.masking, pending, readings)
         cost = sum(map(self.masking.cost, pending))
         with tqdm(
             desc=f"0/{len(pending)} texts",
@@ -94,20 +91,25 @@ class CachedImpact:
             mininterval=1,
             miniters=1,
         ) as bar:
-            queue, elsewhere = deque(pending), list[Pieces]()
+            queue, elsewhere = deque(self.masking.groups(pending, readings)), list[Pieces]()
+            done = 0
             while queue or elsewhere:
                 # Pass over what another process is working on, and wait for it only at the end.
                 wait = not queue
-                pieces = elsewhere.pop() if wait else queue.popleft()
-                goal = bar.n + self.masking.cost(pieces)
-                if not self._compute(pieces, readings, wait, partial(_advance, bar, goal)):
-                    elsewhere.append(pieces)
-                    continue
+                group = [elsewhere.pop()] if wait else queue.popleft()
+                with ExitStack() as claims:
+                    ours = [text for text in group if self._claim(claims, text, readings, wait)]
+                    elsewhere += [text for text in group if text not in ours]
+                    if not ours:
+                        continue
+                    goal = bar.n + sum(map(self.masking.cost, ours))
+                    self._compute(ours, readings, partial(_advance, bar, goal))
                 # Count what the others have finished, or the time left would be that of one worker.
                 for theirs in [text for text in elsewhere if not self._missing(text, readings)]:
                     elsewhere.remove(theirs)
                     goal += self.masking.cost(theirs)
-                done = len(pending) - len(queue) - len(elsewhere)
+                    done += 1
+                done += len(ours)
                 bar.set_description_str(f"{done}/{len(pending)} texts", refresh=False)
                 bar.update(goal - bar.n)
 
@@ -115,42 +117,22 @@ class CachedImpact:
         key = text_key(pieces)
         return [reading for reading in readings if self.store(reading).get(key) is None]
 
-    def _compute(
-        self, pieces: Pieces, readings: list[Reading], wait: bool, progress: Progress
-    ) -> bool:
-        key = text_key(pieces)
+    def _claim(self, claims: ExitStack, text: Pieces, readings: list[Reading], wait: bool) -> bool:
         try:
-            with self.store(readings[-1]).claim(key, wait):
-                if missing := self._missing(pieces, readings):
-                    for reading, matrix in self.masking.measure(pieces, missing, progress).items():
-                        self.store(reading).put(key, matrix)
+            claims.enter_context(self.store(readings[-1]).claim(text_key(text), wait))
         except Timeout:
             return False
         return True
 
-    def _announce(self, pending: list[Pieces], readings: list[Reading]) -> None:
-        masking = self.masking
-        cost = sum(map(masking.cost, pending))
-        if cost < _WORTH_TIMING_PIECES:
-            return
-        rate = masking.seconds_per_piece(readings)
-        if cost * rate < _LONG_SECONDS:
-            return
-        advice = ""
-        for method in METHODS.values():
-            other = sum(map(method().cost, pending))
-            is_possible = masking.is_tuned or not method.needs_tuned_path
-            if other < cost and is_possible and (method.suits_spans or not self._spans):
-                advice += f" impact={method.name} would take about {_duration(other * rate)}."
-        log.warning(
-            "Computing %s impact for %d texts will take about %s. An interrupted run resumes.%s",
-            masking.method, len(pending), _duration(cost * rate), advice,
-        )  # fmt: skip
+    def _compute(self, group: list[Pieces], readings: list[Reading], progress: Progress) -> None:
+        missing = {text: lacks for text in group if (lacks := self._missing(text, readings))}
+        needed = list(dict.fromkeys(chain(*missing.values())))
+        if needed:
+            found = self.masking.measure_group(list(missing), needed, progress)
+            for (text, lacks), matrices in zip(missing.items(), found, strict=True):
+                for reading in lacks:
+                    self.store(reading).put(text_key(text), matrices[reading])
 
 
 def _advance(bar: tqdm, goal: int, pieces: int) -> None:
     bar.update(min(pieces, goal - bar.n))  # The cost of refining is only an estimate.
-
-
-def _duration(seconds: float) -> str:
-    return f"{seconds / 3600:.1f} hours" if seconds > 5400 else f"{max(seconds / 60, 1):.0f} min"

@@ -1,5 +1,7 @@
 """Masked inputs in, features at the masked pieces out: a tuned path and the stock one."""
 
+from collections.abc import Sequence
+from contextlib import suppress
 from typing import Any, Protocol
 
 import torch
@@ -9,6 +11,7 @@ from trees.encoder import int8, kernels
 from trees.encoder.checkpoint import ROBERTA_FAMILY, Checkpoint
 from trees.encoder.layers import Layer
 from trees.encoder.precision import Precision
+from trees.errors import InputError
 from trees.impact.metrics import Metric
 from trees.impact.readout import Features, Reading
 
@@ -18,8 +21,8 @@ _SAMPLE_LENGTH = 24
 
 
 class Encoder(Protocol):
-    def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
-        """Encode `ids` [length] once for each row of `masked` [batch, length].
+    def read(self, ids: Tensor, texts: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+        """Encode the rows `texts` [batch] of `ids` [texts, length], under `masked` [batch, length].
 
         Returns the features of the masked pieces, in the order of `masked.nonzero()`.
         """
@@ -53,17 +56,28 @@ class TunedEncoder:
         if model.device.type == "cpu":
             # Once it has freed a large block, glibc keeps freed activations for the next layer.
             torch.empty(2**25 - 2**16, dtype=torch.uint8)
-        dtype = getattr(torch, precision.dtype)
-        kernel = kernels.portable if precision.quantised else kernels.choose(model.device, dtype)
-        self.layers = [Layer(layer, kernel, dtype) for layer in model.base_model.encoder.layer]
-        self._config = model.config
+        self._checkpoint, self._config = checkpoint, model.config
         self._embeddings = model.base_model.embeddings
         self._head = model.cls if hasattr(model, "cls") else model.lm_head
-        self._mask_id = checkpoint.tokenizer.mask_token_id
-        if precision.quantised:
-            sample = self._embeddings(input_ids=_sample_ids(checkpoint))
-            for layer in self.layers:
-                sample = layer.quantise(sample, model.config.hidden_act)
+        self._first_stock_layer = model.base_model.encoder.layer[0]
+        self.layers = self._open(model.base_model.encoder.layer, precision)
+
+    def first_layer_at(self, precision: Precision) -> Layer | None:
+        """For timing another precision, if this encoder can take it."""
+        with suppress(InputError):
+            return self._open([self._first_stock_layer], precision)[0]
+        return None
+
+    def _open(self, stock: Sequence[Any], precision: Precision) -> list[Layer]:
+        dtype, device = getattr(torch, precision.dtype), next(stock[0].parameters()).device
+        if not precision.quantised:
+            return [Layer(layer, kernels.choose(device, dtype), dtype) for layer in stock]
+        int8.require_support(self._config.hidden_act)
+        layers = [Layer(layer, kernels.portable, dtype) for layer in stock]
+        sample = self._embeddings(input_ids=_sample_ids(self._checkpoint))
+        for layer in layers:
+            sample = layer.quantise(sample, self._config.hidden_act)
+        return layers
 
     def bytes_per_piece(self, length: int) -> int:
         config = self._config
@@ -71,18 +85,17 @@ class TunedEncoder:
         return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
 
     def embed(self, ids: Tensor) -> Tensor:
-        """[length] -> [2, length, width]: each position as written, and as masked."""
-        both = torch.stack([ids, torch.full_like(ids, self._mask_id)])
-        return self._embeddings(input_ids=both)
+        """[texts, length] -> [texts + 1, length, width]: each text, and then masks throughout."""
+        masks = torch.full_like(ids[:1], self._checkpoint.tokenizer.mask_token_id)
+        return self._embeddings(input_ids=torch.cat([ids, masks]))
 
-    def first_projection(self, embedded: Tensor, masked: Tensor) -> Tensor:
-        """The first layer's `project` for each row of `masked` [batch, length].
+    def first_projection(self, embedded: Tensor, sources: Tensor) -> Tensor:
+        """The first layer's `project`, where `sources` [batch, length] picks rows of `embedded`.
 
-        Before any attention a position has only two states, so just those are projected.
+        Before any attention a position is either as written or masked, so just those are projected.
         """
-        positions = torch.arange(masked.shape[1], device=masked.device)
-        both = self.layers[0].project(embedded)
-        return both[:, masked.long(), :, positions].permute(2, 0, 3, 1, 4)
+        positions = torch.arange(sources.shape[1], device=sources.device)
+        return self.layers[0].project(embedded)[:, sources, :, positions].permute(2, 0, 3, 1, 4)
 
     def features(
         self, states: Tensor, true_ids: Tensor, readings: list[Reading], layer: int
@@ -94,12 +107,12 @@ class TunedEncoder:
             if reading.layer == layer
         }
 
-    def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+    def read(self, ids: Tensor, texts: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
         depth = max(reading.layer for reading in readings)
-        true_ids = ids.expand_as(masked)[masked]
-        embedded = self.embed(ids)
-        states = torch.where(masked[:, :, None], embedded[1], embedded[0])
-        shared = self.first_projection(embedded, masked)
+        true_ids = ids[texts][masked]
+        embedded, sources = self.embed(ids), torch.where(masked, len(ids), texts[:, None])
+        states = embedded[sources, torch.arange(ids.shape[1], device=ids.device)]
+        shared = self.first_projection(embedded, sources)
 
         found: dict[Reading, Tensor] = {}
         for number, layer in enumerate(self.layers[: depth - 1], start=1):
@@ -125,13 +138,13 @@ class StockEncoder:
         widths = (config.num_hidden_layers + 16) * config.hidden_size + config.vocab_size
         return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
 
-    def read(self, ids: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+    def read(self, ids: Tensor, texts: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
         needs_head = any(reading.by.needs_head for reading in readings)
         output = (self._model if needs_head else self._model.base_model)(
-            input_ids=torch.where(masked, self._mask_id, ids), output_hidden_states=True
+            input_ids=torch.where(masked, self._mask_id, ids[texts]), output_hidden_states=True
         )
         return {
-            reading: reading.by.of_true_piece(output.logits[masked], ids.expand_as(masked)[masked])
+            reading: reading.by.of_true_piece(output.logits[masked], ids[texts][masked])
             if reading.by.needs_head
             else output.hidden_states[reading.layer][masked]
             for reading in readings

@@ -1,7 +1,6 @@
 """The public face of Perturbed Masking: settings in, impact matrices out."""
 
 import logging
-import time
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -17,6 +16,7 @@ from trees.errors import InputError, require_choice, require_integer
 from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
+from trees.impact.passes import batch_size
 from trees.impact.readout import Progress, Reading, Readout
 
 log = logging.getLogger(__name__)
@@ -29,11 +29,12 @@ class PerturbedMasking:
 
     Args:
         model: a name on the Hugging Face hub, or a folder.
-        method: `exact`, or the `fast` estimate.
+        method: `exact`, the `fast` estimate, or that estimate `refined` at close calls.
         revision: a branch, tag or commit of that name on the hub.
         layer: counted from 1, or from the end if negative.
         metric: `dist` between hidden states, or the drop in the true piece's `prob` or `logit`.
-        refine: with `fast`, how many of each word's strongest partners to recompute exactly.
+        refine: with `fast`, how many of each word's strongest partners to recompute exactly. With
+            `refined`, the exact pairs for each word, where 0 stands for 3.
         precision: of the products with the weights: `float32`, `bfloat16` or `int8`.
         random_weights: keep the architecture, but draw the weights from `seed`.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
@@ -68,6 +69,7 @@ class PerturbedMasking:
             memory_mb = _CPU_MEMORY_MB if self.device.type == "cpu" else _GPU_MEMORY_MB
         require_integer("impact.memory_mb", memory_mb, least=1)
         self.memory = memory_mb * 2**20
+        self.shares_batches = self.device.type != "cpu"  # One sentence keeps a CPU busy.
         self._random_seed = seed if random_weights else None
 
         self.checkpoint = open_checkpoint(model, revision)
@@ -127,31 +129,42 @@ class PerturbedMasking:
             "precision": self.precision if matmul == "highest" else f"{self.precision}-{matmul}",
         }
 
-    @torch.inference_mode()
     def measure(
         self, pieces: Pieces, readings: list[Reading], progress: Progress | None = None
     ) -> dict[Reading, np.ndarray]:
         """One [units, units] matrix for each reading, from one set of passes."""
-        readout = Readout(pieces, readings, self.device, progress)
-        if pieces.units > 1:
-            self.algorithm.measure(self.encoder(readings), readout, self.memory)
-        return {reading: matrix.cpu().numpy() for reading, matrix in readout.matrices.items()}
+        return self.measure_group([pieces], readings, progress)[0]
+
+    @torch.inference_mode()
+    def measure_group(
+        self, texts: Sequence[Pieces], readings: list[Reading], progress: Progress | None = None
+    ) -> list[dict[Reading, np.ndarray]]:
+        """`measure` for each text of one of the `groups`."""
+        readouts = [Readout(pieces, readings, self.device, progress) for pieces in texts]
+        if with_pairs := [readout for readout in readouts if readout.pieces.units > 1]:
+            self.algorithm.measure(self.encoder(readings), with_pairs, self.memory)
+        return [
+            {reading: matrix.cpu().numpy() for reading, matrix in readout.matrices.items()}
+            for readout in readouts
+        ]
+
+    def groups(self, texts: Sequence[Pieces], readings: list[Reading]) -> list[list[Pieces]]:
+        """Texts of one length that together fill about a batch."""
+        if not self.shares_batches:
+            return [[pieces] for pieces in texts]
+        groups: list[list[Pieces]] = []
+        filling: dict[int, list[Pieces]] = {}
+        for pieces in texts:
+            length = len(pieces.ids)
+            room = length * batch_size(self.encoder(readings), length, self.memory)
+            if length not in filling or sum(map(self.cost, [*filling[length], pieces])) > room:
+                filling[length] = []
+                groups.append(filling[length])
+            filling[length].append(pieces)
+        return groups
 
     def cost(self, pieces: Pieces) -> int:
         return self.algorithm.cost(pieces)
-
-    @torch.inference_mode()
-    def seconds_per_piece(self, readings: list[Reading]) -> float:
-        """Time one typical batch on this machine."""
-        encoder = self.encoder(readings)
-        ids = torch.tensor(self.checkpoint.aligner.align(["a"] * 22).ids, device=self.device)
-        ids = ids[: self.checkpoint.window]
-        masked = torch.eye(len(ids), dtype=torch.bool, device=self.device)
-        masked = masked.repeat(1 if self.device.type == "cpu" else 32, 1)
-        for _ in range(2):  # The first pass warms up.
-            start = time.perf_counter()
-            encoder.read(ids, masked, readings)[readings[0]].cpu()
-        return (time.perf_counter() - start) / masked.numel()
 
     def encoder(self, readings: list[Reading]) -> Encoder:
         need_head = any(reading.by.needs_head for reading in readings)

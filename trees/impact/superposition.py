@@ -12,7 +12,7 @@ from torch import Tensor
 
 from trees.encoder.alignment import Pieces
 from trees.encoder.layers import Layer
-from trees.impact import pair_attention, single_masks
+from trees.impact import pair_attention, passes, single_masks
 from trees.impact.encoders import TunedEncoder
 from trees.impact.readout import Readout
 from trees.impact.single_masks import Block
@@ -64,7 +64,7 @@ def measure(encoder: TunedEncoder, readout: Readout, memory: int, exact_singles:
     Refining compares exact pairs with the single-mask passes, so it needs `exact_singles`.
     """
     units, length = readout.pieces.units, len(readout.ids)
-    embedded = encoder.embed(readout.ids)
+    embedded = encoder.embed(readout.ids[None])
     reach = units if exact_singles else single_masks.REACH
     blocks = single_masks.make_blocks(readout.owners, units, embedded, reach)
     paired = {
@@ -73,7 +73,7 @@ def measure(encoder: TunedEncoder, readout: Readout, memory: int, exact_singles:
         for b, other in enumerate(blocks)
         if a != b or len(own.units) > 1
     }
-    batch_size = max(1, memory // (length * encoder.bytes_per_piece(length)))
+    batch_size = passes.batch_size(encoder, length, memory)
     depth = max(reading.layer for reading in readout.readings)
     work = cost(readout.pieces, exact_singles)
 
@@ -81,7 +81,7 @@ def measure(encoder: TunedEncoder, readout: Readout, memory: int, exact_singles:
         """Also the block's queries, keys and values, [3, units, heads, length, size]."""
         # Projection is affine, so the key of the mean is the mean of the keys.
         if layer is encoder.layers[0]:
-            projected = encoder.first_projection(embedded, block.masked)
+            projected = encoder.first_projection(embedded, block.masked.long())
             usual = layer.project(mean[None])
         else:
             together = layer.project(torch.cat([block.states, mean[None]]))

@@ -24,11 +24,11 @@ class Counting(PerturbedMasking):
     passes = 0
     die_after = None
 
-    def measure(self, *arguments):
+    def measure_group(self, *arguments):
         if self.passes == self.die_after:
             os.kill(os.getpid(), signal.SIGKILL)
         self.passes += 1
-        return super().measure(*arguments)
+        return super().measure_group(*arguments)
 
 
 def passes(model, folder, texts=TEXTS, shipped=None, spans=False, die_after=None, **options):
@@ -52,6 +52,7 @@ def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, monkeypatch):
     variants = [
         *({}, {"layer": 2}, {"metric": "prob"}, {"spans": True}),
         *({"method": "fast"}, {"method": "fast", "refine": 1}),
+        *({"method": "refined"}, {"method": "refined", "refine": 1}),
         *({"precision": "int8"}, {"precision": "bfloat16"}),
         *({"random_weights": True}, {"random_weights": True, "seed": 1}),
     ]
@@ -164,7 +165,7 @@ def test_shards_cover_everything_at_about_equal_cost(bert, tmp_path):
     assert max(costs) < 1.02 * min(costs)
 
 
-@pytest.mark.parametrize("method", ["exact", "fast"])
+@pytest.mark.parametrize("method", ["exact", "fast", "refined"])
 def test_progress_within_a_text_adds_up_to_its_cost(bert, method):
     masking, steps = PerturbedMasking(bert, method, memory_mb=1), []
     pieces = masking.checkpoint.align(["a"] * 18)
@@ -173,12 +174,18 @@ def test_progress_within_a_text_adds_up_to_its_cost(bert, method):
     assert sum(steps) == masking.cost(pieces)
 
 
-def test_a_long_exact_job_says_what_fast_would_take(bert, tmp_path, monkeypatch):
-    said = []
-    monkeypatch.setattr(cache, "_WORTH_TIMING_PIECES", 0)
-    monkeypatch.setattr(cache.log, "warning", lambda text, *values: said.append(text % values))
-    assert 0 < PerturbedMasking(bert).seconds_per_piece([PerturbedMasking(bert).reading]) < 1
-    monkeypatch.setattr(Counting, "seconds_per_piece", lambda *_: 6.0)
-    passes(bert, tmp_path, [["a"] * 18])  # 171 and 30 passes of 20 pieces.
-    assert "about 5.7 hours" in said[0]
-    assert "impact=fast would take about 60 min" in said[0]
+def test_texts_that_share_batches_are_claimed_and_stored_one_by_one(bert, tmp_path):
+    texts = [["the", word, "was", "cold"] for word in ("soup", "staff", "wine", "a")]
+    masking = Counting(bert)
+    masking.shares_batches = True
+    impact = CachedImpact(masking, tmp_path)
+    store, key = impact.store(impact.reading), text_key(impact.align(texts)[1])
+    rival = FileLock(store.folder / "locks" / key, thread_local=False)
+    with ThreadPoolExecutor() as elsewhere:
+        elsewhere.submit(rival.acquire).result()
+    Timer(0.5, lambda: (store.put(key, np.full((4, 4), 7.0)), rival.release())).start()
+    found = impact.matrices(texts)
+    assert masking.passes == 1
+    assert found[1][0, 0] == 7
+    for number in (0, 2, 3):
+        np.testing.assert_allclose(found[number], masking.impact(texts[number]), atol=1e-4)

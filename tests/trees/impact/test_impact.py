@@ -1,3 +1,4 @@
+from functools import partial
 from itertools import pairwise, product
 
 import numpy as np
@@ -11,6 +12,7 @@ from trees import InputError, PerturbedMasking
 from trees.encoder import kernels
 from trees.encoder.checkpoint import Checkpoint
 from trees.impact import single_masks
+from trees.impact.close_calls import safety
 
 WORDS = ["The", "zyx", "was", "great", ",", "but", "qq", "cold", "."]
 TUNED = ["bert", "roberta"]
@@ -151,6 +153,29 @@ def test_refining_makes_the_strongest_pairs_exact_and_no_others(
     assert abs(fast - exact).max() > 10 * tolerance
     np.testing.assert_allclose(refined, np.where(chosen | chosen.T, exact, fast), atol=tolerance)
     np.testing.assert_allclose(whole, exact, atol=tolerance)
+
+
+@pytest.mark.parametrize("kind", TUNED)
+@pytest.mark.parametrize("metric", ["dist", "logit"])
+def test_refined_spends_its_pairs_and_starts_with_the_closest_calls(
+    encoders, kind, metric, monkeypatch
+):
+    build, words = partial(PerturbedMasking, encoders[kind], metric=metric), [*WORDS, *"abc"]
+    exact, refined = build().impact(words), build("refined", refine=1).impact(words)
+    monkeypatch.setattr(single_masks, "REACH", len(words))
+    estimate = build("fast").impact(words)
+    changed = abs(refined - estimate) > 1e-5
+    changed |= changed.T
+    assert changed.sum() == 2 * len(words)
+    assert changed[safety(estimate) <= np.sort(safety(estimate), axis=None)[15]].all()
+    np.testing.assert_allclose(refined[changed], exact[changed], atol=1e-3)
+
+
+def test_refined_is_exact_where_that_costs_no_more(bert):
+    refined = PerturbedMasking(bert, "refined")
+    np.testing.assert_array_equal(refined.impact(WORDS), PerturbedMasking(bert).impact(WORDS))
+    with pytest.raises(InputError, match="cannot share one set of passes"):
+        refined.measure(refined.checkpoint.align(WORDS), [refined.reading_at(1, "dist")] * 2)
 
 
 @pytest.mark.parametrize("method", ["exact", "fast"])

@@ -17,12 +17,14 @@ class Exact(Method):
 
     def __init__(self, refine: int = 0) -> None:
         if refine:
-            raise InputError("impact.refine improves an estimate, so it needs impact=fast.")
+            raise InputError(
+                "impact.refine improves an estimate, so it needs impact=fast or impact=refined."
+            )
 
     def cost(self, pieces: "Pieces") -> int:
         return pieces.units * (pieces.units + 1) // 2 * len(pieces.ids)
 
-    def measure(self, encoder: "Encoder", readout: "Readout", memory: int) -> None:
+    def measure(self, encoder: "Encoder", readouts: list["Readout"], memory: int) -> None:
         from trees.impact import passes
 
-        passes.measure_pairs(encoder, readout, passes.every_pair(readout), memory)
+        passes.measure_pairs(encoder, {text: passes.every_pair(text) for text in readouts}, memory)

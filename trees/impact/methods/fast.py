@@ -26,18 +26,21 @@ class Fast(Method):
         pairs = min(math.comb(pieces.units, 2), 2 * self.refine * pieces.units // 3)
         return superposition.cost(pieces, exact_singles=self.refine > 0) + pairs * len(pieces.ids)
 
-    def measure(self, encoder: "TunedEncoder", readout: "Readout", memory: int) -> None:
+    def measure(self, encoder: "TunedEncoder", readouts: list["Readout"], memory: int) -> None:
         from trees.impact import passes, superposition
 
+        for readout in readouts:
+            if self.refine:
+                readout.require_one_reading()
+            superposition.measure(encoder, readout, memory, exact_singles=self.refine > 0)
         if self.refine:
-            readout.require_one_reading()
-        superposition.measure(encoder, readout, memory, exact_singles=self.refine > 0)
-        if self.refine:
-            (estimate,) = readout.matrices.values()
-            passes.measure_pairs(encoder, readout, self._strongest(estimate), memory)
+            passes.measure_pairs(
+                encoder, {text: self._strongest(text) for text in readouts}, memory
+            )
 
-    def _strongest(self, estimate: "Tensor") -> "Tensor":
-        """[units, units] -> [pairs, 2]."""
+    def _strongest(self, readout: "Readout") -> "Tensor":
+        """[pairs, 2]."""
+        (estimate,) = readout.matrices.values()
         strength = (estimate + estimate.T).fill_diagonal_(-math.inf)
         strongest = strength.topk(min(self.refine, len(strength) - 1), dim=1).indices
         chosen = strength.new_zeros(strength.shape).bool().scatter_(1, strongest, True)

@@ -40,5 +40,8 @@ class Method(ABC):
         """How many pieces go through the whole encoder, which is what time follows."""
 
     @abstractmethod
-    def measure(self, encoder: Any, readout: "Readout", memory: int) -> None:
-        """Fill the readout of two or more units, using about `memory` bytes for a batch."""
+    def measure(self, encoder: Any, readouts: list["Readout"], memory: int) -> None:
+        """Fill the readouts, using about `memory` bytes for a batch.
+
+        Their texts have the same number of pieces, and two units or more.
+        """

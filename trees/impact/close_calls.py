@@ -1,0 +1,63 @@
+"""Which entries of an estimated matrix could change its tree, if they were a little off.
+
+The tree is that of `InducedTrees` by default: Eisner's, with the bias to short arcs, under the most
+affected word. Stored `impact=refined` matrices depend on every rule here.
+"""
+
+import numpy as np
+
+_TINY = 1e-12
+
+
+def safety(impact: np.ndarray) -> np.ndarray:
+    """[units, units], symmetric: by what share of itself a pair's impact must be off to matter."""
+    impact, positions = impact.astype(float), np.arange(len(impact))
+    totals = impact.sum(axis=1)
+    scores = impact * (1 - abs(positions[:, None] - positions) / (len(impact) + 1))
+    as_arc = _margins(arc_losses(scores, int(totals.argmax())))
+    for_root = _margins(totals.max() - totals[None]).T
+    shares = np.minimum(as_arc, for_root) / abs(impact).clip(min=_TINY)
+    return np.minimum(shares, shares.T)
+
+
+def _margins(losses: np.ndarray) -> np.ndarray:
+    """[choices, options]: each option's loss, and for the best one the loss of its runner-up."""
+    return np.maximum(losses, np.partition(losses, 1, axis=1)[:, 1:2])
+
+
+def arc_losses(scores: np.ndarray, root: int) -> np.ndarray:
+    """[dependents, heads]: how far the best projective tree with that arc is below the best of all.
+
+    These are max-marginals, from Eisner's charts and their outside charts, each [head, far end].
+    """
+    size = len(scores)
+    complete, incomplete = np.zeros((2, size, size))
+    for width in range(1, size):
+        left, right, inner = _spans(size, width)
+        joined = (complete[left, inner] + complete[right, inner + 1]).max(axis=1, keepdims=True)
+        for head, end, child in ((left, right, inner + 1), (right, left, inner)):
+            incomplete[head, end] = joined + scores[end, head]
+            extended = incomplete[head, child] + complete[child, end]
+            complete[head, end] = extended.max(axis=1, keepdims=True)
+
+    around_complete, around_incomplete = np.full((2, size, size), -np.inf)
+    around_complete[root, 0], around_complete[root, -1] = complete[root, -1], complete[root, 0]
+    for width in range(size - 1, 0, -1):
+        left, right, inner = _spans(size, width)
+        for head, end, child in ((left, right, inner + 1), (right, left, inner)):
+            around = around_complete[head, end]
+            np.maximum.at(around_incomplete, (head, child), around + complete[child, end])
+            np.maximum.at(around_complete, (child, end), around + incomplete[head, child])
+        around = np.maximum(
+            around_incomplete[left, right] + scores[right, left],
+            around_incomplete[right, left] + scores[left, right],
+        )
+        np.maximum.at(around_complete, (left, inner), around + complete[right, inner + 1])
+        np.maximum.at(around_complete, (right, inner + 1), around + complete[left, inner])
+    return complete[root, 0] + complete[root, -1] - (around_incomplete + incomplete).T
+
+
+def _spans(size: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two ends [spans, 1] of every span of a width, and its split points [spans, width]."""
+    left = np.arange(size - width)[:, None]
+    return left, left + width, left + np.arange(width)
