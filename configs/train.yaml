@@ -14,6 +14,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 max_words: 100 # Longer text is cut down to the part around the aspect.
+train_share: 1.0 # Train on this share of the training sentences, the same for every seed.
 by_sentence: false # Parse each sentence of a text alone, and join the trees at their roots.
 save_model: true # False keeps only the result, which then counts as finished by itself.
 copy_inputs: true # Copy local encoders, vectors and trees into the run, so that it can move.

@@ -102,9 +102,8 @@ def _heading(result: Result) -> Settings:
     if result["task"] == EVALUATION:
         return {**result["evaluated"], "protocol": config["protocol"]}
     heading = {"data": result["names"]["data"], "protocol": config["protocol"]}
-    for key in ("every", "train_share"):
-        if config["data"].get(key, 1) != 1:
-            heading[f"data.{key}"] = config["data"][key]
+    parts = {"data.every": config["data"].get("every"), "train_share": config.get("train_share")}
+    heading |= {name: value for name, value in parts.items() if value not in (None, 1)}
     is_validation = "dev" in hashes and hashes["dev"] == hashes.get("test")
     return heading | (_VALIDATION if is_validation else {})
 
@@ -122,7 +121,7 @@ def _divide(result: Result) -> tuple[Settings, Settings]:
 
     shared = {"protocol", "punctuation"}
     if result["task"] != EVALUATION:  # An evaluation's rows may have learnt from any data.
-        shared |= {"data", "#data"}
+        shared |= {"data", "#data", "train_share"}
     conditions = {key: settings.pop(key) for key in list(settings) if key.split(".")[0] in shared}
     # Cutting depends on the model, so the examples are known by their file, order and labels.
     predictions = result.get("predictions", {})

@@ -24,7 +24,7 @@ def differ_in_hyperparameters(systems: list[System]) -> bool:
     """Whether a model appears with two values of a setting, apart from its choice of inputs."""
     entries = [system.sample for system in systems]
     return any(
-        not key.startswith("data.")
+        not key.startswith(("data.", "train_share"))
         for entry in entries
         for other in entries
         if entry.model and entry.choices["model"] == other.choices["model"]

@@ -7,7 +7,7 @@ from statistics import fmean
 from typing import Annotated, Any, Literal, Self
 
 import torch
-from pydantic import model_validator
+from pydantic import Field, model_validator
 from pytorch_lightning.loggers import CSVLogger
 
 from absc.config.component import Count, Role
@@ -16,6 +16,7 @@ from absc.config.impact import ImpactSettings
 from absc.config.trees import TreeSettings
 from absc.corpora.corpus import Corpus, load_corpus
 from absc.corpora.joining import with_training_data
+from absc.corpora.sampling import with_share
 from absc.fitting.callbacks import Best
 from absc.fitting.fit import Learner
 from absc.fitting.lightning import Split
@@ -43,6 +44,7 @@ _PAPER_CAVEAT = "paper protocol: chosen on the test set, so the scores are optim
 class Train(Task):
     data: SentimentData
     also_train: SentimentData | None = None
+    train_share: Annotated[float, Field(gt=0, le=1), Role.ADDED] = 1.0
     model: AnyModel
     vectors: AnyVectors
     trees: TreeSettings | None
@@ -77,7 +79,7 @@ class Train(Task):
         return Training(self)
 
     def corpus(self) -> Corpus:
-        corpus = load_corpus(self.protocol, **self.data.model_dump())
+        corpus = with_share(load_corpus(self.protocol, **self.data.model_dump()), self.train_share)
         if self.also_train is None:
             return corpus
         other = load_corpus(self.protocol, **self.also_train.model_dump())
