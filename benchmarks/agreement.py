@@ -1,38 +1,81 @@
-"""How far the estimates' trees are from exact ones, on PUD under the paper protocol."""
+"""How much of exact's trees each method and precision keeps, on PUD. Matrices stay in the cache.
+
+Induced trees are mostly a chain, so the figure to read is that for arcs between non-neighbours.
+"""
 
 import argparse
-from statistics import fmean
+from collections.abc import Callable, Sequence
 
-from absc.config.impact import build_impact
-from absc.config.settings import Settings
-from absc.output.scores import describe
+import numpy as np
+
 from absc.probes.dataset import load_treebank
-from absc.probes.kind import Rules
+from absc.probes.heads import GoldTree
+from absc.probes.paper import eisner_scores
+from benchmarks.impact_choices import CHOICES, add_choices, build
+from trees.decode.eisner import eisner
+from trees.impact.cache import CachedImpact
+from trees.providers.baselines import RightChain
+from trees.providers.content import ContentControl, ContentTrees
 from trees.providers.induced import InducedTrees
+from trees.tree import Tree
 
-VARIANTS: dict[str, Settings] = {
-    "exact": {},
-    "fast": {"method": "fast"},
-    "refine": {"method": "fast", "refine": 3},
+
+def _under_gold_root(impact: CachedImpact, gold: list[GoldTree]) -> list[Tree]:
+    pairs = zip(impact.matrices([tree.words for tree in gold]), gold, strict=True)
+    return [eisner(eisner_scores(matrix, tree.root), tree.root) for matrix, tree in pairs]
+
+
+SOURCES: dict[str, Callable[[CachedImpact, list[GoldTree]], list[Tree]]] = {
+    "eisner": lambda impact, gold: InducedTrees(impact).parse([tree.words for tree in gold]),
+    "eisner, paper protocol": _under_gold_root,
+    "content": lambda impact, gold: ContentTrees(impact).parse([tree.words for tree in gold]),
 }
+
+
+def arcs(trees: Sequence[Tree], shortest: int) -> set[tuple[int, ...]]:
+    """The undirected arcs of at least that length, each with its sentence's number."""
+    return {
+        (number, *sorted(arc))
+        for number, tree in enumerate(trees)
+        for arc in tree.arcs
+        if abs(arc[0] - arc[1]) >= shortest
+    }
+
+
+def kept(found: Sequence[Tree], exact: Sequence[Tree], shortest: int) -> float:
+    return len(arcs(found, shortest) & arcs(exact, shortest)) / len(arcs(exact, shortest))
+
+
+def correlation(found: list[np.ndarray], exact: list[np.ndarray]) -> float:
+    """Over all entries off the diagonals."""
+    entries = [np.concatenate([m[~np.eye(len(m), dtype=bool)] for m in x]) for x in (found, exact)]
+    return float(np.corrcoef(*entries)[0, 1])
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("variants", nargs="*", default=["fast", "refine"], help=", ".join(VARIANTS))
-    parser.add_argument("--every", type=int, default=10)
+    add_choices(parser, default=list(CHOICES))
+    parser.add_argument("--every", type=int, default=10, help="a multiple of 10 has exact shipped")
     options = parser.parse_args()
     treebank = load_treebank(format="conllu", public="pud/PUD.conllu", every=options.every)
-    print(f"{len(treebank.items)} sentences, {sum(map(len, treebank.texts))} words")
+    gold, texts, reference = treebank.items, treebank.texts, build("exact/float32", options.device)
+    exact = {name: source(reference, gold) for name, source in SOURCES.items()}
 
-    exact: list[int] = []
-    for name in ["exact", *options.variants]:
-        impact = build_impact({"model": "google-bert/bert-base-uncased", **VARIANTS[name]})
-        outcome = treebank.probe(InducedTrees(impact), Rules(paper=True))
-        heads = [head for tree in outcome.predicted for head in tree]
-        exact = exact or heads
-        shared = fmean(ours == theirs for ours, theirs in zip(heads, exact, strict=True))
-        print(f"{name:10}{describe(outcome.scores)}; {shared:.1%} of heads as exact", flush=True)
+    def row(name: str, found: list[list[Tree]], last: str = "") -> None:
+        pairs = zip(found, exact.values(), strict=True)
+        cells = "".join(f"{kept(*pair, 2):16.1%} /{kept(*pair, 1):7.1%}" for pair in pairs)
+        print(f"{name:22}{cells}{last}", flush=True)
+
+    print(f"{len(texts)} sentences. Exact's arcs that are kept: between non-neighbours / all.")
+    print(f"{'':22}{''.join(f'{name:>25}' for name in SOURCES)}  Correlation")
+    counts = (f"{len(arcs(trees, 2)):16} /{len(arcs(trees, 1)):7}" for trees in exact.values())
+    print(f"{'Arcs':22}{''.join(counts)}")
+    row("A chain", [RightChain().parse(texts)] * len(SOURCES))
+    row("content_control", [ContentControl().parse(texts)] * len(SOURCES))
+    for choice in options.only:
+        impact = build(choice, options.device)
+        alike = correlation(impact.matrices(texts), reference.matrices(texts))
+        row(choice, [source(impact, gold) for source in SOURCES.values()], f"{alike:13.4f}")
 
 
 if __name__ == "__main__":

@@ -1,75 +1,76 @@
-"""Each method's speed against the textbook loop, timed in turn on every 100th PUD sentence."""
+"""Each method and precision against the textbook loop, timed in turn on every 100th PUD sentence.
+
+The matrices go into the cache, where `agreement` finds them.
+"""
 
 import argparse
-import time
-from collections.abc import Callable, Sequence
+import sys
+from collections.abc import Sequence
 from functools import partial
-from statistics import median
 
 import numpy as np
-import torch
+from torch.profiler import ProfilerActivity, profile
 
 from absc.probes.dataset import load_treebank
+from benchmarks.agreement import correlation
+from benchmarks.impact_choices import CHOICES, add_choices, build, machine, timed
 from benchmarks.textbook import textbook_impact
-from trees.encoder import kernels
 from trees.impact.masking import PerturbedMasking
+from trees.impact.store import text_key
+
+TEXTBOOK = "The textbook loop"
+PRODUCTS = ("aten::addmm", "mkldnn::_linear_pointwise", "onednn::qlinear_pointwise")
 
 
-def product_flops(masking: PerturbedMasking, words: Sequence[str]) -> int:
-    """The operations in the weight products that exact runs. Attention is not counted."""
-    config, pieces = masking.checkpoint.config, masking.checkpoint.align(words)
-    width = config.hidden_size
-    projection = 2 * 3 * width**2
-    layer = projection + 2 * width**2 + 4 * width * config.intermediate_size
-    masked = pieces.units * (pieces.bounds[-1] - pieces.bounds[0])
-    return masking.cost(pieces) * ((masking.depth - 1) * layer - projection) + masked * layer
+def share_of_products(masking: PerturbedMasking, words: Sequence[str]) -> float:
+    """How much of a CPU's time goes to the products with the weights."""
+    with profile(activities=[ProfilerActivity.CPU]) as profiler:
+        masking.impact(words)
+    events = profiler.key_averages()
+    products = sum(event.self_cpu_time_total for event in events if event.key in PRODUCTS)
+    return float(products / sum(event.self_cpu_time_total for event in events))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
+    add_choices(parser, default=list(CHOICES))
     parser.add_argument("--every", type=int, default=100)
-    parser.add_argument("--device", default="auto")
+    parser.add_argument("--profile", action="store_true", help="only profile the median sentence")
     options = parser.parse_args()
     texts = load_treebank(format="conllu", public="pud/PUD.conllu", every=options.every).texts
+    impacts = {choice: build(choice, options.device) for choice in options.only}
+    for choice, impact in impacts.items():
+        impact.masking.impact(texts[0][:6])
+        if options.profile:
+            share = share_of_products(impact.masking, sorted(texts, key=len)[len(texts) // 2])
+            print(f"{choice:22}{share:5.0%} in products", flush=True)
+    if options.profile:
+        return
+
     exact = PerturbedMasking(device=options.device)
-    checkpoint = exact.checkpoint
-    stock = checkpoint.load_encoder().to(exact.device)
-    build = partial(PerturbedMasking, method="fast", device=options.device)
-    methods: dict[str, Callable[[Sequence[str]], np.ndarray]] = {
-        "textbook": lambda words: textbook_impact(
-            stock, checkpoint.align(words), checkpoint.tokenizer.mask_token_id
-        ),
-        "exact": exact.impact,
-        "fast": build().impact,
-        "fast, refine=3": build(refine=3).impact,
-    }
-    for method in methods.values():
-        method(texts[0][:6])
+    stock = exact.checkpoint.load_encoder().to(exact.device)
+    seconds = dict.fromkeys([TEXTBOOK, *impacts], 0.0)
+    matrices: dict[str, list[np.ndarray]] = {name: [] for name in seconds}
+    for number, words in enumerate(texts, start=1):
+        pieces, mask_id = exact.checkpoint.align(words), exact.checkpoint.tokenizer.mask_token_id
+        matrix, spent = timed(partial(textbook_impact, stock, pieces, mask_id), exact.device)
+        matrices[TEXTBOOK].append(matrix)
+        seconds[TEXTBOOK] += spent
+        for choice, impact in impacts.items():
+            matrix, spent = timed(partial(impact.masking.impact, words), exact.device)
+            impact.store(impact.reading).put(text_key(pieces), matrix)
+            matrices[choice].append(matrix)
+            seconds[choice] += spent
+        so_far = ", ".join(f"{name} {spent:.1f} s" for name, spent in seconds.items())
+        print(f"After {number} of {len(texts)}: {so_far}", file=sys.stderr)
 
-    at_hand = [kernels.portable] + [kernels.packed] * torch.backends.mkldnn.is_available()
-    seconds, error, rates = dict.fromkeys(methods, 0.0), 0.0, []
-    for words in texts:
-        matrices = {}
-        for name, method in methods.items():
-            start = time.perf_counter()
-            matrices[name] = method(words)
-            seconds[name] += time.perf_counter() - start
-        error = max(error, abs(matrices["exact"] - matrices["textbook"]).max())
-        rates.append(
-            max(
-                2 * 768 * 768 * 3072 / kernels._seconds(kernel, torch.float32) for kernel in at_hand
-            )
-        )
-
-    print(f"{len(texts)} sentences on {exact.device}, {torch.get_num_threads()} threads")
+    print(f"{len(texts)} sentences, {sum(map(len, texts))} words, on {machine(exact.device)}")
+    print(f"{'':22}{'Seconds':>9}{'Speed':>8}{'Correlation':>13}{'Largest gap':>13}")
     for name, spent in seconds.items():
-        print(f"{name:16}{spent:8.1f} s{seconds['textbook'] / spent:7.2f}x")
-    print(f"Largest gap between exact and textbook: {error:.1e}")
-    if exact.device.type == "cpu":
-        rate = sum(product_flops(exact, words) for words in texts) / seconds["exact"]
-        print(f"Exact: {rate / 1e9:.0f} GFLOP/s. A bare product, timed after each sentence:")
-        for name, bare in (("best", max(rates)), ("median", median(rates))):
-            print(f"  {name:8}{bare / 1e9:5.0f} GFLOP/s, of which exact is {rate / bare:.0%}")
+        found, expected = matrices[name], matrices[TEXTBOOK]
+        gap = max(abs(ours - theirs).max() for ours, theirs in zip(found, expected, strict=True))
+        speed, alike = seconds[TEXTBOOK] / spent, correlation(found, expected)
+        print(f"{name:22}{spent:9.1f}{speed:7.1f}x{alike:13.4f}{gap:13.1e}")
 
 
 if __name__ == "__main__":

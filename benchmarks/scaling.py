@@ -5,13 +5,16 @@ import resource
 import sys
 import time
 from concurrent.futures import ProcessPoolExecutor
+from itertools import product
 from multiprocessing import get_context
 
 import torch
 
+from absc.config.impact import build_impact
 from absc.probes.dataset import load_treebank
+from benchmarks.impact_choices import CHOICES
 from trees.impact import passes
-from trees.impact.masking import PerturbedMasking
+from trees.impact.methods.exact import Exact
 from trees.impact.readout import Readout
 
 LENGTHS = (10, 20, 50, 100, 200)
@@ -20,15 +23,15 @@ SAMPLED_PAIRS = 24
 
 
 def measure(
-    method: str, words: list[str], layer: int = -1, are_spans: bool = False
-) -> tuple[float, float]:
-    """Seconds and peak gigabytes. Long exact runs are scaled up from a sample of their pairs."""
-    masking = PerturbedMasking(method=method, layer=layer)
+    choice: str, words: list[str], layer: int = -1, are_spans: bool = False
+) -> tuple[float, float, bool]:
+    """Seconds, peak gigabytes, and whether the seconds are scaled up from a sample of the pairs."""
+    masking = build_impact({**CHOICES[choice], "layer": layer}).masking
     # At full depth, so that every weight is in memory.
     masking.measure(masking.checkpoint.align(["a"] * 6), [masking.reading_at(-1, "dist")])
     pieces, readings = masking.checkpoint.align(words, are_spans), [masking.reading]
     start, scale = time.perf_counter(), 1.0
-    if method == "exact" and (are_spans or len(words) > LONGEST_EXACT):
+    if isinstance(masking.algorithm, Exact) and (are_spans or len(words) > LONGEST_EXACT):
         pairs = torch.combinations(torch.arange(len(words)), with_replacement=True)
         scale = len(pairs) / SAMPLED_PAIRS
         with torch.inference_mode():
@@ -39,29 +42,28 @@ def measure(
         masking.measure(pieces, readings)
     peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
     bytes_per_unit = 1 if sys.platform == "darwin" else 1024
-    return scale * (time.perf_counter() - start), peak * bytes_per_unit / 1e9
+    return scale * (time.perf_counter() - start), peak * bytes_per_unit / 1e9, scale != 1
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("methods", nargs="*", default=["exact", "fast"])
-    methods = parser.parse_args().methods
+    default = ["exact/float32", "fast/float32"]
+    parser.add_argument("--only", nargs="+", choices=CHOICES, default=default)
+    parser.add_argument("--words", type=int, nargs="+", help="these lengths, and not the window")
+    options = parser.parse_args()
     text = [
         w for words in load_treebank(format="conllu", public="pud/PUD.conllu").texts for w in words
     ]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for length in LENGTHS:
-            for method in methods:
-                seconds, peak = pool.submit(measure, method, text[:length]).result()
-                mark = " (extrapolated)" if method == "exact" and length > LONGEST_EXACT else ""
-                print(
-                    f"{length:4} words {method:6}{seconds:8.1f} s{peak:6.2f} GB{mark}", flush=True
-                )
+        for length, choice in product(options.words or LENGTHS, options.only):
+            seconds, peak, is_scaled = pool.submit(measure, choice, text[:length]).result()
+            mark = " (extrapolated)" * is_scaled
+            print(f"{length:4} words {choice:22}{seconds:8.1f} s{peak:6.2f} GB{mark}", flush=True)
         # Both fill the window. Every layer needs the same memory, so two will do.
-        for kind, units in (("spans", ["the " * 17] * 30), ("words", ["the"] * 510)):
-            for method in methods:
-                _, peak = pool.submit(measure, method, units, 2, kind == "spans").result()
-                print(f"{len(units):4} {kind} {method:6}{peak:16.2f} GB (two layers)", flush=True)
+        windows = {} if options.words else {"spans": ["the " * 17] * 30, "words": ["the"] * 510}
+        for (kind, units), choice in product(windows.items(), options.only):
+            _, peak, _ = pool.submit(measure, choice, units, 2, kind == "spans").result()
+            print(f"{len(units):4} {kind} {choice:22}{peak:16.2f} GB (two layers)", flush=True)
 
 
 if __name__ == "__main__":

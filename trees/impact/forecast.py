@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 
 _WORTH_TIMING_PIECES = 100_000
 _LONG_SECONDS = 300
+_LONG_SENTENCE = 50
 _WORTH_NAMING = 0.85  # The largest share of the time that still makes a choice faster.
 
 
@@ -30,19 +31,16 @@ def announce(masking: PerturbedMasking, texts: Sequence[Pieces], readings: list[
     seconds = cost * seconds_per_piece(masking, readings)
     if seconds < _LONG_SECONDS:
         return
-    groups = _method_shares(masking, texts), _precision_shares(masking, readings)
-    methods, precisions = (
-        {k: s for k, s in group.items() if s < _WORTH_NAMING} for group in groups
-    )
-    shares = methods | precisions
-    if methods and precisions:
-        method, precision = (min(group, key=shares.__getitem__) for group in (methods, precisions))
-        shares[f"{method} {precision}"] = shares[method] * shares[precision]
-    choices = "; ".join(f"{name}, {_duration(share * seconds)}" for name, share in shares.items())
+    advice = ""
+    if shares := _faster_choices(masking, texts, readings):
+        choices = (f"{name}, {_duration(share * seconds)}" for name, share in shares.items())
+        advice += f" Faster, and less exact: {'; '.join(choices)}."
+    long = [text for text in texts if text.units > _LONG_SENTENCE and not text.are_spans]
+    if sum(map(masking.cost, long)) > cost / 2:
+        advice += " If the texts hold several sentences each, train with by_sentence=true."
     log.warning(
         "Computing %s impact for %d texts will take about %s. An interrupted run resumes.%s",
-        masking.method, len(texts), _duration(seconds),
-        f" Faster, and less exact: {choices}." if choices else "",
+        masking.method, len(texts), _duration(seconds), advice,
     )  # fmt: skip
 
 
@@ -51,6 +49,21 @@ def seconds_per_piece(masking: PerturbedMasking, readings: list[Reading]) -> flo
     encoder, (ids, masked) = masking.encoder(readings), _typical_batch(masking)
     read = partial(encoder.read, ids, ids.new_zeros(len(masked)), masked, readings)
     return _seconds(lambda: read()[readings[0]], tries=2) / masked.numel()
+
+
+def _faster_choices(
+    masking: PerturbedMasking, texts: Sequence[Pieces], readings: list[Reading]
+) -> dict[str, float]:
+    """Settings, and the share of the time that each would take. The last may join the two best."""
+    methods, precisions = (
+        {name: share for name, share in group.items() if share < _WORTH_NAMING}
+        for group in (_method_shares(masking, texts), _precision_shares(masking, readings))
+    )
+    shares = methods | precisions
+    if methods and precisions:
+        method, precision = (min(group, key=shares.__getitem__) for group in (methods, precisions))
+        shares[f"{method} {precision}"] = shares[method] * shares[precision]
+    return shares
 
 
 def _method_shares(masking: PerturbedMasking, texts: Sequence[Pieces]) -> dict[str, float]:
