@@ -18,7 +18,7 @@ class CorpusSettings(Component):
     held_out: Annotated[float, Field(gt=0, lt=1)] = 0.1
     labels: dict[str, Any] | None = None
     skip_invalid: bool = False
-    columns: Annotated[dict[str, Name] | None, Role.ADDED] = None
+    columns: Annotated[dict[str, Name | None] | None, Role.ADDED] = None
 
     def caveats(self) -> list[str]:
         return ["the demo corpus is model-labelled"] if self.source == "bundled" else []

@@ -13,7 +13,7 @@ ColumnMap = Mapping[str, str | None]
 USUAL_NAMES = {
     "text": (
         *("text", "sentence", "review", "review_text", "review_body"),
-        *("comment", "feedback", "content", "body", "tweet"),
+        *("comment", "feedback", "content", "body", "tweet", "comments", "reviews"),
     ),
     "aspect": ("aspect", "term", "span", "aspect_term", "target", "mention"),
     "label": ("label", "polarity", "sentiment"),

@@ -52,18 +52,19 @@ def name_labels(
     known = {*codes.values(), *POLARITIES, *POLARITIES.values(), CONFLICT}
     codes |= {label: bare for label, code in codes.items() if (bare := _plain(code)) in known}
     numbers = {code for code in codes.values() if re.fullmatch(r"-?\d+", code)}
+    strays = set(codes.values()) - {*POLARITIES, *POLARITIES.values()}
     names: dict[str, str | None] = {}
     if mapping:
         names = {normalise(k): None if v is None else normalise(v) for k, v in mapping.items()}
         if unmapped := sorted(numbers - names.keys()):
             raise InputError(f"{source}: the label mapping does not name {', '.join(unmapped)}.")
+    elif numbers and numbers <= POLARITIES.keys() and strays:
+        raise InputError(
+            f"{source}: the label {excerpt(min(strays))} stands among -1/0/1. Correct it, or "
+            "name all the labels with data.labels or --labels."
+        )
     elif numbers <= POLARITIES.keys() and ("-1" in numbers or "0" not in numbers):
         names = dict(POLARITIES)
-        if numbers and (strays := sorted(set(codes.values()) - {*POLARITIES, *names.values()})):
-            raise InputError(
-                f"{source}: the label {excerpt(strays[0])} stands among -1/0/1. Correct it, or "
-                "name all the labels with data.labels or --labels."
-            )
     elif numbers <= {*POLARITIES, "2"}:
         raise InputError(
             f"{source}: the labels {'/'.join(sorted(numbers))} are ambiguous, as 0 can mean "

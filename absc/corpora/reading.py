@@ -40,13 +40,15 @@ class SentimentFile:
     def annotated(self, keep_conflict: bool = False) -> Iterator[Document]:
         """The same, but it is an error if none of them gives an example."""
         if self.no_aspects:
-            raise self.no_aspects
-        is_usable = False
+            advice = "In raw reviews, `absc predict` finds the aspects with a run of model=span."
+            raise InputError(f"{self.no_aspects} {advice}")
+        is_usable, cause = False, "it has no rows"
         for document in self.documents(keep_conflict):
+            cause = "it names no aspect"
             is_usable = is_usable or any(not aspect.dropped for aspect in document.aspects)
             yield document
         if not is_usable:
-            why = "; ".join(self.tally.lines()) or f"read as {self.format}, it names no aspect"
+            why = "; ".join(self.tally.lines()) or f"read as {self.format}, {cause}"
             raise InputError(f"{self.path} has no usable example: {why}.")
 
     def __iter__(self) -> Iterator[Example]:

@@ -11,7 +11,6 @@ from absc.corpora.formats import (
     aste,
     atepc,
     delimited,
-    grid,
     inline,
     json_records,
     plain,
@@ -59,7 +58,7 @@ def _of_text(file: TextFile, columns: Columns, tally: Tally) -> Reader:
     if not head:
         raise InputError(f"{file.path} has no usable example: it is empty.")
     if semeval.START.match(head):
-        return Reader("XML", partial(semeval.read, file, tally))
+        return Reader("XML", partial(semeval.read, file, tally), semeval.no_aspects(file))
     if json_records.START.match(head):
         enclosing = json_records.brackets(head)
         rows = partial(json_records.rows, file, enclosing)
@@ -85,14 +84,12 @@ def _of_text(file: TextFile, columns: Columns, tally: Tally) -> Reader:
     if file.suffix in (".json", ".jsonl"):
         raise file.error(_first_line_number(file), "expected a JSON object, or an array of them.")
     if columns.given or file.suffix in delimited.SUFFIXES:
-        cause = columns.complaint("text", [first_line])
-        raise file.error(1, f"in the first {grid.HEADER_WITHIN_LINES} lines, {cause}")
+        raise delimited.no_table(file, columns, tally)
     unknown = file.error(
         1,
         f"the format is not recognised. Expected three-line examples with a {three_line.MARKER} "
         "marker, SemEval XML, JSON, ASTE triplets, PyABSA's tags, or a table whose header names "
-        "the columns text and aspect. Raw reviews, one a line, go in a .txt file, and only a run "
-        "that finds aspects can use them.",
+        "the columns text and aspect. Raw reviews, one a line, go in a .txt file.",
     )
     if file.suffix not in (".txt", ".text", ""):
         raise unknown

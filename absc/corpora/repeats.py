@@ -23,6 +23,7 @@ def merge_repeats(tally: Tally, aspects: Iterable[Aspect]) -> tuple[Aspect, ...]
             first = replace(first, label=None, dropped=reason)
         elif repeats:
             tally.note(first.line, "merged: a span given several times with one label")
+        if repeats:
             opinions = [span for aspect in (first, *repeats) for span in aspect.opinions]
             first = replace(first, opinions=tuple(dict.fromkeys(opinions)))
         merged.append(first)

@@ -51,4 +51,8 @@ def write_json_lines(file: TextIO, columns: Sequence[str], rows: Rows) -> None:
 
 def _finite(cell: object) -> object:
     """JSON has no NaN."""
+    if isinstance(cell, list):
+        return list(map(_finite, cell))
+    if isinstance(cell, dict):
+        return {name: _finite(value) for name, value in cell.items()}
     return None if isinstance(cell, float) and not math.isfinite(cell) else cell

@@ -12,17 +12,19 @@ from absc.corpora.columns import Columns
 from absc.corpora.formats import grid
 from absc.corpora.formats.records import Row
 from absc.corpora.tally import Tally
+from trees.errors import InputError
 from trees.io.textfile import MAX_LINE_CHARACTERS, TextFile
 
 SUFFIXES = (".csv", ".tsv")
-# A header of one column gets the first, so that commas in its cells stay text.
 _DELIMITERS = "\t,;|"
+_ONE_COLUMN = "\x1f"  # A delimiter that no text holds, so that its commas and tabs stay text.
 
 
 class Table:
     def __init__(self, file: TextFile, header: grid.Header, delimiter: str) -> None:
-        self._file, self.header, self._delimiter = file, header, delimiter
-        self.format = "TSV" if delimiter == "\t" and len(header.names) > 1 else "CSV"
+        self._file, self.header = file, header
+        self._delimiter = delimiter if len(header.names) > 1 else _ONE_COLUMN
+        self.format = "TSV" if self._delimiter == "\t" else "CSV"
 
     def rows(self, tally: Tally) -> Iterator[Row]:
         above = _early_rows(self._file, self._delimiter, self.header.line - 1)
@@ -49,7 +51,7 @@ class Table:
         """The strictest reading that fits the whole file, as a looser one can shift offsets."""
         is_tsv, width = self._delimiter == "\t", len(self.header.names)
         # If every line is a whole row by itself, a quote that joins two of them is only text.
-        is_bare = is_tsv and width > 1 and all(len(r) in (0, width) for r in self._reader(_bare))
+        is_bare = is_tsv and all(len(r) in (0, width) for r in self._reader(_bare))
         # Inside a quoted cell, quotes come in pairs, so this can only open a cell.
         padded_quote = re.compile(rf'(?:^|[{self._delimiter}]) +"(?:"")*+[^"{self._delimiter}]')
         is_padded = any(padded_quote.search(line) for _, line in self._file.lines())
@@ -58,7 +60,7 @@ class Table:
                 cells = chain.from_iterable(self._reader(dialect))
                 if not any(is_bare and "\n" in cell for cell in cells):
                     return dialect
-        return _bare if is_tsv else _padded
+        return _bare if is_tsv or width == 1 else _padded
 
 
 def find_table(file: TextFile, columns: Columns) -> Table | None:
@@ -69,7 +71,16 @@ def find_table(file: TextFile, columns: Columns) -> Table | None:
         for delimiter in _DELIMITERS
         if (header := grid.best_header(_early_rows(file, delimiter), columns))
     ]
-    return max(tables, key=lambda table: (table.header.rank, -table.header.line), default=None)
+    return max(
+        tables, key=lambda t: (t.header.rank, -t.header.line, len(t.header.names)), default=None
+    )
+
+
+def no_table(file: TextFile, columns: Columns, tally: Tally) -> InputError:
+    """The header is likely the first line that the commonest delimiter splits."""
+    splits = [[row for row in _early_rows(file, d) if len(row[1]) > 1] for d in _DELIMITERS]
+    likely = max(splits, key=len)[:1] or _early_rows(file, _ONE_COLUMN)
+    return grid.no_header(tally, likely, columns)
 
 
 def _early_rows(

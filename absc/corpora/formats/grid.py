@@ -7,6 +7,7 @@ from typing import NamedTuple
 from absc.corpora.columns import Columns, distinct, name_key
 from absc.corpora.formats.records import Row
 from absc.corpora.tally import Tally
+from trees.errors import InputError
 
 HEADER_WITHIN_LINES = 30
 Cells = tuple[int, Sequence[object]]  # A row, and the line that it starts on.
@@ -31,13 +32,21 @@ def best_header(candidates: Iterable[Cells], columns: Columns) -> Header | None:
     return best if best and (len(best.fields) >= 2 or "text" in best.fields) else None
 
 
+def no_header(tally: Tally, candidates: Iterable[Cells], columns: Columns) -> InputError:
+    """Lists the fullest row, which is likelier than a title above it to be the header."""
+    filled = ((line, [str(c) for c in cells if not _is_blank(c)]) for line, cells in candidates)
+    line, names = max(filled, key=lambda row: (len(row[1]), -row[0]), default=(1, []))
+    return tally.error(line, columns.complaint("text", names))
+
+
 def rows(tally: Tally, header: Header, grid: Iterable[Cells], advice: str | None) -> Iterator[Row]:
     """Cells past the header are an error with `advice`, or without it columns of their own."""
     names, width = _named(header.names), len(header.names)
     keys = list(map(name_key, header.names))
     blanks = 0
     for line, cells in grid:
-        if all(map(_is_blank, cells)):
+        is_empty_cell = width == 1 and list(cells) == [""] and line > header.line
+        if all(map(_is_blank, cells)) and not is_empty_cell:
             blanks += line > header.line
             continue
         if line < header.line:

@@ -23,13 +23,20 @@ def rows(path: Path, tally: Tally) -> Iterator[Row]:
             _check_size(path, file)
             names, line = distinct(file.schema_arrow.names), 0
             for batch in file.iter_batches(_BATCH_ROWS, use_threads=False):
-                for cells in zip(*(column.to_pylist() for column in batch.columns), strict=True):
+                for cells in zip(*map(_values, batch.columns), strict=True):
                     line += 1
                     yield Row(line, dict(zip(names, cells, strict=True)))
     except InputError:
         raise
     except (pyarrow.ArrowException, OSError, ValueError, OverflowError) as error:
         raise InputError(f"{path} cannot be read as Parquet ({first_line(error)}).") from error
+
+
+def _values(column: pyarrow.Array) -> list[object]:
+    try:
+        return column.to_pylist()
+    except (ValueError, OverflowError):  # Python's times have no nanoseconds, and end in 9999.
+        return column.cast(pyarrow.string()).to_pylist()
 
 
 def _check_size(path: Path, file: pyarrow.parquet.ParquetFile) -> None:

@@ -19,6 +19,11 @@ from trees.io.textfile import MAX_LINE_CHARACTERS
 from trees.tree import Span
 
 _SAMPLE_ROWS = 100
+_SUSPECTS = {
+    "no aspect": ["aspect"],
+    "aspect not found": ["aspect"],
+    "bad offsets": ["start", "end"],
+}
 
 
 class Row(NamedTuple):
@@ -64,15 +69,30 @@ class Records:
     def read(self) -> Iterator[Document]:
         for name in sorted(self._unrelated):
             self._tally.note(self._first_line, f"column ignored: {excerpt(name)} holds no offsets")
+        has_placed = False
         for line, fields, skipped in self._rows(self._tally):
             document = Document("", (), fields, line, skipped)
             try:
                 cells = self._cells(line, fields)
                 document = replace(document, text=_as_text(cells.get("text")))
-                yield document if skipped else self._with_aspects(document, cells)
+                document = document if skipped else self._with_aspects(document, cells)
             except AspectError as error:
-                reason = skipped or self._tally.reject(line, error.kind, str(error))
-                yield replace(document, skipped=reason)
+                cause = str(error) + ("" if has_placed else self._doubt(error.kind, fields))
+                reason = skipped or self._tally.reject(line, error.kind, cause)
+                document = replace(document, skipped=reason)
+            has_placed = has_placed or bool(document.aspects)
+            yield document
+
+    def _doubt(self, kind: str, fields: Mapping[str, object]) -> str:
+        """If even the first row fails, a column with a usual name may hold something else."""
+        found = self._columns.find(name for name in fields if name not in self._unrelated)
+        suspects = [f for f in _SUSPECTS.get(kind, ()) if f in found.keys() - self._columns.given]
+        if not suspects:
+            return ""
+        names = " and ".join(excerpt(found[field][0]) for field in suspects)
+        option = ",".join(f"{field}=null" for field in suspects)
+        setting = option.replace("=", ":")
+        return f" To ignore {names}, use --columns {option} or 'data.columns={{{setting}}}'."
 
     def _cells(self, line: int, fields: Mapping[str, object]) -> dict[str, object]:
         """Each field's one value, with a note of each rival column that is passed over."""
@@ -83,7 +103,9 @@ class Records:
                 chosen, ignored = excerpt(first.strip()), excerpt(other.strip())
                 if name_key(first) == name_key(other):
                     raise self._tally.error(line, f"two columns are named {chosen}.")
-                self._tally.note(line, f"column ignored: {ignored}, as {chosen} holds the {field}")
+                if fields[other]:
+                    event = f"column ignored: {ignored}, as {chosen} holds the {field}"
+                    self._tally.note_once(line, event)
             cells[field] = value = fields[first]
             if isinstance(value, str) and len(value) > MAX_LINE_CHARACTERS:
                 limit = f"{MAX_LINE_CHARACTERS:,} characters"
@@ -116,17 +138,17 @@ class Records:
                     hits += 1
                 except AspectError:
                     misses += 1
-        if misses > max(hits, 2):  # One or two misses are more likely mistakes, to be reported.
+        if misses > (max(hits, 2) if hits else 1):  # Fewer are likely mistakes, to be reported.
             self._unrelated.update(*guessed.values())
 
     def _with_aspects(self, document: Document, cells: Mapping[str, object]) -> Document:
         text, line = document.text, document.line
-        if "text" not in cells:
-            raise AspectError("a missing field", "no field holds the text.")
         tagged = inline.untag(text)
         if not self.names_aspects and not tagged.spans:
             skipped = None if clean(text) else self._tally.drop(line, "no text")
             return replace(document, skipped=skipped)
+        if "text" not in cells:
+            raise AspectError("a missing field", "no field holds the text.")
         if tagged.spans:
             given = [_as_text(cells.get(field)) for field in ("aspect", "label")]
             return replace(document, text=tagged.text, aspects=tagged.aspects(line, *given))

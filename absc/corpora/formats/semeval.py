@@ -10,6 +10,7 @@ from absc.corpora.labels import as_written
 from absc.corpora.placing import AspectError, checked, place, same_words
 from absc.corpora.repeats import merge_repeats
 from absc.corpora.tally import Tally
+from trees.errors import InputError
 from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
 
 START = re.compile(r"<(\?xml|!DOCTYPE|!--|sentences?\b|reviews?\b)", re.IGNORECASE)
@@ -35,6 +36,13 @@ def read(file: TextFile, tally: Tally) -> Iterator[Document]:
         fields = {**sentence.attributes, "text": sentence.text}
         merged = merge_repeats(tally, aspects)
         yield Document(sentence.text, merged, fields, sentence.line, None if merged else skipped)
+
+
+def no_aspects(file: TextFile) -> InputError | None:
+    """The error for whoever needs aspects, if the file has only sentences."""
+    if any(sentence.opinions for sentence in _Parser(file).sentences()):
+        return None
+    return InputError(f"{file.path} has no usable example: read as XML, it names no aspect.")
 
 
 def _aspect(tally: Tally, text: str, line: int, opinion: dict[str, str]) -> list[Aspect]:

@@ -28,13 +28,11 @@ def rows(path: Path, columns: Columns, tally: Tally) -> Iterator[Row]:
         tables = [
             (sheet, header)
             for sheet in book.worksheets
-            if (
-                header := grid.best_header(islice(_cells(sheet), grid.HEADER_WITHIN_LINES), columns)
-            )
+            if (header := grid.best_header(_early_cells(sheet), columns))
         ]
         if not tables:
-            first = next((cells for _, cells in _cells(book.worksheets[0]) if any(cells)), [])
-            raise tally.error(1, columns.complaint("text", [str(c) for c in first if c]))
+            early = (row for sheet in book.worksheets for row in _early_cells(sheet))
+            raise grid.no_header(tally, early, columns)
         chosen, header = max(tables, key=lambda t: (t[0].sheet_state == "visible", t[1].rank))
         for sheet, other in tables:
             if sheet is not chosen:
@@ -60,6 +58,10 @@ def _opened(path: Path) -> Iterator[Any]:
     except Exception as error:  # Damage can surface from zipfile, zlib, expat or openpyxl.
         cause = first_line(error.__cause__ or error)
         raise InputError(f"{path} cannot be read as an .xlsx workbook ({cause}).") from error
+
+
+def _early_cells(sheet: Any) -> Iterator[grid.Cells]:
+    return islice(_cells(sheet), grid.HEADER_WITHIN_LINES)
 
 
 def _cells(sheet: Any) -> Iterator[grid.Cells]:

@@ -103,12 +103,20 @@ def test_what_the_research_formats_bring(read):
     ((text, opinions),) = [(d.text, d.aspects[0].opinions) for d in read.documents]
     assert [text[start:end] for start, end in opinions] == ["n't good", "was", "good"]
 
+    read("a b c####[([0], [1], 'POS'), ([0], [2], 'NEG')]\nd####[([0], [0], 'POS')]")
+    assert read.documents[0].aspects[0].opinions == ((2, 3), (4, 5))
+
     broken = [{**TOKENS, "head": heads} for heads in ([0, *range(11)], [2, 1] * 6)]
     read(json.dumps([TOKENS, *broken]))
     given, joined, cyclic = (document.examples()[0].tree for document in read.documents)
     assert (given.heads[:6], given.labels) == ((2, 2, 5, 5, 5, -1), tuple("abcdefghijkl"))
     assert (joined.heads[:3], cyclic) == ((-1, 0, 0), None)
     assert "1 kept without a tree" in read.notes
+
+
+def test_a_time_that_python_cannot_hold_comes_as_text(read):
+    read(parquet([{**ROWS[0], "time": pyarrow.scalar(1, pyarrow.timestamp("ns"))}]))
+    assert read.documents[0].fields["time"] == "1970-01-01 00:00:00.000000001"
 
 
 def test_json_records_keep_their_lines_across_buffers(read, monkeypatch):
@@ -129,7 +137,7 @@ def test_json_records_keep_their_lines_across_buffers(read, monkeypatch):
         ("The [B-ASP]soup was cold", "line 1: .* do not pair up"),
         ("[ASP]a[ASP] [ASP]b[ASP] $LABEL$ Positive", "2 tagged aspects, but 1 labels"),
         ('{"text": "😀好菜好", "label": [[2, 3, "x"]]}', "'菜', or '好' if they count an emoji"),
-        (workbook([["Name", "Opinion"], ["a", "b"]]), "no column holds the text.*Name, Opinion"),
+        (workbook([["Title"], ["Name", "Opinion"], ["a", "b"]]), "the text.*Name, Opinion"),
         (FILES[1][1][:-9], "cannot be read as Parquet"),
         (FILES[3][1][:-9], "damaged gzip"),
         (b"\xd0\xcf\x11\xe0", "old or encrypted Excel workbook"),

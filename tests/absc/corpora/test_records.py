@@ -118,7 +118,10 @@ def test_raw_three_line_text_is_split_as_in_a_table_and_split_text_is_kept(read)
         ("a.csv", 'id,Review,from\n1,"Good, really.",Ann\n2,,Bo\n3,Bad,Cy\n'),
         ("a.csv", 'Comment\n"Good, really."\n\nBad\n\n'),
         ("a.csv", "text\nGood, really.\n\nBad"),
+        ("a.csv", 'Reviews,\n"Good, really.",\n,x\nBad,\n'),
+        ("a.csv", 'comments,from,to\n"Good, really.",1,3\n,,\n,0,0\nBad,2,7\n'),
         ("a.jsonl", '{"text": "Good, really."}\n{"text": null}\n{"text": "Bad"}'),
+        ("a.jsonl", '{"text": "Good, really."}\n{"id": 2}\n{"text": "Bad"}'),
     ],
 )
 def test_raw_reviews_give_documents_but_no_examples(write, name, content):
@@ -126,8 +129,38 @@ def test_raw_reviews_give_documents_but_no_examples(write, name, content):
     found = [(document.text, document.skipped) for document in file.documents()]
     assert found == [("Good, really.", None), ("", "no text"), ("Bad", None)]
     assert not file.names_aspects
-    with pytest.raises(InputError, match="no column holds the aspect"):
+    with pytest.raises(InputError, match="no column holds the aspect.*model=span"):
         list(file)
+
+
+def test_one_column_keeps_its_delimiters_and_its_empty_cells(write):
+    file = SentimentFile(write("a.csv", 'review\na\tb; c, d\n""\n\n'))
+    assert [document.text for document in file.documents()] == ["a\tb; c, d", ""]
+
+
+@pytest.mark.parametrize("delimiter", ",;\t")
+def test_an_unknown_header_is_listed_and_not_its_title(read, delimiter):
+    content = table(["Survey"], [], ["Name", "Opinion"], ["Ann", "a, b, c"], delimiter=delimiter)
+    with pytest.raises(InputError, match="line 3: .*The columns are 'Name, Opinion'"):
+        read(content, name="a.csv")
+
+
+@pytest.mark.parametrize(
+    ("content", "advice", "columns"),
+    [
+        ("text,Target\nGood soup,5", "'Target', use --columns aspect=null", ["aspect"]),
+        ("text,from,to\nGood soup,1,3", "--columns start=null,end=null", ["start", "end"]),
+    ],
+)
+def test_a_column_that_fails_at_once_can_be_ignored(read, write, content, advice, columns):
+    with pytest.raises(InputError, match=advice):
+        read(content)
+    assert not SentimentFile(write("a", content), columns=dict.fromkeys(columns)).names_aspects
+
+
+def test_a_stray_label_is_named_before_a_mapping_is_asked_for(read):
+    with pytest.raises(InputError, match=r"'\(1\)' stands among"):
+        read(HEADER + "a,a,1\nb,b,(1)\nc,c,0")
 
 
 def test_plain_text_is_one_review_a_line(write):
