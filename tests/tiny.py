@@ -19,7 +19,7 @@ SIZE = {
 }
 
 
-def save(kind, folder, seed=0):
+def save(kind, folder, seed=0, **size):
     makers = {"roberta": _byte_tokenizer, "modernbert": _spaceless_tokenizer}
     tokenizer = makers.get(kind, _wordpiece_tokenizer)()
     config = transformers.AutoConfig.for_model(
@@ -29,7 +29,7 @@ def save(kind, folder, seed=0):
         pad_token_id=tokenizer.pad_token_id,
         **{"hidden_dim" if kind == "distilbert" else "intermediate_size": 32},
         **({"type_vocab_size": 1} if kind == "roberta" else {}),
-        **SIZE,
+        **SIZE | size,
     )
     torch.manual_seed(seed)
     model = transformers.AutoModelForMaskedLM.from_config(config)
@@ -39,6 +39,11 @@ def save(kind, folder, seed=0):
     model.save_pretrained(folder)
     tokenizer.save_pretrained(folder)
     return folder
+
+
+def save_learner(folder):
+    """With smaller first weights, it learns to find aspects in a few seconds."""
+    return save("bert", folder, initializer_range=0.05, hidden_size=32)
 
 
 def _wordpiece_tokenizer():

@@ -12,7 +12,8 @@ def add_file_options(parser: ArgumentParser) -> None:
         "--columns",
         metavar="MAPPING",
         action="append",
-        help="your names for text, aspect, label, start, end or ordinal, as in text=Comment",
+        help="your names for text, aspect, label, start, end or ordinal, as in text=Comment; "
+        "start=null says that no column holds it",
     )
     parser.add_argument(
         "--skip-invalid", action="store_true", help="skip and count unusable examples"

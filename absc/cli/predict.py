@@ -26,7 +26,8 @@ log = logging.getLogger(__name__)
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("run", help="a training run's folder, or its name on the Hugging Face hub")
-    add("file", type=Path, nargs="?", help="examples in any sentiment format, or raw reviews")
+    file = add("file", type=Path, metavar="[file]", help="examples in any format, or raw reviews")
+    file.required = False  # With nargs="?", no option could stand between the run and the file.
     add("--text", help="one text, in place of a file")
     add("--aspect", help="the aspect's words in that text; without it, the run finds the aspects")
     add("--start", type=int, help="the aspect's first character, from 0")
@@ -72,9 +73,7 @@ def run(options: Namespace) -> None:
 
 
 def _of_file(model: "Predictor", file: SentimentFile, total: int) -> Results:
-    if file.no_aspects and not model.finds_aspects:
-        raise InputError(f"{file.no_aspects} This run cannot find aspects; one of model=span can.")
-    results = model.predict_documents(file.documents(), extract=not file.names_aspects)
+    results = model.predict_rows(file)
     aspects = without = 0
     for document, predictions in tqdm(
         results, "Predicting", total, unit=" texts", delay=1, smoothing=0
@@ -83,7 +82,7 @@ def _of_file(model: "Predictor", file: SentimentFile, total: int) -> Results:
         yield document, predictions
     file.tally.warn()
     if not file.names_aspects:
-        log.info("Found %d aspects in %d texts, of which %d have none.", aspects, total, without)
+        log.info("Texts: %d. Aspects found: %d. Texts with none: %d.", total, aspects, without)
 
 
 def _of_text(model: "Predictor", options: Namespace) -> Results:
@@ -104,7 +103,7 @@ def _check_input(options: Namespace) -> None:
     if options.file and (for_aspect or options.text is not None or options.aspect is not None):
         raise InputError("--text, --aspect, --start, --ordinal and --draw do not go with a file.")
     if not options.file and options.text is None:
-        raise InputError("Give a file, or --text.")
+        raise InputError("Give a run, and then a file or --text.")
     if for_aspect and options.aspect is None:
         raise InputError("--start, --ordinal and --draw are about one aspect: give --aspect.")
 

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from absc.corpora.document import Document
 from absc.corpora.example import Example
+from absc.corpora.labels import CONFLICT
 from absc.corpora.placing import locate
 from absc.corpora.reading import SentimentFile
 from absc.models.batches import probabilities
@@ -20,6 +21,7 @@ from trees.tree import Span, Tree
 
 log = logging.getLogger(__name__)
 _CHUNK = 256
+_CHUNK_CHARACTERS = 50_000
 
 
 @dataclass(frozen=True)
@@ -92,16 +94,21 @@ class Predictor:
         path: str | Path,
         *,
         skip_invalid: bool = False,
-        columns: Mapping[str, str] | None = None,
+        columns: Mapping[str, str | None] | None = None,
     ) -> Iterator[Prediction]:
         """Stream the predictions for a file in any sentiment format. Its labels are ignored."""
         file = SentimentFile(path, skip_invalid, columns)
-        if file.names_aspects:
-            yield from self.predict_examples(file)
-        else:
-            for _, found in self.predict_documents(file.documents(), extract=True):
-                yield from found
+        for _, found in self.predict_rows(file):
+            yield from found
         file.tally.warn()
+
+    def predict_rows(self, file: SentimentFile) -> Iterator[tuple[Document, list[Prediction]]]:
+        """`predict_documents` for a file. The run finds the aspects if the file names none."""
+        if file.names_aspects:
+            return self.predict_documents(file.annotated(keep_conflict=CONFLICT in self.labels))
+        if not self.finds_aspects:
+            raise InputError(f"{file.no_aspects} This run cannot find aspects; model=span can.")
+        return self.predict_documents(file.documents(), extract=True)
 
     def predict_examples(self, examples: Iterable[Example]) -> Iterator[Prediction]:
         pending = iter(examples)
@@ -113,8 +120,7 @@ class Predictor:
         self, documents: Iterable[Document], *, extract: bool = False
     ) -> Iterator[tuple[Document, list[Prediction]]]:
         """Every document in turn, with a prediction for each aspect, whether named or found."""
-        pending = iter(documents)
-        while chunk := list(islice(pending, _CHUNK)):
+        for chunk in _chunks(documents):
             if extract:
                 yield from zip(chunk, self._extract(chunk), strict=True)
                 continue
@@ -167,3 +173,16 @@ class Predictor:
             start=offsets[0],
             end=offsets[1],
         )
+
+
+def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
+    """Fewer documents at a time if they are long, so that memory is flat and progress shows."""
+    chunk, size = [], 0
+    for document in documents:
+        chunk.append(document)
+        size += len(document.text)
+        if len(chunk) == _CHUNK or size >= _CHUNK_CHARACTERS:
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk

@@ -1,11 +1,14 @@
 """A file's own rows with their predictions, as `absc predict` writes them."""
 
+from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import TYPE_CHECKING
 
 from absc.corpora.columns import distinct
 from absc.corpora.document import Aspect, Document
 from absc.corpora.reading import SentimentFile
+from absc.corpora.words import sentence_spans
+from trees.errors import InputError
 
 if TYPE_CHECKING:
     from absc.prediction.predictor import Prediction
@@ -32,6 +35,8 @@ class RowLayout:
             for aspect in document.aspects or (None,):
                 given |= dict.fromkeys(self._given(document, aspect))
             has_other_text |= str(document.fields.get("text") or document.text) != document.text
+        if file and not self.documents:
+            raise InputError(f"{file.path} has no text.")
         self._given_names = [name for name in given if name != "text" or has_other_text]
 
     def rows(
@@ -39,7 +44,7 @@ class RowLayout:
     ) -> tuple[list[str], Iterator[Row]]:
         """The columns, and the rows as they come."""
         own = [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
-        own += ["start", "end", "skipped"] if self._extract else ["skipped"]
+        own += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
         kept = [name for name in self._given_names if name not in own]
         colliding = [name for name in self._given_names if name in own]
         unused = distinct([*own, *kept, *(f"input_{name}" for name in colliding)])
@@ -65,9 +70,9 @@ class RowLayout:
         self, document: Document, predictions: list["Prediction"]
     ) -> Iterator[tuple[Aspect | None, Row]]:
         # XML is a list of aspects, not of rows, and its output lines up with its examples.
-        is_xml = self._file is not None and self._file.format == "XML"
+        is_xml = self._file is not None and self._file.format == "XML" and not self._extract
         if self._extract or not document.aspects:
-            yield from ((None, _predicted(prediction)) for prediction in predictions)
+            yield from ((None, row) for row in _in_context(document.text, predictions))
             if self._file and not predictions and (document.skipped or not is_xml):
                 yield None, {"skipped": document.skipped or "no aspect"}
             return
@@ -78,6 +83,14 @@ class RowLayout:
             elif not is_xml:
                 written = document.text[aspect.start : aspect.end]
                 yield aspect, {"aspect": written, "skipped": aspect.dropped}
+
+
+def _in_context(text: str, predictions: list["Prediction"]) -> Iterator[Row]:
+    """With the sentence of each, as written."""
+    sentences = sentence_spans(text) or [(0, len(text))]
+    for found in predictions:
+        index = max(bisect_right(sentences, found.start, key=lambda span: span[0]) - 1, 0)
+        yield _predicted(found) | {"context": text[slice(*sentences[index])]}
 
 
 def _predicted(prediction: "Prediction") -> Row:
