@@ -10,6 +10,7 @@ from hypothesis import settings
 from absc.cli.main import main
 from absc.fitting.lightning import Classifier
 from tests import tiny
+from tests.installing import Installed, build_wheel
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -69,6 +70,12 @@ def corpora():
 def english():
     pytest.importorskip("en_core_web_sm")
     return "en_core_web_sm"
+
+
+@pytest.fixture(scope="session")
+def wheel(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("wheel")
+    return Installed(folder / "env", build_wheel(folder))
 
 
 @pytest.fixture

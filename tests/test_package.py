@@ -3,14 +3,12 @@ import os
 import re
 import subprocess
 import sys
-import sysconfig
-import venv
-from pathlib import Path
 
 import pytest
 
 from absc.config import paths
-from tests import ROOT, STORED
+from tests import ROOT, STORED, pages
+from tests.installing import Installed
 
 
 @pytest.mark.parametrize(
@@ -53,36 +51,17 @@ def test_output_is_utf8_in_any_locale(write):
 
 
 @pytest.mark.real
-@pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_package_goes_from_a_csv_to_predictions(tmp_path, source):
-    """Follows docs/own-data.md, in an environment that borrows only the dependencies."""
-    home, work = tmp_path / "env", tmp_path / "work"
-    venv.create(home)
-    python = home / "bin" / "python"
-    site = Path(sysconfig.get_path("purelib", vars={"base": home}))
-    (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
-    pip = [python, "-m", "pip", "--quiet"]
-    offline = ["--no-deps", "--no-build-isolation", "--no-index"]
-    package = f"git+{ROOT.as_uri()}"
-    if source == "wheel":
-        subprocess.run([*pip, "wheel", *offline, "--wheel-dir", tmp_path, ROOT], check=True)
-        (package,) = tmp_path.glob("*.whl")
-    subprocess.run([*pip, "install", "--ignore-installed", *offline, package], check=True)
-    assert (site / "absc/data/impact/demo-exact/recipe.json").exists()
+def test_an_installed_wheel_goes_from_a_csv_to_predictions(tmp_path, wheel):
+    page = pages.section("own-data.md").partition("\n## Formats")[0]
+    for commands in pages.blocks(page, "bash"):
+        wheel.run(tmp_path, "bash", "-e", "-c", commands)
+    assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 4
+    (code,) = pages.blocks(page, "python")
+    assert re.match("positive|negative|neutral", wheel.run(tmp_path, "python", "-c", code))
 
-    work.mkdir()
-    environment = os.environ | {"PATH": f"{home / 'bin'}{os.pathsep}{os.environ['PATH']}"}
-    environment.pop("PYTHONPATH", None)
-    page = (ROOT / "docs" / "own-data.md").read_text().partition("\n## Reference")[0]
-    blocks = re.findall(r"```(bash|python)\n(.*?)```", page, re.DOTALL)
-    if source == "git":
-        blocks = [
-            ("bash", "absc train trees=position trainer.max_epochs=1 output_dir=run logger=csv")
-        ]
-    for language, code in blocks:
-        interpreter = ["bash", "-e"] if language == "bash" else [python]
-        output = subprocess.check_output([*interpreter, "-c", code], cwd=work, env=environment)
-    assert (work / "run" / "result.json").exists()
-    if source == "wheel":
-        assert len((work / "predictions.csv").read_text().splitlines()) == 4
-        assert re.match(rb"positive|negative|neutral", output)
+
+@pytest.mark.real
+def test_a_package_installed_from_git_trains(tmp_path):
+    command = "absc train trees=position trainer.max_epochs=1 output_dir=run logger=csv"
+    Installed(tmp_path / "env", f"git+{ROOT.as_uri()}").run(tmp_path, *command.split())
+    assert (tmp_path / "run" / "result.json").exists()
