@@ -1,23 +1,40 @@
 """`absc show`."""
 
+import json
 import logging
+import re
+import shlex
 from argparse import ArgumentParser, Namespace
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
-from absc.config.impact import build_impact
-from absc.config.settings import shareable
+from absc.config.compose import from_mapping
+from absc.config.settings import Settings, shareable
+from absc.config.trees import TreeSettings
 from absc.corpora.words import split_words
-from absc.output.drawing import draw_impact, require_picture
+from absc.output.drawing import Structure, draw_sentence, require_picture
+from trees.errors import InputError, excerpt
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
-from trees.providers.induced import InducedTrees
+from trees.providers.induced import FromImpact
+from trees.tree import BracketProvider, checked_parse
 
 log = logging.getLogger(__name__)
+_IMPACT_OPTIONS = ("model", "method", "metric", "layer", "device")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text")
     parser.add_argument("--out", type=Path, default=Path("map.png"), help=".png, .svg or .pdf")
+    parser.add_argument(
+        "--trees",
+        action="append",
+        metavar="SOURCE",
+        help="a choice of trees=, and any settings, as in 'distilled trees.path=parser'; "
+        "repeat it, or write content,spacy, to draw several",
+    )
+    parser.add_argument("--config-dir", type=Path, help="a folder with your own trees/NAME.yaml")
     parser.add_argument(
         "--model", default="google-bert/bert-base-uncased", help="name, folder or run"
     )
@@ -31,12 +48,59 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 def run(options: Namespace) -> None:
     require_picture(options.out)
-    settings = ("model", "method", "metric", "layer", "device")
-    impact = build_impact({name: getattr(options, name) for name in settings})
-    provider = InducedTrees(impact, options.decoder, options.root)
-    words = split_words(options.text)
-    (matrix,) = impact.matrices([words])
-    method = METHODS[options.method].title
-    title = f"{shareable(options.model)}, layer {impact.reading.layer}, {options.metric}, {method}"
-    draw_impact(options.out, words, matrix, provider.decode(matrix), title)
+    if not (words := split_words(options.text)):
+        raise InputError("A sentence needs at least one word.")
+    providers = {
+        _title(name, settings): _build(name, settings, options)
+        for source in options.trees or [options.decoder]
+        for name, settings in _read_source(source)
+    }
+    structures = {name: _structure(provider, words) for name, provider in providers.items()}
+    matrix, title = None, ""
+    if impact := next((p.impact for p in providers.values() if isinstance(p, FromImpact)), None):
+        (matrix,), masking = impact.matrices([words]), impact.masking
+        model, (layer, metric) = shareable(masking.checkpoint.name), impact.reading
+        title = f"{model}, layer {layer}, {metric}, {METHODS[masking.method].title}"
+    draw_sentence(options.out, words, structures, matrix, title)
     log.info("Wrote %s", options.out)
+
+
+def _read_source(source: str) -> list[tuple[str, Settings]]:
+    """Each name in `a,b key=value`, with those settings."""
+    try:
+        names, *pairs = shlex.split(re.sub(r",\s+", ",", source))
+        settings = {key: _value(value) for key, value in (p.split("=", 1) for p in pairs)}
+    except ValueError as error:
+        example = "a name and any settings, as in 'distilled trees.path=parser'"
+        raise InputError(f"--trees takes {example}; got {excerpt(source)}.") from error
+    return [(name, settings) for name in names.split(",")]
+
+
+def _value(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        return text
+
+
+def _title(name: str, settings: Settings) -> str:
+    return "\n".join([name, *(f"{key}={value}" for key, value in shareable(settings).items())])
+
+
+def _build(name: str, settings: Settings, options: Namespace) -> Any:
+    impact = {f"impact.{key}": getattr(options, key) for key in _IMPACT_OPTIONS}
+    config = from_mapping(
+        "induce", {"trees": name, **impact, **settings}, options.config_dir
+    ).config
+    if (trees := config.get("trees")) is None:
+        raise InputError(f"trees={name} gives no tree to draw.")
+    for key in ("root", "device"):
+        if key in trees and f"trees.{key}" not in settings:
+            trees[key] = getattr(options, key)
+    return TreeSettings.read(trees, "trees").build()
+
+
+def _structure(provider: Any, words: Sequence[str]) -> Structure:
+    if isinstance(provider, BracketProvider):
+        return provider.bracket([words])[0]
+    return checked_parse(provider, [words])[0]

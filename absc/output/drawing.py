@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from trees.io.storage import atomic_path
 from trees.tree import Span, Tree
 
 log = logging.getLogger(__name__)
+Structure = Tree | set[Span]
 _ROW_INCHES = 0.27
 _MOST_INCHES = 40
 
@@ -42,22 +43,34 @@ def figure_file(path: Path, inches: tuple[float, float]) -> Iterator[Figure]:
         log.warning("The font lacks some of these characters. An .svg file keeps them as text.")
 
 
-def draw_impact(
-    path: Path, words: Sequence[str], impact: np.ndarray, tree: Tree, title: str
+def draw_sentence(
+    path: Path,
+    words: Sequence[str],
+    structures: Mapping[str, Structure],
+    impact: np.ndarray | None = None,
+    title: str = "",
 ) -> None:
-    """The heat map of `impact` [affected words, masked words], with the tree beside its rows."""
+    """Each structure under its name, beside any map of `impact` [affected words, masked words].
+
+    Of several trees, the arcs that some other tree lacks in either direction are coloured.
+    """
     side = _ROW_INCHES * len(words) + 2
-    with figure_file(path, (1.45 * side + 2.5, side + 0.8)) as figure:
-        heat, arcs = figure.subplots(1, 2, width_ratios=[1, 0.45])
-        image = heat.imshow(np.where(np.eye(len(words)), np.nan, impact), "Blues", aspect="auto")
-        heat.set_facecolor("0.85")
-        heat.set_xticks(range(len(words)), tick_labels(words), rotation=90)
-        heat.set_yticks(range(len(words)), tick_labels(words))
-        heat.set_xlabel("Masking this word ...")
-        heat.set_ylabel("... changes this word")
-        figure.colorbar(image, ax=heat, location="left", shrink=0.6, label="Impact")
-        _draw_tree(arcs, tree, words)
-        figure.suptitle(terminal(title), fontsize=10)
+    widths = [side + 1.5] * (impact is not None) + [0.3 * side + 2] * len(structures)
+    trees = [tree for tree in structures.values() if isinstance(tree, Tree)]
+    edges = [set(map(frozenset, tree.arcs)) for tree in trees]
+    disputed = {edge for own in edges for edge in own if not all(edge in other for other in edges)}
+    with figure_file(path, (sum(widths), side + 0.8)) as figure:
+        panels = list(figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
+        if impact is not None:
+            _draw_map(panels.pop(0), impact, words, title)
+        for axes, (name, structure) in zip(panels, structures.items(), strict=True):
+            if isinstance(structure, Tree):
+                _draw_tree(axes, structure, words, disputed)
+            else:
+                _draw_brackets(axes, structure, words)
+            axes.set_title("\n".join(map(terminal, name.split("\n"))), fontsize=10)
+        if disputed:
+            figure.supxlabel("Orange: words that not every tree links", fontsize=9)
 
 
 def draw_weights(
@@ -74,7 +87,19 @@ def draw_weights(
         figure.suptitle(terminal(title))
 
 
-def _draw_tree(axes: Axes, tree: Tree, words: Sequence[str]) -> None:
+def _draw_map(axes: Axes, impact: np.ndarray, words: Sequence[str], title: str) -> None:
+    image = axes.imshow(np.where(np.eye(len(words)), np.nan, impact), "Blues", aspect="auto")
+    axes.set_facecolor("0.85")
+    axes.set_xticks(range(len(words)), tick_labels(words), rotation=90)
+    axes.set_yticks(range(len(words)), tick_labels(words))
+    axes.set(xlabel="Masking this word ...", ylabel="... changes this word")
+    axes.set_title(terminal(title), fontsize=10)
+    axes.figure.colorbar(image, ax=axes, location="left", shrink=0.6, label="Impact")
+
+
+def _draw_tree(
+    axes: Axes, tree: Tree, words: Sequence[str], marked: Collection[frozenset[int]] = ()
+) -> None:
     """One word a row, with each arc nested outside the shorter arcs that it spans."""
     levels: dict[Span, int] = {}
     for word, head in sorted(tree.arcs, key=lambda arc: abs(arc[0] - arc[1])):
@@ -82,16 +107,31 @@ def _draw_tree(axes: Axes, tree: Tree, words: Sequence[str]) -> None:
         level = 1 + max((n for (a, b), n in levels.items() if a < high and low < b), default=0)
         levels[low, high] = level
         shift = 0.15 if word > head else -0.15  # Keeps leaving and arriving arcs apart.
-        axes.plot([0, level, level], [head + shift, head + shift, word], color="0.3", linewidth=1)
+        color = "C1" if frozenset((word, head)) in marked else "0.3"
+        axes.plot([0, level, level], [head + shift, head + shift, word], color=color, linewidth=1)
         arrow = FancyArrowPatch(
             (level, word), (0, word), arrowstyle="-|>", mutation_scale=9, shrinkA=0, shrinkB=0
         )
-        arrow.set(color="0.3", linewidth=1)
+        arrow.set(color=color, linewidth=1)
         axes.add_patch(arrow)
-    axes.set_yticks(range(len(words)), tick_labels(words))
+    _word_rows(axes, words, max(levels.values(), default=0), "Head → dependent (root in bold)")
     axes.get_yticklabels()[tree.root].set(fontweight="bold", color="C3")
-    axes.set(xlim=(0, max(levels.values(), default=0) + 0.5), ylim=(len(words) - 0.5, -0.5))
-    axes.set(xticks=[], xlabel="Head → dependent (root in bold)")
+
+
+def _draw_brackets(axes: Axes, spans: set[Span], words: Sequence[str]) -> None:
+    levels: dict[Span, int] = {}
+    for start, end in sorted(spans, key=lambda span: span[1] - span[0]):
+        level = 1 + max((n for (a, b), n in levels.items() if start <= a and b <= end), default=0)
+        levels[start, end] = level
+        top, bottom = start - 0.3, end - 0.7
+        corners = [level - 0.5, level, level, level - 0.5], [top, top, bottom, bottom]
+        axes.plot(*corners, color="0.3", linewidth=1)
+    _word_rows(axes, words, max(levels.values(), default=0), "Constituents")
+
+
+def _word_rows(axes: Axes, words: Sequence[str], levels: int, caption: str) -> None:
+    axes.set_yticks(range(len(words)), tick_labels(words))
+    axes.set(xlim=(0, levels + 0.5), ylim=(len(words) - 0.5, -0.5), xticks=[], xlabel=caption)
     axes.tick_params(length=0)
     axes.spines[:].set_visible(False)
 

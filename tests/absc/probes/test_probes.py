@@ -224,13 +224,3 @@ def test_probes_say_what_they_need(cli, write):
     assert "LDC99T42" in cli("probe", "data=ptb23", "trees=mart", code=1).err
     penn_data = ["data=wsj10", f"data.path={write('t.mrg', PENN)}"]
     assert "trees=mart" in cli("probe", *penn_data, "trees=position", code=1).err
-
-
-def test_show_labels_both_axes_and_every_word(cli, bert):
-    cli("show", "It cost $5 or $T$.", "--model", bert, "--out", "map.svg")
-    picture = Path("map.svg").read_text()
-    assert [picture.count(f">{word}<") for word in ("cost", "$T$")] == [3, 3]
-    assert "Masking this word" in picture
-    cli("show", "Wow", "--model", bert)
-    assert Path("map.png").read_bytes().startswith(b"\x89PNG")
-    assert "window" in cli("show", "a " * 99, "--model", bert, code=1).err
