@@ -20,7 +20,7 @@ def score(model: Predictor, data: Labelled) -> tuple[Outcome, list[Prediction]]:
     """The outcome holds no text. There is a prediction for each example."""
     labels, examples = model.labels, data.examples
     stream = model.predict_examples(examples)
-    found = list(tqdm(stream, "Predicting", len(examples), unit=" examples", delay=5, leave=False))
+    found = list(tqdm(stream, "Predicting", len(examples), unit=" examples", delay=1, smoothing=0))
     predictions: dict[str, Any] = {
         "labels": labels,
         "gold": [labels.index(str(example.label)) for example in examples],

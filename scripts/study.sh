@@ -1,0 +1,104 @@
+#!/usr/bin/env bash
+# Do trees help sentiment? Every job behind results/study, at low priority. Stop it at any time: the
+# next run skips what is finished. Name stages to run only those, as in `scripts/study.sh sizes`.
+# Git keeps each result.json, and ignores the weights beside it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+renice -n 19 $$ >/dev/null
+export OMP_NUM_THREADS=1
+WORKERS=${WORKERS:-2}
+OUT=${OUT:-results/study}
+SEEDS=${SEEDS:-0,1,2,3,4}
+SIZES=${SIZES:-32,64}
+EPOCHS=${EPOCHS:-8} # At most, on all of MAMS.
+SHARES=${SHARES:-0.1,0.25}
+SOURCES=position,random,spacy,distilled
+ROWS=$(($(tr , ' ' <<<"$SEEDS" | wc -w) * $(tr , ' ' <<<"$SOURCES" | wc -w)))
+
+# Each model by its name in a report, with the settings that make it.
+ORDER=(pwcn+decay asgcn rgat pwcn)
+declare -A MODELS=(
+  [pwcn]="model=pwcn"
+  [pwcn+decay]="model=pwcn model.weighting=decay"
+  [asgcn]="model=asgcn"
+  [rgat]="model=rgat"
+)
+# The validation set stands in for the test set, which these runs therefore never read.
+SEALED="data=mams data.test=mams/val.xml"
+# An epoch on little data has few steps.
+PATIENT="trainer.max_epochs=40 fit.patience=8"
+
+train() {
+  absc train -m hydra/launcher=joblib "hydra.launcher.n_jobs=$WORKERS" logger=csv \
+    "output_dir=$OUT/$1" "${@:2}"
+}
+choose() { python scripts/study_choices.py "$1" "$OUT/$2"; }
+is_whole() { [ "$(compgen -G "$OUT/$1/*/*/result.json" | wc -l)" -ge "$ROWS" ]; }
+# One model at its chosen size, with every source and seed.
+every_source() {
+  local hidden=$SIZES
+  [[ $SIZES != *,* ]] || hidden=$(choose size "sizes/$2")
+  train "$1" ${MODELS[$2]} "model.hidden=$hidden" "trees=$SOURCES" "seed=$SEEDS" "${@:3}"
+}
+
+# Both kinds of source vote, so that the size favours neither.
+sizes() {
+  for model in "${ORDER[@]}"; do
+    train "sizes/$model" $SEALED ${MODELS[$model]} "model.hidden=$SIZES" trees=position,spacy \
+      "trainer.max_epochs=$EPOCHS" save_model=false
+  done
+}
+
+grid_of() { every_source "mams-validation/$1" "$1" $SEALED "trainer.max_epochs=$EPOCHS"; }
+grid() {
+  for model in "${ORDER[@]}"; do is_whole "mams-validation/$model" || grid_of "$model"; done
+}
+
+# Only now is MAMS's test set read. A checkout without the weights first trains them again.
+grid_test() {
+  for model in "${ORDER[@]}"; do
+    is_whole "mams-test/$model" && continue
+    grid_of "$model"
+    absc evaluate "$OUT/mams-validation/$model" mams --out "$OUT/mams-test/$model"
+  done
+}
+
+quality() { absc probe -m logger=csv "output_dir=$OUT/quality" data=pud "trees=$SOURCES"; }
+
+arts() {
+  grid
+  model=$(choose model mams-validation)
+  for corpus in restaurant laptop; do
+    is_whole "arts/$corpus" && continue
+    every_source "semeval/$corpus" "$model" "data=${corpus}_xml"
+    absc evaluate "$OUT/semeval/$corpus" "arts_$corpus" --out "$OUT/arts/$corpus"
+  done
+}
+
+# Every share is tried on validation data, and only the most promising one on the test set.
+little() {
+  grid
+  model=$(choose model mams-validation)
+  every_source little-validation "$model" $SEALED "train_share=$SHARES" $PATIENT save_model=false
+  share=$(choose share little-validation)
+  every_source little-test "$model" data=mams "train_share=$share" $PATIENT save_model=false
+}
+
+# ASGCN at its published size and batch. It needs en_core_web_lg.
+published() {
+  train asgcn-paper data=restaurant protocol=paper model=asgcn trees=spacy vectors=spacy \
+    fit.batch_size=32 seed=0,1,2 save_model=false
+}
+
+report() {
+  for part in mams-validation mams-test semeval arts little-validation little-test; do
+    for baseline in position random; do
+      [ ! -d "$OUT/$part" ] || absc report "$OUT/$part" $(compgen -G "$OUT/quality") --slices \
+        --baseline $baseline --out "$OUT/report/$part-$baseline" >/dev/null
+    done
+  done
+  echo "The tables and pictures are in $OUT/report."
+}
+
+[ $# -gt 0 ] || set -- sizes grid grid_test quality arts little published report
+for stage in "$@"; do "$stage"; done

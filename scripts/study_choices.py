@@ -1,0 +1,54 @@
+"""The three choices of scripts/study.sh, each made from validation macro-F1 alone."""
+
+import re
+import sys
+from collections import defaultdict
+from collections.abc import Callable, Iterable
+from statistics import fmean
+
+import absc
+from absc.reports.tables import Table
+
+_SCORE = "macro_f1"
+_REAL_TREES = ("spacy", "distilled")
+_Votes = Iterable[tuple[str, float]]
+
+
+def size(table: Table) -> _Votes:
+    """The hidden size with the best score, over all sources."""
+    return ((_setting("model.hidden", row.label), row.means[_SCORE]) for row in table.rows)
+
+
+def model(table: Table) -> _Votes:
+    """The model with the best score with real trees."""
+    return ((str(r.model), r.means[_SCORE]) for r in table.rows if r.trees in _REAL_TREES)
+
+
+def share(table: Table) -> _Votes:
+    """The share of the training data at which real trees gain the most over position."""
+    gains = (r.differences[_SCORE].mean for r in table.rows if r.trees in _REAL_TREES)
+    return ((_setting("train_share", table.title), gain) for gain in gains)
+
+
+def choose(vote: Callable[[Table], _Votes], folder: str) -> str:
+    report = absc.report(folder, validation=True)
+    if report.problems:
+        raise absc.InputError(f"Finish the earlier stage first: {report.problems[0]}")
+    votes = defaultdict(list)
+    for table in report.tables:
+        for option, score in vote(table):
+            votes[option].append(score)
+    return max(votes, key=lambda option: fmean(votes[option]))
+
+
+def _setting(name: str, text: str) -> str:
+    if not (found := re.search(rf"{name}=(\S+)", text)):
+        raise absc.InputError(f"There is no choice of {name} in {text!r}.")
+    return found[1]
+
+
+if __name__ == "__main__":
+    try:
+        print(choose({"size": size, "model": model, "share": share}[sys.argv[1]], sys.argv[2]))
+    except absc.InputError as error:
+        sys.exit(str(error))
