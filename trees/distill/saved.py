@@ -10,6 +10,7 @@ from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from trees.distill.network import ArcScorer
+from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
 from trees.io.storage import atomic_path, write_json
 
@@ -28,10 +29,23 @@ class Recipe(BaseModel):
     made_from: dict[str, Any]  # The text, teacher and settings. Parsing needs none of it.
 
 
-def save_parser(folder: Path, recipe: Recipe, scorers: Mapping[str, ArcScorer]) -> None:
+def save_parser(
+    folder: Path,
+    checkpoint: Checkpoint,
+    layers: list[int],
+    made_from: dict[str, Any],
+    scorers: Mapping[str, ArcScorer],
+) -> None:
     """`scorers` by file name. The recipe goes last, so a folder that has one is whole."""
     for name, scorer in scorers.items():
         save_scorer(folder / name, scorer)
+    recipe = Recipe(
+        encoder=checkpoint.name if checkpoint.commit else str(Path(checkpoint.name).resolve()),
+        revision=checkpoint.commit,
+        encoder_fingerprint=checkpoint.fingerprint,
+        layers=layers,
+        made_from=made_from,
+    )
     write_json(folder / RECIPE, {"format": FORMAT, **recipe.model_dump()})
 
 

@@ -1,0 +1,25 @@
+defaults:
+  - common
+  - _self_
+  - data: demo # Any corpus or treebank. For plain text: data=custom data.train=FILE.
+  - data@also_train: null # A second one, as in data@also_train=laptop.
+  - trees: content # The teacher.
+  - impact: exact
+  - override hydra/job_logging: none
+  - override hydra/hydra_logging: none
+
+encoder: # What the parser reads, which need not be what its teacher read.
+  model: ${impact.model}
+  revision: ${impact.revision}
+layers: [6, 7, 8] # A word is the mean of these layers' states. No later layer is ever run.
+max_words: 100 # Longer sentences are left out.
+device: auto
+
+student:
+  rounds: 1 # Each later round starts afresh, on the trees of the one before.
+  epochs: 4
+  rank: 64
+  dropout: 0.3
+  learning_rate: 2e-3
+  weight_decay: 0.1
+  batch_size: 32
