@@ -27,7 +27,7 @@ def test_light_commands_import_no_torch(arguments):
     assert not re.search(r"\| +(torch|transformers|spacy|wandb)$", done.stderr, re.MULTILINE)
 
 
-@pytest.mark.parametrize("command", ["train", "probe", "induce"])
+@pytest.mark.parametrize("command", ["train", "probe", "induce", "distill"])
 def test_the_quick_help_is_what_hydra_prints(cli, command):
     with_override = [sys.executable, "-m", "absc", command, "--help", "seed=0"]
     hydras = subprocess.run(with_override, capture_output=True, text=True, check=True)
@@ -58,6 +58,18 @@ def test_an_installed_wheel_goes_from_a_csv_to_predictions(tmp_path, wheel):
     assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 4
     (code,) = pages.blocks(page, "python")
     assert re.match("positive|negative|neutral", wheel.run(tmp_path, "python", "-c", code))
+
+
+@pytest.mark.real
+def test_the_docs_outside_model_trains_and_predicts_from_a_wheel(tmp_path, wheel, write, small):
+    page = pages.section("models.md", "## Add your own")
+    for name, content in pages.files(page).items():
+        write(name, content)
+    (commands,) = pages.blocks(page, "bash")
+    commands = commands.replace("logger=csv", " ".join(o for o in small if "hidden" not in o))
+    printed = wheel.run(tmp_path, "bash", "-e", "-c", commands)
+    assert " passed" in printed
+    assert json.loads(printed.splitlines()[-1])["aspect"] == "soup"
 
 
 @pytest.mark.real

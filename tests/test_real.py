@@ -74,8 +74,8 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
     folder = paths.BUNDLED / "impact" / pack
     header, shipped = json.loads((folder / "recipe.json").read_text()), read_pack(folder)
     settings = induce_settings([*header["command"].split()[2:], "impact.shipped=false"])
-    task, texts = settings.load_texts()
-    impact = settings.impact.build(spans=task == "discourse")
+    kind, texts = settings.load_texts()
+    impact = settings.impact.build(spans=kind.spans)
     assert impact.store(impact.reading).recipe == header["recipe"]
     assert not impact.store(impact.reading).packed
     held = {text_key(p): p for p in impact.align(texts) if text_key(p) in shipped}

@@ -28,18 +28,34 @@ class EncoderSettings(Component):
         return {"revision": self.checkpoint}
 
 
-def encoder_location(name: str) -> str:
-    """A run's folder stands for the encoder that the run trained."""
+def input_location(name: str) -> Path:
+    """What a setting reads. A run's folder stands for the encoder that it trained, if any."""
     folder = Path(name).expanduser()
-    if not any((folder / file).is_file() for file in ("job.json", "model.json")):
+    return (_trained_encoder(folder) or folder).resolve()
+
+
+def encoder_location(name: str) -> str:
+    """The same for a setting that must name an encoder, on the hub or here."""
+    folder = Path(name).expanduser()
+    if not _is_run(folder):
         return name
-    for home, last_written in ((folder / ENCODER_FOLDER, "model.json"), (folder, "result.json")):
-        if (home / "config.json").is_file() and (folder / last_written).is_file():
-            return str(home)
+    if home := _trained_encoder(folder):
+        return str(home)
     raise InputError(
         f"{name} is not a finished model=bert run, or another that trains an encoder, so it "
         "holds none."
     )
+
+
+def _is_run(folder: Path) -> bool:
+    return any((folder / file).is_file() for file in ("job.json", "model.json"))
+
+
+def _trained_encoder(folder: Path) -> Path | None:
+    for home, last_written in ((folder / ENCODER_FOLDER, "model.json"), (folder, "result.json")):
+        if (home / "config.json").is_file() and (folder / last_written).is_file():
+            return home
+    return None
 
 
 def open_encoder(name: str, revision: str | None = None) -> "Checkpoint":

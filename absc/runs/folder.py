@@ -10,7 +10,7 @@ from typing import Any
 
 from filelock import FileLock, Timeout
 
-from absc.config.encoders import encoder_location
+from absc.config.encoders import input_location
 from absc.config.settings import shareable, without
 from absc.runs.card import CARD, is_card
 from absc.runs.formats import FORMAT, read_versioned
@@ -71,9 +71,11 @@ class RunFolder:
     def __enter__(self) -> "RunFolder":
         files = [*self._own_files, *read_status(self.path).get("files", [])]
         own = [(self.path / name).resolve() for name in files]
+        # An adapted encoder or a parser is the folder itself.
+        itself = [self.path.resolve()] * (not set(files) <= set(_MODEL_FILES))
         for key, value in self.job.settings.locations():
-            source = Path(encoder_location(value)).expanduser().resolve()
-            is_own = any(map(source.is_relative_to, own)) or source / "config.json" in own
+            source = input_location(value)
+            is_own = any(map(source.is_relative_to, own)) or source in itself
             if source.exists() and is_own:
                 raise InputError(f"This job would replace its own {key}. Change output_dir.")
         try:

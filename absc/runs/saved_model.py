@@ -9,7 +9,7 @@ from typing import Any
 from torch import nn
 
 import trees
-from absc.config.encoders import ENCODER_FOLDER, encoder_location
+from absc.config.encoders import ENCODER_FOLDER, input_location
 from absc.config.settings import Settings, flatten, put
 from absc.fitting.trainer import is_whole_archive
 from absc.models.finetuned import is_whole_encoder
@@ -56,7 +56,7 @@ def save_model(
     copies: dict[Path, str] = {}
     # The window needs only a tokenizer. It comes last, and shares a full copy if there is one.
     for name, value in pipeline.recipe.locations():
-        source = Path(encoder_location(value)).expanduser().resolve()
+        source = input_location(value)
         if name in saved or not source.exists():
             continue
         if not copy_inputs or folder.resolve().is_relative_to(source):

@@ -63,4 +63,6 @@ class WordStates:
             if isinstance(module, nn.ModuleList) and len(module) == depth:
                 del module[max(self.layers) :]
                 break
+        if max(self.layers) < depth and hasattr(encoder, "final_norm"):
+            encoder.final_norm = nn.Identity()  # ModernBERT's belongs to the true last layer.
         return encoder.to(self.device)

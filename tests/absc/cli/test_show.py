@@ -15,7 +15,7 @@ def test_show_labels_both_axes_and_every_word(cli, bert):
 
 def test_two_trees_stand_side_by_side_with_their_disagreements_marked(cli):
     def show(*sources):
-        cli("show", "the cold soup", *sources, "--out", "a.svg")
+        cli("show", "the soup of today", *sources, "--out", "a.svg")
         return Path("a.svg").read_text()
 
     picture = show("--trees", "position, content_control")

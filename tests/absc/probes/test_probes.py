@@ -127,9 +127,11 @@ def test_other_parsers_are_rehung_from_the_gold_root():
 def test_a_layer_sweep_takes_one_set_of_passes(probe, write, monkeypatch, tmp_path):
     data = ["data=treebank", f"data.path={write('t', TREEBANK)}"]
     apart = {str(n): probe(*data, f"impact.layer={n}")["scores"] for n in (1, 2, 3)}
-    calls, measure = [], PerturbedMasking.measure
+    calls, measure = [], PerturbedMasking.measure_group
     monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path / "empty"))
-    monkeypatch.setattr(PerturbedMasking, "measure", lambda *a: calls.append(a) or measure(*a))
+    monkeypatch.setattr(
+        PerturbedMasking, "measure_group", lambda *a: calls.append(a) or measure(*a)
+    )
     assert probe(*data, "layers=all")["details"]["by_layer"] == apart
     assert len(calls) == 2
 

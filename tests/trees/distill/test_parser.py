@@ -1,0 +1,93 @@
+import json
+
+import pytest
+import torch
+import transformers
+
+from absc.testing import ProviderContract
+from trees import DistilledTrees, InputError
+from trees.distill import saved
+from trees.distill.network import ArcScorer
+from trees.distill.states import WordStates
+from trees.encoder.checkpoint import open_checkpoint
+
+CPU = torch.device("cpu")
+SENTENCES = [["The", "tiramisu", "was", "unbeatable", "."], ["Wow"], ["of", "the"], ["!", "?"]]
+
+
+@pytest.fixture
+def folder(bert, tmp_path):
+    torch.manual_seed(0)
+    scorers = {saved.WEIGHTS: ArcScorer(16, rank=4), saved.CONTROL: ArcScorer(16, rank=4)}
+    saved.save_parser(tmp_path / "parser", open_checkpoint(bert), [1, 2], {}, scorers)
+    return tmp_path / "parser"
+
+
+class TestContract(ProviderContract):
+    @pytest.fixture
+    def provider(self, folder):
+        return DistilledTrees(folder)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", "modernbert"])
+def test_word_states_are_means_of_the_stock_models(encoders, kind):
+    checkpoint = open_checkpoint(encoders[kind])
+    stock = transformers.AutoModel.from_pretrained(encoders[kind])
+    texts = list(map(checkpoint.align, SENTENCES))
+    for pieces, found in zip(texts, WordStates(checkpoint, [1, 2], CPU).read(texts), strict=True):
+        states = stock(torch.tensor([pieces.ids]), output_hidden_states=True).hidden_states
+        mean, owners = (states[1][0] + states[2][0]) / 2, torch.tensor(pieces.owners)
+        expected = torch.stack([mean[owners == word].mean(0) for word in range(pieces.units)])
+        torch.testing.assert_close(found[: pieces.units], expected, atol=1e-4, rtol=1e-4)
+
+
+def test_arc_scores_follow_the_formula():
+    torch.manual_seed(0)
+    scorer, states = ArcScorer(6, rank=4), torch.randn(24, 6)
+    scorer.offsets.data.normal_()
+    found, own = scorer(states[None], [23])[0], scorer.project(states)
+    for word in range(23):
+        for head in range(23):
+            bias = 5 * scorer.offsets[20 + max(-20, min(20, head - word))]
+            arc = own[word, :4] @ own[head, 4:8] / 2 + own[head, 8] + bias
+            torch.testing.assert_close(found[word, head], own[word, 9] if word == head else arc)
+    assert found[:, 23].isneginf().all()
+
+
+def test_cached_parses_need_no_encoder_and_are_kept_apart(folder, tmp_path, monkeypatch):
+    parser = DistilledTrees(folder, cache=tmp_path / "cache")
+    expected = [source.parse(SENTENCES) for source in (parser, parser.control)]
+    assert expected[0] != expected[1]
+    monkeypatch.delattr(WordStates, "read")
+    again = DistilledTrees(folder, cache=tmp_path / "cache")
+    assert [source.parse(SENTENCES[::-1])[::-1] for source in (again, again.control)] == expected
+
+
+def test_text_past_the_window_is_refused(folder):
+    with pytest.raises(InputError, match="beyond the 64-piece window"):
+        DistilledTrees(folder).parse([["a"] * 63])
+
+
+@pytest.mark.parametrize(
+    ("change", "message"),
+    [
+        ({"format": 2}, "Upgrade"),
+        ({"layers": []}, "is damaged"),
+        ({"layers": [4]}, "from 1 to 3"),
+        ({"encoder": "/gone/bert"}, "set trees.encoder"),
+        ({"encoder_fingerprint": "0"}, "run `absc distill`"),
+    ],
+)
+def test_a_wrong_recipe_is_named(folder, change, message):
+    recipe = folder / saved.RECIPE
+    recipe.write_text(json.dumps(json.loads(recipe.read_text()) | change))
+    with pytest.raises(InputError, match=message):
+        DistilledTrees(folder)
+
+
+def test_a_folder_that_is_no_parser_is_named(folder, tmp_path):
+    with pytest.raises(InputError, match="holds no parser.json"):
+        DistilledTrees(tmp_path)
+    (folder / saved.WEIGHTS).write_bytes(b"")
+    with pytest.raises(InputError, match="missing or damaged"):
+        DistilledTrees(folder)
