@@ -49,7 +49,7 @@ def kept(found: Sequence[Tree], exact: Sequence[Tree], shortest: int) -> float:
 def correlation(found: list[np.ndarray], exact: list[np.ndarray]) -> float:
     """Over all entries off the diagonals."""
     entries = [np.concatenate([m[~np.eye(len(m), dtype=bool)] for m in x]) for x in (found, exact)]
-    return float(np.corrcoef(*entries)[0, 1])
+    return float(np.corrcoef(np.stack(entries))[0, 1])
 
 
 def main() -> None:

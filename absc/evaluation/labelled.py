@@ -117,7 +117,7 @@ class Source:
         return Labelled(path, documents, examples_of(documents))
 
     def _held_out(self, data: CorpusSettings, path: Path, labels: LabelMap | None) -> Labelled:
-        corpus = load_corpus("heldout", **data.model_dump() | {"labels": labels})
+        corpus = load_corpus("heldout", **data.model_dump(exclude={"labels"}), labels=labels)
         split = "test" if self.split == "test" else "dev"
         return Labelled(path, corpus.documents[split], getattr(corpus, split), data.held_out)
 

@@ -39,8 +39,8 @@ def score(model: Predictor, data: Labelled) -> tuple[Outcome, list[Prediction]]:
         predictions["counts"] = counts
 
     def scores(mask: Any) -> dict[str, float]:
-        own = (torch.from_numpy(side[mask]) for side in (predicted, gold))
-        return classification_scores(*own, classes=len(labels))
+        said, true = (torch.from_numpy(side[mask]) for side in (predicted, gold))
+        return classification_scores(said, true, len(labels))
 
     confusion = np.zeros((len(labels), len(labels)), dtype=int)
     np.add.at(confusion, (gold, predicted), 1)

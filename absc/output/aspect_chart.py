@@ -40,7 +40,7 @@ def draw_aspects(path: Path, ranked: Mapping[str, Counter[str]], labels: Sequenc
             axes.spines[["top", "right"]].set_visible(False)
             axes.tick_params(axis="y", length=0)
         if shown:
-            place = "outside lower right"
-            figure.legend(bars, tick_labels(labels), loc=place, ncols=5, frameon=False)
+            names = tick_labels(labels)
+            figure.legend(bars, names, loc="outside lower right", ncols=5, frameon=False)
         part = f"The {len(shown)} most mentioned of " if len(shown) < len(ranked) else ""
         figure.suptitle(f"{part}{len(ranked):,} aspects, by predicted sentiment")

@@ -93,8 +93,8 @@ def _row(
         means=means,
         deviations={name: stdev(own) for name, own in values.items() if len(own) > 1},
         intervals=intervals,
-        baseline=baseline and _contrast(system, baseline),
-        control=control and _contrast(system, control),
+        baseline=_contrast(system, baseline) if baseline else None,
+        control=_contrast(system, control) if control else None,
         tree_statistics={n: fmean(own[n] for own in statistics) for n in sample.tree_statistics},
         alarms=_alarms(system),
     )
