@@ -10,7 +10,7 @@ from absc.corpora.document import Aspect, Document
 from absc.corpora.formats import inline, span_lists
 from absc.corpora.formats.three_line import MARKER
 from absc.corpora.labels import NO_VALUE, as_written, whole_number
-from absc.corpora.placing import AspectError, place, widened
+from absc.corpora.placing import AspectError, checked, place, widened
 from absc.corpora.repeats import merge_repeats
 from absc.corpora.tally import Tally
 from absc.corpora.words import clean
@@ -199,9 +199,15 @@ class Records:
         except AspectError:
             if term.strip().casefold() == "null":
                 return None
-            if not self._trust_offsets or start is None or end is None or not text:
+            if start is None or end is None or not text:
                 raise
-            span, habit = widened(text, (start, end)), "hold other text than the term"
+            if self._trust_offsets:
+                span, habit = widened(text, (start, end)), "hold other text than the term"
+            elif self._has_lists and not term and max(text) <= "\uffff":
+                # A labelling tool records what was selected, and only an emoji makes it miscount.
+                span, habit = checked(text, (start, end)), "cut a word"
+            else:
+                raise
         if habit:
             self._tally.note(line, f"kept by their offsets, which {habit}")
         return span

@@ -180,3 +180,9 @@ def test_a_damaged_file_gives_sound_examples_or_a_clear_error(tmp_path_factory, 
     except InputError as error:
         is_sound = str(path) in str(error)
     assert is_sound
+
+
+def test_a_labelling_tools_span_may_cut_a_word(write):
+    file = SentimentFile(write("a.jsonl", '{"text": "The soupwas hot", "label": [[4, 8, "good"]]}'))
+    assert [(e.words, e.aspect) for e in file] == [(("The", "soup", "was", "hot"), (1, 2))]
+    assert file.tally.counts == {"kept by their offsets, which cut a word": 1}
