@@ -16,10 +16,11 @@ max_words: 100 # Longer sentences are left out.
 device: auto
 
 student:
-  rounds: 1 # Each later round starts afresh, on the trees of the one before.
+  rounds: 3 # Each later round starts afresh, on the trees of the one before.
   epochs: 4
+  least_steps: 300 # A small corpus gets more epochs, or its parser stays untaught.
   rank: 64
-  dropout: 0.3
+  dropout: 0.5
   learning_rate: 2e-3
   weight_decay: 0.1
   batch_size: 32

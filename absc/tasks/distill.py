@@ -37,6 +37,7 @@ _PROGRESS = "rounds"
 class StudentSettings(Component):
     rounds: Count
     epochs: Count
+    least_steps: Count
     rank: Count
     dropout: Share
     learning_rate: Share

@@ -1,6 +1,7 @@
 """Teaching the parser: from another source's trees first, and then from its own."""
 
 import logging
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -23,6 +24,7 @@ _PADDING = -100  # The target that cross-entropy ignores.
 class Lessons:
     rounds: int
     epochs: int
+    least_steps: int
     rank: int
     dropout: float
     learning_rate: float
@@ -70,7 +72,8 @@ class Student:
             optimizer = torch.optim.AdamW(
                 scorer.parameters(), lessons.learning_rate, weight_decay=lessons.weight_decay
             )
-            steps = torch.cat([torch.randperm(len(self._batches)) for _ in range(lessons.epochs)])
+            epochs = max(lessons.epochs, math.ceil(lessons.least_steps / len(self._batches)))
+            steps = torch.cat([torch.randperm(len(self._batches)) for _ in range(epochs)])
             decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(steps))
             for batch in (self._batches[step] for step in steps.tolist()):
                 states, lengths = self._inputs(batch)

@@ -21,6 +21,7 @@ TEXT = "The soup was cold. We liked the bread!\nGreat service and a nice view\n"
 def distill(cli, bert):
     def run(*overrides, folder="parser", code=0):
         small = [f"impact.model={bert}", "layers=[1,2]", "student.learning_rate=0.03"]
+        small += ["student.least_steps=20"]
         run.printed = cli("distill", *small, f"output_dir={folder}", *overrides, code=code)
         return None if code else json.loads(Path(folder, "result.json").read_text())
 

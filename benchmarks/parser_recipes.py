@@ -1,0 +1,67 @@
+"""The shipped parser's recipe, and others that each differ from it, scored on EWT's dev set.
+
+Every 5th sentence of EWT may serve as text to learn from, and so only the others are scored.
+"""
+
+import tempfile
+from dataclasses import replace
+from pathlib import Path
+
+from absc.config import paths
+from absc.config.compose import from_mapping
+from absc.output.scores import describe
+from absc.probes.counts import ratios
+from absc.probes.dataset import load_treebank
+from absc.probes.dependency import agreement
+from absc.tasks.distill import Distill
+from absc.tasks.text import training_sentences
+from trees.distill.states import WordStates
+from trees.distill.student import Lessons, Student
+from trees.encoder.checkpoint import pick_device
+from trees.providers.content import ContentControl, ContentTrees
+from trees.tree import Sentences, TreeProvider
+
+SHIPPED = {"data": "restaurant", "data@also_train": "laptop", "impact": "fast"}
+LAYERS = (6, 8, 10, 12)
+
+
+def main() -> None:
+    task = Distill.read(from_mapping("distill", SHIPPED).config)
+    checkpoint, impact = task.encoder.checkpoint, task.impact.build()
+    states = WordStates(checkpoint, task.layers, pick_device(task.device))
+    lessons = Lessons(**task.student.model_dump(), seed=task.seed)
+
+    def student(text: Sentences, rounds: int = lessons.rounds) -> Student:
+        read = states.of_corpus(list(map(checkpoint.align, text)), paths.cache_dir())
+        return Student(read, replace(lessons, rounds=rounds), states.device)
+
+    ewt = load_treebank(format="conllu", public="ewt/en_ewt-ud-dev.conllu")
+    web = list(dict.fromkeys(ewt.texts[::5]))
+    gold = [tree for tree in ewt.items if tree.words not in web]
+    examined = student([tree.words for tree in gold])
+
+    def row(
+        name: str, text: Sentences, teacher: TreeProvider, rounds: int = lessons.rounds
+    ) -> None:
+        with tempfile.TemporaryDirectory() as progress:
+            scorer = student(text, rounds).learn(teacher.parse(text), Path(progress))
+        heads = [tree.heads for tree in examined.parse(scorer)]
+        print(f"{name:32}{describe(ratios(agreement(gold, heads, True)))}", flush=True)
+
+    print(f"Scored on {len(gold)} sentences.")
+    reviews = training_sentences([data for data in (task.data, task.also_train) if data])
+    content = ContentTrees(impact)
+    row("As shipped", reviews, content)
+    row("Its control", reviews, ContentControl())
+    row("One round", reviews, content, rounds=1)
+    row("spaCy's stop list", reviews, ContentTrees(impact, stop_list=True))
+    row("Restaurant alone", training_sentences([task.data]), content)
+    row("With EWT's words too", reviews + web, content)
+    readings = [impact.masking.reading_at(layer, "dist") for layer in LAYERS]
+    impact.fill(impact.align(web), readings)
+    for reading in readings:
+        row(f"EWT's words alone, layer {reading.layer}", web, ContentTrees(impact.at(reading)))
+
+
+if __name__ == "__main__":
+    main()
