@@ -10,9 +10,11 @@ WORKERS=${WORKERS:-2}
 declare -A PACKS=(
   [demo-exact]="data=demo"
   [pud-sample-exact]="data=pud data.every=10"
+  [pud-exact]="data=pud"
   [pud-sample-prob]="data=pud data.every=10 impact.metric=prob"
   [scidtb-exact]="data=scidtb"
   [restaurant-exact]="data=restaurant"
+  [laptop-exact]="data=laptop"
   [laptop-fast]="data=laptop impact=fast"
   [restaurant-fast]="data=restaurant impact=fast"
 )
@@ -33,7 +35,7 @@ pack() {
   python scripts/ship_matrices.py "$1" ${PACKS[$1]}
 }
 probe() { absc probe -m logger=csv "output_dir=results/$1" "${@:2}"; }
-train() { absc train -m logger=csv "output_dir=results/$1" "${@:2}"; }
+train() { absc train -m logger=csv save_model=false "output_dir=results/$1" "${@:2}"; }
 # The matrices of these runs are not shipped, so they are made only if a result is still missing.
 slow_probe() {
   compgen -G "results/$1/*/*/result.json" >/dev/null || induce "${@:2}"
@@ -44,6 +46,27 @@ slow_probe() {
 ship() { for name in "${!PACKS[@]}"; do python scripts/ship_matrices.py "$name" ${PACKS[$name]}; done; }
 
 demo() { pack demo-exact; }
+
+pud() {
+  pack pud-exact
+  probe probes/pud data=pud trees=eisner,cle protocol=paper,heldout
+  probe trees/pud data=pud trees=eisner,content
+}
+
+parser() {
+  absc distill data=restaurant data@also_train=laptop impact=fast output_dir=outputs/parser
+  cp outputs/parser/parser.json outputs/parser/*.safetensors trees/distill/shipped
+}
+
+trees() {
+  probe trees/pud data=pud trees=right_chain,spacy,distilled
+  probe trees/pud-sample data=pud data.every=10 trees=right_chain,eisner,content
+  probe trees/opinions data=opinions trees=position,random,spacy,distilled
+  probe trees/ewt data=ewt data.every=5 trees=content impact=fast 'layers=[4,6,8,10,12]'
+  probe probes/pud-noise data=pud trees=noise protocol=paper,heldout
+}
+
+logit() { slow_probe probes/pud-logit data=pud data.every=10 impact.metric=logit; }
 
 probes() {
   induce data=pud data.every=10 'metrics=[dist,prob]'
@@ -94,5 +117,35 @@ bert() {
   train bert data=restaurant model=bert model.encoder=FacebookAI/roberta-base seed=0
 }
 
-[ $# -gt 0 ] || set -- demo probes restaurant headline fast tables bert
+# One change at a time from the defaults. Read them with `absc report results/span --validation`.
+span_choices() {
+  train span data=restaurant_xml model=span model.pooling=max,mean
+  train span data=restaurant_xml model=span trainer.max_epochs=6
+  train span data=restaurant_xml model=span data@also_train=laptop_xml
+  train span data=restaurant_xml model=span model.encoder=answerdotai/ModernBERT-base
+}
+
+span() {
+  train span data=restaurant_xml,laptop_xml model=span seed=0,1,2
+  train span data=restaurant_xml model=span trees=random,distilled
+}
+
+# Beside the same rows of results/trees/pud-sample and results/bert, which use BERT as published.
+adapted() {
+  local encoder=outputs/adapted
+  absc adapt data=restaurant logger=csv output_dir=$encoder
+  probe trees/pud-sample data=pud data.every=10 trees=content impact=fast
+  probe trees/pud-sample data=pud data.every=10 trees=content impact=fast impact.model=$encoder
+  train bert data=restaurant trees=eisner vectors=bert vectors.model=$encoder seed=0,1,2
+}
+
+study() { scripts/study.sh; }
+
+laptop() {
+  pack laptop-exact
+  train table5 data=laptop protocol=paper vectors=spacy trees=eisner $SEEDS
+}
+
+[ $# -gt 0 ] || set -- pud demo probes restaurant headline fast tables bert trees logit \
+  study span_choices span adapted laptop
 for stage in "$@"; do "$stage"; done
