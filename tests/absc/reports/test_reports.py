@@ -106,13 +106,20 @@ def test_names_stay_text_in_every_format(cli, add):
     assert escaping.spreadsheet(-0.5) == -0.5
 
 
-@pytest.mark.parametrize("name", ["heldout", "bert", "table5", "table5-root"])
+@pytest.mark.parametrize("name", ["heldout", "bert", "span", "table5", "table5-root"])
 def test_the_results_page_shows_the_committed_results(cli, name):
     report = cli("report", ROOT / "results" / name, "--format", "markdown").out
     tables = [block.strip() for block in report.split("\n\n") if block.startswith("|")]
     page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
     assert tables
     assert [table for table in tables if table not in page] == []
+
+
+@pytest.mark.parametrize("name", ["pud", "pud-sample", "opinions"])
+def test_the_trees_page_shows_the_committed_scores(cli, name):
+    report = cli("report", ROOT / "results" / "trees" / name, "--format", "markdown").out
+    scores = next(block for block in report.split("\n\n") if block.startswith("|"))
+    assert scores in (ROOT / "docs" / "trees.md").read_text(encoding="utf-8")
 
 
 def test_the_figures_are_those_of_the_release(cli):
