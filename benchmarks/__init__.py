@@ -1,1 +1,1 @@
-"""Measurements behind docs/speed.md. Run each as `python -m benchmarks.NAME` on an idle machine."""
+"""Measurements behind the docs. Run each as `python -m benchmarks.NAME` on an idle machine."""
