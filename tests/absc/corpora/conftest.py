@@ -2,12 +2,24 @@ import pytest
 
 from absc.corpora.document import examples_of
 from absc.corpora.reading import SentimentFile, read_documents
+from trees import InputError
 
 
 def marked(example):
     start, end = example.aspect
     words = example.words
     return " ".join([*words[:start], f"[{' '.join(words[start:end])}]", *words[end:]])
+
+
+def survives_damage(folder, content, at, noise):
+    """Whether the damaged file gives sound examples, or an error that names it."""
+    at %= len(content)
+    path = folder / "damaged"
+    path.write_bytes(content[:at] + noise + content[at + 2 :])
+    try:
+        return all(0 <= e.aspect[0] < e.aspect[1] <= len(e.words) for e in SentimentFile(path))
+    except InputError as error:
+        return str(path) in str(error)
 
 
 @pytest.fixture

@@ -14,6 +14,7 @@ from hypothesis import strategies as st
 
 from absc.corpora.formats import json_records
 from absc.corpora.reading import SentimentFile
+from tests.absc.corpora.conftest import survives_damage
 from trees import InputError
 from trees.io import textfile
 
@@ -172,14 +173,7 @@ def test_a_workbook_with_its_own_entities_is_refused(read):
 @given(file=st.sampled_from(FILES), at=st.integers(0, 9999), noise=st.binary(max_size=3))
 def test_a_damaged_file_gives_sound_examples_or_a_clear_error(tmp_path_factory, file, at, noise):
     content = file[1] if isinstance(file[1], bytes) else file[1].encode()
-    at %= len(content)
-    path = tmp_path_factory.getbasetemp() / "damaged"
-    path.write_bytes(content[:at] + noise + content[at + 2 :])
-    try:
-        is_sound = all(0 <= e.aspect[0] < e.aspect[1] <= len(e.words) for e in SentimentFile(path))
-    except InputError as error:
-        is_sound = str(path) in str(error)
-    assert is_sound
+    assert survives_damage(tmp_path_factory.getbasetemp(), content, at, noise)
 
 
 def test_a_labelling_tools_span_may_cut_a_word(write):

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from absc.corpora.reading import SentimentFile
 from absc.corpora.words import split_words
-from tests.absc.corpora.conftest import marked
+from tests.absc.corpora.conftest import marked, survives_damage
 from trees import InputError
 from trees.io import textfile
 
@@ -237,11 +237,4 @@ def test_the_raw_formats_agree(tmp_path_factory, before, after, delimiter):
 @given(name=st.sampled_from(list(FILES)), at=st.integers(0, 300), noise=st.binary(max_size=3))
 def test_a_damaged_file_gives_sound_examples_or_a_clear_error(tmp_path_factory, name, at, noise):
     content = FILES[name].encode()
-    at %= len(content)
-    path = tmp_path_factory.getbasetemp() / "damaged"
-    path.write_bytes(content[:at] + noise + content[at + 2 :])
-    try:
-        is_sound = all(0 <= e.aspect[0] < e.aspect[1] <= len(e.words) for e in SentimentFile(path))
-    except InputError as error:
-        is_sound = str(path) in str(error)
-    assert is_sound
+    assert survives_damage(tmp_path_factory.getbasetemp(), content, at, noise)
