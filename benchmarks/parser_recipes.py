@@ -13,6 +13,7 @@ from absc.output.scores import describe
 from absc.probes.counts import ratios
 from absc.probes.dataset import load_treebank
 from absc.probes.dependency import agreement
+from absc.probes.heads import Heads
 from absc.tasks.distill import Distill
 from absc.tasks.text import training_sentences
 from trees.distill.states import WordStates
@@ -45,7 +46,7 @@ def main() -> None:
     ) -> None:
         with tempfile.TemporaryDirectory() as progress:
             scorer = student(text, rounds).learn(teacher.parse(text), Path(progress))
-        heads = [tree.heads for tree in examined.parse(scorer)]
+        heads: list[Heads] = [tree.heads for tree in examined.parse(scorer)]
         print(f"{name:32}{describe(ratios(agreement(gold, heads, True)))}", flush=True)
 
     print(f"Scored on {len(gold)} sentences.")
