@@ -7,6 +7,8 @@ from typing import Any
 
 import pytorch_lightning as pl
 import torch
+from pytorch_lightning.plugins import Precision
+from pytorch_lightning.utilities import GradClipAlgorithmType
 from torch import Tensor, nn
 from torch.utils.data import DataLoader
 
@@ -45,7 +47,9 @@ class Split:
         return inputs, {**targets, "gold": self.gold[examples]}, examples
 
 
-class SeededEpochs(pl.LightningModule):
+class Fitted(pl.LightningModule):
+    """What every fit shares: seeded epochs, and clipping."""
+
     def __init__(self, seed: int) -> None:
         super().__init__()
         self.seed = seed
@@ -56,6 +60,13 @@ class SeededEpochs(pl.LightningModule):
             random.Random(f"dropout {self.seed} {self.current_epoch}").getrandbits(63)
         )
 
+    def configure_gradient_clipping(
+        self, optimizer: Any, gradient_clip_val: Any = None, gradient_clip_algorithm: Any = None
+    ) -> None:
+        # Lightning's mixed precision refuses a fused optimiser, though bfloat16 scales nothing.
+        algorithm = GradClipAlgorithmType(gradient_clip_algorithm or "norm")
+        Precision().clip_gradients(optimizer, gradient_clip_val or 0, algorithm)
+
 
 def checked_loss(module: pl.LightningModule, loss: Tensor, batch_size: int) -> Tensor:
     if not loss.isfinite():
@@ -64,7 +75,7 @@ def checked_loss(module: pl.LightningModule, loss: Tensor, batch_size: int) -> T
     return loss
 
 
-class Classifier(SeededEpochs):
+class Classifier(Fitted):
     def __init__(self, model: Model, network: nn.Module, settings: FitSettings, seed: int) -> None:
         super().__init__(seed)
         self.model, self.network, self.settings = model, network, settings

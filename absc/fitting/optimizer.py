@@ -26,7 +26,8 @@ def build_optimizer(
             for (is_exempt, rate), weights in sorted(groups.items())
         ],
         decoupled_weight_decay=is_decoupled,
-        fused=module.trainer.precision == "32-true",  # Lightning cannot clip a mixed, fused step.
+        # A fused step unscales float16's gradients itself, too late for clipping.
+        fused=module.trainer.precision != "16-mixed",
     )
     if settings.warmup is None:
         return optimizer

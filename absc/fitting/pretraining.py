@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 from transformers import DataCollatorForLanguageModeling
 
-from absc.fitting.lightning import SeededEpochs, checked_loss
+from absc.fitting.lightning import Fitted, checked_loss
 from absc.fitting.optimizer import build_optimizer
 from absc.fitting.settings import OptimizerSettings
 from absc.models.batches import group_by_length
@@ -95,7 +95,7 @@ def mean_losses(network: Any, batches: Sequence[Batch], device: torch.device) ->
     return {name: loss / count for name, (loss, count) in totals.items() if count}
 
 
-class Pretrainer(SeededEpochs):
+class Pretrainer(Fitted):
     def __init__(self, network: Any, settings: OptimizerSettings, seed: int) -> None:
         super().__init__(seed)
         self.network, self.settings = network.train(), settings
