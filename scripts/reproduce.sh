@@ -117,12 +117,13 @@ bert() {
   train bert data=restaurant model=bert model.encoder=FacebookAI/roberta-base seed=0
 }
 
-# One change at a time from the defaults. Read them with `absc report results/span --validation`.
+# One change at a time from the defaults, whose run is the first seed of the next stage.
+# Read them with `absc report results/span-choices --validation`.
 span_choices() {
-  train span data=restaurant_xml model=span model.pooling=max,mean
-  train span data=restaurant_xml model=span trainer.max_epochs=6
-  train span data=restaurant_xml model=span data@also_train=laptop_xml
-  train span data=restaurant_xml model=span model.encoder=answerdotai/ModernBERT-base
+  for change in model.pooling=mean trainer.max_epochs=6 data@also_train=laptop_xml \
+    model.encoder=answerdotai/ModernBERT-base; do
+    train span-choices data=restaurant_xml model=span $change
+  done
 }
 
 span() {
@@ -130,13 +131,13 @@ span() {
   train span data=restaurant_xml model=span trees=random,distilled
 }
 
-# Beside the same rows of results/trees/pud-sample and results/bert, which use BERT as published.
+# The sentiment row stands beside that of results/bert, which uses BERT as published.
 adapted() {
   local encoder=outputs/adapted
   absc adapt data=restaurant logger=csv output_dir=$encoder
-  probe trees/pud-sample data=pud data.every=10 trees=content impact=fast
-  probe trees/pud-sample data=pud data.every=10 trees=content impact=fast impact.model=$encoder
-  train bert data=restaurant trees=eisner vectors=bert vectors.model=$encoder seed=0,1,2
+  probe adapted data=pud data.every=10 trees=content impact=fast
+  probe adapted data=pud data.every=10 trees=content impact=fast impact.model=$encoder
+  train adapted data=restaurant trees=eisner vectors=bert vectors.model=$encoder seed=0,1,2
 }
 
 study() { scripts/study.sh; }
