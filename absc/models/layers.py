@@ -5,6 +5,19 @@ from torch import Tensor, nn
 
 from absc.models.batches import is_real
 from absc.models.model import View
+from trees.encoder.precision import gains_from_bfloat16
+
+
+def lstm_states(lstm: nn.LSTM, vectors: Tensor) -> Tensor:
+    """[batch, words, inputs] -> [batch, words, hidden]."""
+    states: Tensor
+    if vectors.is_cpu and torch.is_autocast_enabled("cpu") and not gains_from_bfloat16("cpu"):
+        # Autocast picks the fused bfloat16 kernel even on a processor that cannot run it.
+        with torch.autocast("cpu", enabled=False):
+            states, _ = lstm(vectors.float())
+    else:
+        states, _ = lstm(vectors)
+    return states
 
 
 class TwoWayReader(nn.Module):
@@ -25,8 +38,8 @@ class TwoWayReader(nn.Module):
         mirrored = torch.where(is_word, lengths[:, None] - 1 - positions, positions)
 
         vectors = self.dropout(vectors)
-        rightward, _ = self.rightward(vectors)
-        leftward, _ = self.leftward(vectors[rows, mirrored])
+        rightward = lstm_states(self.rightward, vectors)
+        leftward = lstm_states(self.leftward, vectors[rows, mirrored])
         return torch.cat([rightward, leftward[rows, mirrored]], dim=-1)
 
 

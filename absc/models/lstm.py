@@ -5,7 +5,7 @@ from torch import Tensor, nn
 
 from absc.config.component import Count, Share
 from absc.models.batches import Item
-from absc.models.layers import initialise
+from absc.models.layers import initialise, lstm_states
 from absc.models.model import Model, View
 
 
@@ -33,5 +33,5 @@ class LstmNetwork(nn.Module):
 
     def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         """`vectors` [batch, words, inputs] and `lengths` [batch] to logits [batch, classes]."""
-        states, _ = self.lstm(self.dropout(vectors))
+        states = lstm_states(self.lstm, self.dropout(vectors))
         return self.output(states[torch.arange(len(states)), lengths - 1])
