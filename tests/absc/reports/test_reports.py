@@ -106,7 +106,9 @@ def test_names_stay_text_in_every_format(cli, add):
     assert escaping.spreadsheet(-0.5) == -0.5
 
 
-@pytest.mark.parametrize("name", ["heldout", "bert", "span", "table5", "table5-root"])
+@pytest.mark.parametrize(
+    "name", ["heldout", "bert", "span", "study/asgcn-paper", "table5", "table5-root"]
+)
 def test_the_results_page_shows_the_committed_results(cli, name):
     report = cli("report", ROOT / "results" / name, "--format", "markdown").out
     tables = [block.strip() for block in report.split("\n\n") if block.startswith("|")]
