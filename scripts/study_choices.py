@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from statistics import fmean
 
 import absc
-from absc.reports.tables import Table
+from absc.reports.tables import Row, Table
 
 _SCORE = "macro_f1"
 _REAL_TREES = ("spacy", "distilled")
@@ -20,8 +20,14 @@ def size(table: Table) -> _Votes:
 
 
 def model(table: Table) -> _Votes:
-    """The model with the best score with real trees."""
-    return ((str(r.model), r.means[_SCORE]) for r in table.rows if r.trees in _REAL_TREES)
+    """The best model with real trees, among any that can tell them from random ones.
+
+    A model that ignores its tree could never show a tree beating position.
+    """
+    rows = [row for row in table.rows if row.trees in _REAL_TREES]
+    blind = {row.model for row in rows if not _beats_its_baseline(row)}
+    feeling = [row for row in rows if row.model not in blind]
+    return ((str(row.model), row.means[_SCORE]) for row in feeling or rows)
 
 
 def share(table: Table) -> _Votes:
@@ -31,7 +37,7 @@ def share(table: Table) -> _Votes:
 
 
 def choose(vote: Callable[[Table], _Votes], folder: str) -> str:
-    report = absc.report(folder, validation=True)
+    report = absc.report(folder, validation=True, baseline="random" if vote is model else None)
     if report.problems:
         raise absc.InputError(f"Finish the earlier stage first: {report.problems[0]}")
     votes = defaultdict(list)
@@ -39,6 +45,11 @@ def choose(vote: Callable[[Table], _Votes], folder: str) -> str:
         for option, score in vote(table):
             votes[option].append(score)
     return max(votes, key=lambda option: fmean(votes[option]))
+
+
+def _beats_its_baseline(row: Row) -> bool:
+    gain = row.differences[_SCORE]
+    return gain.mean > 0 and gain.excludes_zero
 
 
 def _setting(name: str, text: str) -> str:
