@@ -127,17 +127,27 @@ def _sources(table: Table, found: list[Quality], place: SubFigure) -> None:
                 style = _MARKERS[number % len(_MARKERS)]
                 name, colour = terminal(family), f"C{number}"
                 panel.errorbar(x, y, spread, fmt=style, capsize=2, label=name, color=colour)
-        names = [terminal(source) for source in at]
+        ticks = source_ticks(at)
         if label:
             panel.secondary_xaxis("top").set_xticks(
-                list(at.values()), names, rotation=45, ha="left"
+                list(ticks), list(ticks.values()), rotation=45, ha="left"
             )
         else:
-            panel.set_xticks(list(at.values()), names)
+            panel.set_xticks(list(ticks), list(ticks.values()))
         panel.set_xlabel(label)
         panel.grid(axis="y", alpha=0.3)
     axes[0].set_ylabel(f"{score_name(score)}, mean ± s.d.")
     axes[-1].legend(*axes[0].get_legend_handles_labels(), loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def source_ticks(places: dict[str, float]) -> dict[float, str]:
+    """Names by their place on an axis. Those that would be printed over each other share a tick."""
+    room = (max(places.values()) - min(places.values())) * 0.04
+    ticks: dict[float, list[str]] = {}
+    for source, place in sorted(places.items(), key=lambda item: item[1]):
+        near = next((tick for tick in ticks if place - tick <= room), place)
+        ticks.setdefault(near, []).append(terminal(source))
+    return {place: ", ".join(names) for place, names in ticks.items()}
 
 
 def _percent(row: Row, score: str) -> tuple[float, float]:

@@ -7,6 +7,7 @@ import pytest
 
 import absc
 from absc.output import escaping
+from absc.reports.plot import source_ticks
 from absc.reports.quality import qualities
 from absc.runs.result import read_result
 from tests import ROOT, STORED
@@ -288,3 +289,9 @@ def test_tree_quality_is_plotted_against_the_sentiment_score(cli, study, probes)
     assert quality.by_source == {"position": chain.means["uuas"], "random": random.means["uuas"]}
     cli("report", "runs", "probes", "--plot", "plot.svg")
     assert "Tree quality: UUAS" in Path("plot.svg").read_text()
+
+
+def test_sources_of_about_one_quality_share_a_tick():
+    places = {"distilled": 70.8, "random": 9.0, "position": 36.4, "spacy": 70.7}
+    assert source_ticks(places) == {9.0: "random", 36.4: "position", 70.7: "spacy, distilled"}
+    assert source_ticks({"a": 5.0, "b": 5.0}) == {5.0: "a, b"}
