@@ -34,6 +34,7 @@ BY_REWRITE = [
     ("Opposite added", "opposite_added/accuracy", "position"),
 ]
 BY_ASPECTS = [
+    ("All", "accuracy", "position"),
     ("One aspect", "one_aspect/accuracy", "position"),
     ("Several aspects", "several_aspects/accuracy", "position"),
     ("Disagreeing aspects", "disagreeing/accuracy", "position"),
@@ -41,6 +42,12 @@ BY_ASPECTS = [
 PAGE = [
     ("mams-test", OVERALL),
     ("mams-test", BY_LENGTH),
+    ("arts/laptop", ROBUSTNESS),
+    ("arts/restaurant", ROBUSTNESS),
+    ("arts/laptop", BY_REWRITE),
+    ("arts/restaurant", BY_REWRITE),
+    ("semeval/laptop", BY_ASPECTS),
+    ("semeval/restaurant", BY_ASPECTS),
 ]
 
 
