@@ -48,6 +48,7 @@ PAGE = [
     ("arts/restaurant", BY_REWRITE),
     ("semeval/laptop", BY_ASPECTS),
     ("semeval/restaurant", BY_ASPECTS),
+    ("little-test", OVERALL),
 ]
 
 
