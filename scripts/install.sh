@@ -15,6 +15,8 @@ if [ ! -x .venv/bin/python ]; then
   "$python" -m venv .venv
 fi
 echo "Installing into .venv; the first time takes a few minutes."
-.venv/bin/python -m pip install --quiet --constraint constraints.txt --editable ".[dev]"
+.venv/bin/python -m pip install --quiet --no-compile --constraint constraints.txt --editable ".[dev]"
+# pip would compile on one core. Like pip, pass over files that are meant for another Python.
+.venv/bin/python -m compileall -qq -j 0 .venv/lib || true
 scripts/install_spacy_pipeline.sh en_core_web_sm || true # Only trees=spacy needs it.
 echo "$stamp" >.venv/.installed
