@@ -106,7 +106,7 @@ tables() {
     train table5 $corpus protocol=paper vectors=spacy model=lstm $SEEDS
     train table5 $corpus protocol=paper vectors=spacy trees=position,spacy,eisner $SEEDS
   done
-  # How much of the gap in Laptop's Eisner row is the estimate, and how much is the root rule.
+  # What the estimate, and the other root rule, do to the Eisner rows.
   train table5 data=restaurant impact=fast protocol=paper vectors=spacy trees=eisner $SEEDS
   train table5-root data=laptop impact=fast protocol=paper vectors=spacy trees=eisner \
     trees.root=most_influential $SEEDS

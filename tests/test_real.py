@@ -79,7 +79,7 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
     assert impact.store(impact.reading).recipe == header["recipe"]
     assert not impact.store(impact.reading).packed
     held = {text_key(p): p for p in impact.align(texts) if text_key(p) in shipped}
-    assert len(held) == len(shipped) == header["shipped"]
+    assert len(held) == len(shipped) == header["shipped"] == header["texts"]
     for pieces in sorted((p for p in held.values() if p.units > 4), key=impact.masking.cost)[:2]:
         fresh = impact.masking.measure(pieces, [impact.reading])[impact.reading]
         np.testing.assert_allclose(shipped[text_key(pieces)], fresh, atol=2e-4)

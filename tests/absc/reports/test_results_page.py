@@ -67,8 +67,7 @@ def test_the_gaps_to_the_paper(reported, corpus, column):
     assert len(rows) == 4
     for system, *cells in rows:
         published, shown = (cell.split(" / ") for cell in cells[column : column + 2])
-        label = system if (system, "accuracy") in ours else f"{system}+fast"
         assert shown == [
-            points(ours[label, score] - float(figure) / 100, "+")
+            points(ours[system, score] - float(figure) / 100, "+")
             for score, figure in zip(SENTIMENT, published, strict=True)
         ]
