@@ -1,0 +1,73 @@
+"""What release bf773a9 stored still opens, and predicts what it did."""
+
+import csv
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+import absc
+import trees
+from tests import ROOT
+from trees.distill.states import WordStates
+from trees.impact.masking import PerturbedMasking
+
+STORED = ROOT / "tests" / "stored" / "v1-bf773a9"
+EXPECTED = json.loads((STORED / "expected.json").read_text())
+
+
+@pytest.fixture(autouse=True)
+def _workspace(tmp_path, monkeypatch):
+    shutil.copytree(STORED, tmp_path, dirs_exist_ok=True)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path / "cache"))
+
+
+@pytest.mark.parametrize(("run", "expected"), EXPECTED["predictions"].items())
+def test_a_run_of_each_model_predicts_what_it_did(run, expected):
+    prediction = absc.load(run).predict(expected["text"], expected["aspect"])
+    assert prediction.probabilities == pytest.approx(expected["probabilities"], abs=1e-4)
+
+
+def test_the_span_run_finds_the_aspects_that_it_did():
+    predictions = absc.load("runs/span").extract(EXPECTED["extracted"]["text"])
+    assert len(predictions) > 1
+    for prediction, expected in zip(predictions, EXPECTED["extracted"]["found"], strict=True):
+        for name, value in expected.items():
+            assert getattr(prediction, name) == pytest.approx(value, abs=1e-4)
+
+
+def test_runs_and_evaluations_report_the_scores_that_they_did():
+    def scores(table):
+        rows = csv.DictReader(table.splitlines())
+        return sorted((row["model"], row["score"], round(float(row["mean"]), 6)) for row in rows)
+
+    report = absc.report("runs", "evaluations")
+    assert not report.problems
+    assert scores(report.render("csv")) == scores(Path("report.csv").read_text())
+
+
+def test_an_evaluation_gives_the_same_predictions_again():
+    stored = json.loads(Path("evaluations/span/result.json").read_text())
+    absc.evaluate("runs/span", "new.csv", out="evaluations/span")
+    again = json.loads(Path("evaluations/span/result.json").read_text())
+    assert again["predictions"] == stored["predictions"]
+    assert again["scores"] == pytest.approx(stored["scores"])
+
+
+@pytest.mark.parametrize("is_cached", [False, True])
+def test_the_parser_and_its_cache_give_the_same_trees(monkeypatch, is_cached):
+    if is_cached:
+        monkeypatch.setattr(WordStates, "read", None)  # Nothing can be computed now.
+    parser = trees.DistilledTrees("parser", encoder="bert", cache="cache" if is_cached else None)
+    words, heads, control_heads = EXPECTED["parsed"].values()
+    assert parser.parse([words]) == [trees.Tree(heads)]
+    assert parser.control.parse([words]) == [trees.Tree(control_heads)]
+
+
+def test_the_parser_is_taught_again_from_its_caches_alone(cli, monkeypatch):
+    monkeypatch.setattr(WordStates, "read", None)
+    monkeypatch.setattr(PerturbedMasking, "encoder", None)
+    cli(*EXPECTED["commands"]["parser"].split(), "rerun=true")
+    assert json.loads(Path("parser/result.json").read_text())["details"]["taught"]["words"] > 0
