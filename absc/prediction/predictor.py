@@ -47,8 +47,14 @@ class Predictor:
     """Made by `absc.load`."""
 
     def __init__(
-        self, run: Path, device: str, trees: str | Path | None, trust_provider: bool
+        self,
+        run: Path,
+        device: str,
+        trees: str | Path | None,
+        trust_provider: bool,
+        any_language: bool = False,
     ) -> None:
+        self._any_language = any_language
         saved = load_model(run, device)
         if trees is not None:
             if "trees" not in saved.recipe:
