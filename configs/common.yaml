@@ -3,6 +3,7 @@ seed: 0
 # this default, gets a subfolder named after its settings.
 output_dir: outputs
 rerun: false # Run again even if the folder holds this job's result.
+overwrite: false # Also replace files that absc did not write. An input is never replaced.
 
 hydra:
   output_subdir: null

@@ -31,7 +31,12 @@ class JobSettings(Component):
     seed: int = 0
     output_dir: Annotated[Name, Field(min_length=1), Role.MACHINE] = "outputs"
     rerun: Annotated[bool, Role.MACHINE] = False
+    overwrite: Annotated[bool, Role.MACHINE] = False
     logger: Annotated[LoggerSettings, Role.MACHINE] = LoggerSettings()
+
+    def inputs(self) -> list[Path]:
+        """All that the settings may name as local input, for `require_writable`."""
+        return [Path(value) for _, value in self.locations()]
 
     @abstractmethod
     def execute(self, job: "Job") -> dict[str, Any] | None:
