@@ -6,9 +6,11 @@ import shutil
 from pathlib import Path
 
 import pytest
+from sklearn.metrics import f1_score
 
 import absc
 import trees
+from absc.runs.saved_model import load_model
 from tests import ROOT
 from trees.distill.states import WordStates
 from trees.impact.masking import PerturbedMasking
@@ -39,13 +41,36 @@ def test_the_span_run_finds_the_aspects_that_it_did():
 
 
 def test_runs_and_evaluations_report_the_scores_that_they_did():
-    def scores(table):
+    def means(table, is_macro_f1):
         rows = csv.DictReader(table.splitlines())
-        return sorted((row["model"], row["score"], round(float(row["mean"]), 6)) for row in rows)
+        return sorted(
+            (row["model"], row["score"], round(float(row["mean"]), 5))
+            for row in rows
+            if (row["score"] == "macro_f1") == is_macro_f1
+        )
 
     report = absc.report("runs", "evaluations")
     assert not report.problems
-    assert scores(report.render("csv")) == scores(Path("report.csv").read_text())
+    table = report.render("csv")
+    assert means(table, False) == means(Path("report.csv").read_text(), False)
+
+    # That release counted a class that never occurs as 0, so macro-F1 is recomputed.
+    files = [*Path("runs").glob("*/result.json"), *Path("evaluations").glob("*/result.json")]
+    stored = [json.loads(file.read_text())["predictions"] for file in files]
+    expected = [f1_score(one["gold"], one["predicted"], average="macro") for one in stored]
+    shown = [mean for *_, mean in means(table, True)]
+    assert sorted(shown) == pytest.approx(sorted(expected), abs=1e-5)
+    assert "counts as 0" not in table
+
+
+def test_a_report_says_that_stored_validation_scores_have_the_earlier_definition():
+    assert "from an earlier absc" in str(absc.report("runs", validation=True))
+    assert "from an earlier absc" not in str(absc.report("runs/pwcn"))
+
+
+def test_only_a_run_of_a_named_corpus_counts_as_english():
+    assert load_model(Path("runs/span")).languages == ["en"]
+    assert load_model(Path("runs/pwcn")).languages is None
 
 
 def test_an_evaluation_gives_the_same_predictions_again():

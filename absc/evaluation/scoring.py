@@ -4,16 +4,16 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
-import torch
 from tqdm import tqdm
 
 from absc.evaluation.labelled import Labelled
-from absc.fitting.metrics import Counts, classification_scores, extraction_counts, ratios
+from absc.fitting.metrics import Counts, extraction_counts, ratios
+from absc.metrics import classification_scores
 from absc.models.model import Found, View
 from absc.prediction.predictor import Prediction, Predictor
 from absc.runs.alarms import alarms
 from absc.runs.result import EVALUATION, Outcome
-from absc.runs.slices import slices
+from absc.runs.slices import slice_scores
 
 
 def score(model: Predictor, data: Labelled) -> tuple[Outcome, list[Prediction]]:
@@ -38,26 +38,19 @@ def score(model: Predictor, data: Labelled) -> tuple[Outcome, list[Prediction]]:
     if counts:
         predictions["counts"] = counts
 
-    def scores(mask: Any) -> dict[str, float]:
-        said, true = (torch.from_numpy(side[mask]) for side in (predicted, gold))
-        return classification_scores(said, true, len(labels))
-
     confusion = np.zeros((len(labels), len(labels)), dtype=int)
     np.add.at(confusion, (gold, predicted), 1)
     details = {
         "examples": len(examples),
         "by_class": _by_class(labels, confusion),
         "confusion": confusion.tolist(),
-        "slices": {
-            name: {"examples": int(mask.sum()), **scores(mask)}
-            for name, mask in slices(predictions).items()
-        },
+        "slices": slice_scores(predictions),
         "alarms": alarms(predictions),
     }
-    absent = [label for label, row in zip(labels, confusion, strict=True) if not row.any()]
+    absent = [labels[number] for number in np.setdiff1d(predicted, gold)]
     caveats = [f"no example is {label!r}, which counts as 0 in macro-F1" for label in absent]
-    outcome = Outcome(EVALUATION, scores(...) | ratios(counts), details, predictions, caveats)
-    return outcome, found
+    scores = classification_scores(predicted, gold) | ratios(counts)
+    return Outcome(EVALUATION, scores, details, predictions, caveats), found
 
 
 def _extraction(model: Predictor, data: Labelled) -> Counts:

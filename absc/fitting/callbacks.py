@@ -84,8 +84,11 @@ class Selection(pl.Callback):
         self.best = Best(**state_dict)
 
 
-def moving_average(decay: float) -> WeightAveraging:
-    """The decay starts low, or a small corpus would be scored on its initial weights."""
+def moving_average(decay: float, device: torch.device) -> WeightAveraging:
+    """A callback that averages the weights, on the `device` that trains them.
+
+    The decay starts low, or a small corpus would be scored on its initial weights.
+    """
 
     @torch.no_grad()
     def update(averages: list[Tensor], weights: list[Tensor], steps: Any) -> None:
@@ -93,7 +96,8 @@ def moving_average(decay: float) -> WeightAveraging:
         for average, weight in zip(averages, weights, strict=True):
             average.lerp_(weight, share)
 
-    return WeightAveraging(use_buffers=False, multi_avg_fn=update)
+    # Lightning copies the model while it is still on the CPU, and would leave the copy there.
+    return WeightAveraging(device, use_buffers=False, multi_avg_fn=update)
 
 
 class SaveProgress(pl.Callback):

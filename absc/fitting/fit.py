@@ -8,9 +8,10 @@ from torch import Tensor, nn
 
 from absc.fitting.callbacks import Best, SaveProgress, Selection, moving_average
 from absc.fitting.lightning import Classifier, SentimentData, Split
-from absc.fitting.metrics import Counts, classification_scores, extraction_counts, ratios
+from absc.fitting.metrics import Counts, extraction_counts, ratios
 from absc.fitting.settings import FitSettings, TrainerSettings
 from absc.fitting.trainer import build_trainer, run_trainer
+from absc.metrics import classification_scores
 from absc.models.model import Extractor, Model
 
 
@@ -26,7 +27,7 @@ class Learner:
         if isinstance(self.model, Extractor):
             found = self.model.extract(self.network, split.encoded)
             counts = extraction_counts(split.documents, found, self.labels)
-        scores = classification_scores(predicted, split.gold, len(self.labels))
+        scores = classification_scores(predicted.cpu().numpy(), split.gold.numpy())
         return scores | ratios(counts), counts
 
     def fit(
@@ -51,7 +52,9 @@ class Learner:
             selection_name, len(selection.gold), judge, chosen_by, settings.patience
         )
         # The chooser comes first, to copy the averaged weights before they are swapped out.
-        averaging = [moving_average(settings.average_decay)] if settings.average_decay else []
+        device = build_trainer(trainer_settings).strategy.root_device
+        decay = settings.average_decay
+        averaging = [moving_average(decay, device)] if decay else []
         parts: dict[str, Any] = {"callbacks": [chooser, *averaging, SaveProgress(checkpoint)]}
         if settings.score_every:
             parts |= {"val_check_interval": settings.score_every, "check_val_every_n_epoch": None}
@@ -63,5 +66,5 @@ class Learner:
         if not chooser.best.weights:  # Fewer steps than one scoring interval.
             trainer.validate(module, datamodule=data, verbose=False)
         self.network.load_state_dict(chooser.best.weights)
-        self.network.to(trainer.strategy.root_device)
+        self.network.to(device)
         return chooser.best

@@ -1,23 +1,12 @@
-"""Accuracy and macro-F1 on given aspects, and F1 of the aspects that a model finds."""
+"""F1 of the aspects that a model finds."""
 
 from collections.abc import Iterable, Mapping
-
-from torch import Tensor
-from torchmetrics.functional.classification import multiclass_accuracy, multiclass_f1_score
 
 from absc.corpora.document import Aspect, Document
 from absc.models.model import Found
 
 # For each score, `hits` and `of` by text. The score is the ratio of their sums.
 Counts = dict[str, dict[str, list[int]]]
-
-
-def classification_scores(predicted: Tensor, gold: Tensor, classes: int) -> dict[str, float]:
-    """Both arguments are [examples]. The F1 of a class that never occurs counts as 0."""
-    return {
-        "accuracy": multiclass_accuracy(predicted, gold, classes, average="micro").item(),
-        "macro_f1": multiclass_f1_score(predicted, gold, classes, average="none").mean().item(),
-    }
 
 
 def extraction_counts(

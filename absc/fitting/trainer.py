@@ -16,6 +16,7 @@ from lightning_fabric.utilities.exceptions import MisconfigurationException
 
 from absc.config.settings import Settings
 from absc.fitting.settings import TrainerSettings
+from trees.encoder.checkpoint import pick_device
 from trees.encoder.precision import gains_from_bfloat16
 from trees.errors import InputError, first_line
 
@@ -43,6 +44,8 @@ def build_trainer(given: TrainerSettings, **parts: Any) -> pl.Trainer:
     known = inspect.signature(pl.Trainer).parameters.keys() - _FIXED.keys()
     if unknown := sorted(settings.keys() - known):
         raise InputError(f"Unknown setting trainer.{unknown[0]}.")
+    if settings["accelerator"] == "auto":  # Lightning alone would pick MPS on a Mac.
+        settings["accelerator"] = pick_device("auto").type
     if settings.get("precision") == "auto":
         plain = build_trainer(given.model_copy(update={"precision": "32-true"}))
         is_gain = gains_from_bfloat16(plain.strategy.root_device)

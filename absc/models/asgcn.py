@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from absc.config.component import Count, Share
 from absc.models.batches import Item, is_real
 from absc.models.layers import TwoWayReader, aspect_mask, initialise
-from absc.models.model import Model, View
+from absc.models.model import Model, View, linear_weights
 
 
 class Asgcn(Model):
@@ -40,7 +40,7 @@ def _position_weights(view: View) -> Tensor:
     """[words]: 0 on the aspect, and falling linearly with the gap from it in the sentence."""
     (start, end), words = view.aspect, len(view.words)
     gaps = [max(start - word, word - end + 1, 0) for word in range(words)]
-    return torch.tensor([1 - gap / (words - end + start) if gap else 0.0 for gap in gaps])
+    return linear_weights(view, gaps)
 
 
 class GraphConvolution(nn.Linear):

@@ -38,6 +38,14 @@ class View:
     tree: Any  # A Tree over the words.
 
 
+def linear_weights(view: View, distances: Sequence[int]) -> Tensor:
+    """[words]: 0 on the aspect, and 1 - distance / (number of other words) elsewhere."""
+    start, end = view.aspect
+    # As published, the only word beside an aspect would weigh 0, and the model would see nothing.
+    others = max(len(view.words) - (end - start), 2)
+    return torch.tensor([1 - distance / others if distance else 0.0 for distance in distances])
+
+
 @dataclass(frozen=True)
 class Texts:
     """One split, or one chunk to predict. `documents` also hold the text with no example."""

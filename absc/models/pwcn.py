@@ -9,7 +9,7 @@ from torch import Tensor, nn
 from absc.config.component import Count, Role, Share
 from absc.models.batches import Item, is_real
 from absc.models.layers import TwoWayReader, aspect_mask, initialise
-from absc.models.model import Model, View
+from absc.models.model import Model, View, linear_weights
 
 
 class Pwcn(Model):
@@ -45,11 +45,10 @@ class Pwcn(Model):
         """[words]: 0 on the aspect, and falling with the distance from it in the tree."""
         if not self.proximity:
             return (~aspect_mask(view)).float()
-        (start, end), words = view.aspect, len(view.words)
         distances = view.tree.distances(view.aspect)
         if self.weighting == "decay":
             return torch.tensor([self.decay ** (d - 1) if d else 0.0 for d in distances])
-        return torch.tensor([1 - d / (words - end + start) if d else 0.0 for d in distances])
+        return linear_weights(view, distances)
 
 
 class PwcnNetwork(TwoWayReader):

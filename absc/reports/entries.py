@@ -5,6 +5,7 @@ from typing import Any
 
 from absc.config.settings import Settings, flatten, without
 from absc.runs.alarms import alarms
+from absc.runs.released import has_earlier_validation_f1
 from absc.runs.result import EVALUATION, Result, experiment_of
 from trees.io.storage import digest
 
@@ -22,6 +23,7 @@ class Entry:
         conditions: what must be equal for scores to stand in one table.
         settings: what else must be equal for them to share a row.
         choices: the option taken in each config group.
+        has_earlier_f1: its validation macro-F1 counts a class that never occurs as 0.
     """
 
     task: str
@@ -38,6 +40,7 @@ class Entry:
     caveats: list[str]
     alarms: list[str]
     tree_statistics: dict[str, float]
+    has_earlier_f1: bool = False
 
     @property
     def is_validation(self) -> bool:
@@ -79,6 +82,7 @@ def entry_of(result: Result) -> Entry:
         caveats=list(map(str, result["caveats"])),
         alarms=alarms(predictions) if "gold" in predictions else [],
         tree_statistics=_part(details, "trees"),
+        has_earlier_f1=has_earlier_validation_f1(result),
     )
 
 

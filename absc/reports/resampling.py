@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from absc.metrics import class_counts, macro_f1
 from absc.runs.slices import slices
 
 _RESAMPLES = 400
@@ -32,7 +33,7 @@ def resample(predictions: Mapping[str, Any], with_slices: bool) -> dict[str, Res
     # The paper protocol takes its accuracy from another checkpoint than its F1.
     is_right = gold == np.array(predictions.get("predicted_at_best_accuracy", predicted))
     found["accuracy"] = _accuracy(is_right, sentence)
-    found["macro_f1"] = _macro_f1(gold, predicted, sentence, len(predictions["labels"]))
+    found["macro_f1"] = _macro_f1(gold, predicted, sentence)
     for name, mask in slices(predictions).items() if with_slices else ():
         _, own = np.unique(sentence[mask], return_inverse=True)
         part = _accuracy(is_right[mask], own)
@@ -44,17 +45,10 @@ def _accuracy(is_right: np.ndarray, sentence: np.ndarray) -> Resampled:
     return _ratio(np.bincount(sentence, is_right), np.bincount(sentence).astype(float))
 
 
-def _macro_f1(
-    gold: np.ndarray, predicted: np.ndarray, sentence: np.ndarray, classes: int
-) -> Resampled:
-    by_class = [
-        _ratio(
-            np.bincount(sentence, 2.0 * ((gold == label) & (predicted == label))),
-            np.bincount(sentence, 1.0 * (gold == label) + (predicted == label)),
-        )
-        for label in range(classes)
-    ]
-    return Resampled(np.mean([own.values for own in by_class], axis=0), by_class[0].sentences)
+def _macro_f1(gold: np.ndarray, predicted: np.ndarray, sentence: np.ndarray) -> Resampled:
+    hits, occurrences = class_counts(predicted, gold, sentence)
+    weights = _weights(len(hits))
+    return Resampled(macro_f1(weights @ hits, weights @ occurrences), len(hits))
 
 
 def _ratio(hits: np.ndarray, of: np.ndarray) -> Resampled:

@@ -43,7 +43,7 @@ def tabulate(comparison: Comparison, baseline: str | None) -> Table:
         validation=[name for name in names if name.startswith(VALIDATION)],
         slices={name: part.examples for name, part in parts.items() if part.examples},
         caveats=list(dict.fromkeys(c for s in comparison.systems for c in s.sample.caveats)),
-        notes=_notes(systems, is_tuned, ranked_by),
+        notes=_notes(systems, is_tuned, ranked_by) + _definition_notes(systems, is_tuned),
     )
 
 
@@ -121,6 +121,25 @@ def _alarms(system: System) -> list[str]:
         for alarm in run.alarms:
             seeds[alarm].append(str(seed))
     return [f"with seed {', '.join(own)} {alarm}" for alarm, own in seeds.items()]
+
+
+def _definition_notes(systems: list[System], is_tuned: bool) -> list[str]:
+    """A note if the table shows stored validation scores, which cannot be recomputed."""
+    earlier = [
+        system.label
+        for system in systems
+        if any(
+            # An entry has no predictions where its validation scores stand in for its test scores.
+            run.has_earlier_f1 and ((is_tuned and run.validation) or not run.predictions)
+            for run in system.runs.values()
+        )
+    ]
+    if not earlier:
+        return []
+    return [
+        f"the validation macro-F1 of {', '.join(earlier)} is from an earlier absc, which counted a "
+        "class that never occurs as 0, where macro-F1 now leaves it out"
+    ]
 
 
 def _notes(systems: list[System], is_tuned: bool, ranked_by: str | None) -> list[str]:

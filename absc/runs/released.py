@@ -1,4 +1,4 @@
-"""What release 0e1809a settled by fixed names. Its identities and results depend on this file."""
+"""All that is known of earlier releases' files. Their identities and results depend on it."""
 
 import re
 from collections.abc import Collection
@@ -6,6 +6,8 @@ from pathlib import PurePosixPath
 from typing import Any
 
 from absc.config.settings import Settings, flatten, put, without
+from absc.metrics import classification_scores
+from absc.runs.slices import slice_scores
 
 _MACHINE = {
     *("output_dir", "rerun", "logger", "save_trees", "copy_inputs", "impact", "vectors.device"),
@@ -50,6 +52,37 @@ def complete_result(result: dict[str, Any]) -> dict[str, Any]:
         row["model"] = "no_weights"
     caveats = list(dict.fromkeys([*result["caveats"], *[_FAST_CAVEAT] * ("fast" in marks)]))
     return {**result, "ignored": sorted(ignored), "row": row, "caveats": caveats}
+
+
+def with_current_macro_f1(result: dict[str, Any]) -> dict[str, Any]:
+    """The result, with macro-F1 recomputed where it counted a class that never occurs as 0.
+
+    Releases up to bf773a9 did so. Their validation scores have no predictions, and so they stay.
+    """
+    predictions = result.get("predictions", {})
+    if "macro_f1_classes" in result or "gold" not in predictions:
+        return result
+    if "slices" in result["details"]:
+        result["details"]["slices"] = slice_scores(predictions)
+    labels, gold, predicted = (predictions[key] for key in ("labels", "gold", "predicted"))
+    if absent := set(labels) - {labels[number] for number in {*gold, *predicted}}:
+        result["scores"]["macro_f1"] = classification_scores(predicted, gold)["macro_f1"]
+        untrue = {f"no example is {label!r}, which counts as 0 in macro-F1" for label in absent}
+        result["caveats"] = [caveat for caveat in result["caveats"] if caveat not in untrue]
+    return result
+
+
+def has_earlier_validation_f1(result: dict[str, Any]) -> bool:
+    """Whether its validation macro-F1 averages over every class, whether or not it occurs."""
+    validation = result["details"].get("validation") or {}
+    return "macro_f1_classes" not in result and "macro_f1" in validation
+
+
+def assumed_languages(config: Settings) -> list[str] | None:
+    """The languages of a run that recorded none. The named corpora were all English then."""
+    corpora = [config[group] for group in ("data", "also_train") if config.get(group)]
+    is_named = corpora and all(data.get("source", "local") != "local" for data in corpora)
+    return ["en"] if is_named else None
 
 
 def _impact_settings(config: Settings) -> list[tuple[str, re.Match[str], Any]]:

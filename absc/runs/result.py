@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from absc.config.settings import Settings, shareable, without
+from absc.metrics import MACRO_F1_CLASSES
 from absc.runs.formats import FORMAT, read_versioned
 from absc.runs.job import Job
-from absc.runs.released import complete_result
+from absc.runs.released import complete_result, with_current_macro_f1
 from trees.errors import InputError
 
 Result = dict[str, Any]
@@ -44,6 +45,7 @@ def make_result(job: Job, evidence: Evidence, identity: str, outcome: Outcome) -
         "names": job.names,
         "row": outcome.row,
         "scores": outcome.scores,
+        "macro_f1_classes": MACRO_F1_CLASSES,
         "caveats": list(dict.fromkeys([*outcome.caveats, *job.settings.caveats()])),
         "details": outcome.details,
         "config": shareable(job.config),
@@ -60,8 +62,8 @@ def make_result(job: Job, evidence: Evidence, identity: str, outcome: Outcome) -
 def read_result(path: Path) -> Result:
     result = read_versioned(path, (*_REQUIRED, "details", "seeded"))
     try:
-        return result if "ignored" in result else complete_result(result)
-    except (KeyError, TypeError, AttributeError) as error:
+        return with_current_macro_f1(result if "ignored" in result else complete_result(result))
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was not written by absc.") from error
 
 

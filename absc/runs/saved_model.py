@@ -11,11 +11,16 @@ from torch import nn
 import trees
 from absc.config.encoders import ENCODER_FOLDER, input_location
 from absc.config.settings import Settings, flatten, put
+from absc.corpora.corpus import Corpus
+from absc.corpora.languages import training_languages
 from absc.fitting.trainer import is_whole_archive
 from absc.models.finetuned import is_whole_encoder
 from absc.models.model import WEIGHTS
 from absc.models.pipeline import Pipeline
+from absc.runs.folder import RESULT
 from absc.runs.formats import FORMAT, read_versioned
+from absc.runs.released import assumed_languages
+from absc.runs.result import Result, read_result
 from trees.errors import InputError
 from trees.io.storage import write_json
 
@@ -29,9 +34,16 @@ _TRUSTED = {"absc.models.sources.GivenTrees", *(f"trees.{name}" for name in tree
 
 @dataclass(frozen=True)
 class SavedModel:
+    """What model.json holds.
+
+    Attributes:
+        languages: the ISO 639-1 codes of the training text's languages, or None if unknown.
+    """
+
     labels: list[str]
     recipe: Settings
     fingerprints: dict[str, str | None]
+    languages: list[str] | None = None
 
     def require_trust(self) -> None:
         for name, target in flatten(self.recipe):
@@ -44,7 +56,7 @@ class SavedModel:
 
 
 def save_model(
-    folder: Path, network: nn.Module, pipeline: Pipeline, labels: list[str], copy_inputs: bool
+    folder: Path, network: nn.Module, pipeline: Pipeline, corpus: Corpus, copy_inputs: bool
 ) -> None:
     recipe = pipeline.recipe.given()
     for name, commit in pipeline.recipe.commits().items():
@@ -66,7 +78,8 @@ def save_model(
             copies[source] = f"inputs/{len(copies)}/{source.name}"
             _copy(source, folder / copies[source], with_weights=name != "window.model")
         put(recipe, name, {_IN_RUN: copies[source]})
-    model = SavedModel(labels, recipe, pipeline.fingerprints)
+    languages = training_languages(document.text for document in corpus.documents["train"])
+    model = SavedModel(corpus.labels, recipe, pipeline.fingerprints, languages)
     write_json(folder / MODEL, {"format": FORMAT, **vars(model)})
 
 
@@ -91,7 +104,18 @@ def load_model(folder: Path, device: str = "auto") -> SavedModel:
             raise InputError(f"{folder} is incomplete: it lacks {value[_IN_RUN]}.")
         return str(folder / value[_IN_RUN])
 
-    return SavedModel(content["labels"], restore("", content["recipe"]), content["fingerprints"])
+    recipe, languages = restore("", content["recipe"]), content.get("languages")
+    if "languages" not in content:
+        languages = assumed_languages(_stored_result(folder).get("config", {}))
+    return SavedModel(content["labels"], recipe, content["fingerprints"], languages)
+
+
+def _stored_result(folder: Path) -> Result:
+    """The run's result, or nothing, since a model loads without one."""
+    try:
+        return read_result(folder / RESULT)
+    except (InputError, FileNotFoundError):
+        return {}
 
 
 def damage(folder: Path) -> str | None:

@@ -5,6 +5,8 @@ from typing import Any
 
 import numpy as np
 
+from absc.metrics import classification_scores
+
 REWRITES = ("original", "target_reversed", "others_reversed", "opposite_added")
 _SHORT, _LONG = 15, 30
 SLICE_NAMES = {
@@ -38,3 +40,12 @@ def slices(predictions: Mapping[str, Any]) -> dict[str, np.ndarray]:
         masks["medium"] = (words > _SHORT) & (words <= _LONG)
         masks["long"] = words > _LONG
     return {name: mask for name, mask in masks.items() if mask.any()}
+
+
+def slice_scores(predictions: Mapping[str, Any]) -> dict[str, dict[str, float]]:
+    """The size, accuracy and macro-F1 of each slice of a result's `predictions`."""
+    gold, predicted = np.array(predictions["gold"]), np.array(predictions["predicted"])
+    return {
+        name: {"examples": int(mask.sum()), **classification_scores(predicted[mask], gold[mask])}
+        for name, mask in slices(predictions).items()
+    }

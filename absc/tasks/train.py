@@ -152,7 +152,7 @@ class Training(Work):
             scores["accuracy"] = best.top_accuracy
             predictions["predicted_at_best_accuracy"] = best.most_accurate
         if task.save_model:
-            save_model(folder.path, network, self.pipeline, labels, task.copy_inputs)
+            save_model(folder.path, network, self.pipeline, self.corpus, task.copy_inputs)
 
         with_text = task.data.source != "local" if task.logger.text is None else task.logger.text
         tracker.log_predictions(self.parts[-1].examples, labels, chances.tolist(), with_text)

@@ -1,21 +1,8 @@
-import numpy as np
 import pytest
-import torch
-from sklearn.metrics import accuracy_score, f1_score
 
 from absc.corpora.document import Aspect, Document
-from absc.fitting.metrics import classification_scores, extraction_counts, ratios
+from absc.fitting.metrics import extraction_counts, ratios
 from absc.models.model import Found
-
-
-def test_scores_match_scikit_learn_with_an_absent_class():
-    gold, predicted = np.random.default_rng(0).choice(3, (2, 50), p=[0.7, 0.2, 0.1])
-    expected = {
-        "accuracy": accuracy_score(gold, predicted),
-        "macro_f1": f1_score(gold, predicted, labels=range(4), average="macro", zero_division=0),
-    }
-    found = classification_scores(torch.tensor(predicted), torch.tensor(gold), 4)
-    assert found == pytest.approx(expected)
 
 
 def test_span_scores_by_hand():
