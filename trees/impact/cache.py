@@ -1,5 +1,6 @@
 """Impact for a whole corpus: each matrix is computed once, whoever asks first."""
 
+import logging
 from collections import deque
 from collections.abc import Sequence
 from contextlib import ExitStack
@@ -13,13 +14,20 @@ from filelock import Timeout
 from tqdm import tqdm
 
 from trees.encoder.alignment import Pieces
-from trees.impact.forecast import announce
 from trees.impact.masking import PerturbedMasking
 from trees.impact.readout import Progress, Reading
 from trees.impact.store import MatrixStore, text_key
 
+log = logging.getLogger(__name__)
+
 Texts = Sequence[Sequence[str]]
 _BAR = "Impact {percentage:3.0f}%|{bar}| {desc} [{elapsed}<{remaining}]"
+_LONG_JOB = 100_000  # Subwords through the encoder: minutes for BERT on a CPU.
+# Prediction shows it too, so it names no setting that only training takes.
+_HINT = (
+    "Computing impact for %d texts may take long. Finished matrices are cached, so an interrupted "
+    "run resumes. The tree source `distilled` needs no impact, and is much faster."
+)
 
 
 class CachedImpact:
@@ -80,8 +88,9 @@ class CachedImpact:
         pending = [pieces for pieces in dict.fromkeys(texts) if self._missing(pieces, readings)]
         if not pending:
             return
-        announce(self.masking, pending, readings)
         cost = sum(map(self.masking.cost, pending))
+        if cost >= _LONG_JOB:
+            log.info(_HINT, len(pending))
         with tqdm(
             desc=f"0/{len(pending)} texts",
             total=cost,

@@ -1,7 +1,6 @@
 """Masked inputs in, features at the masked pieces out: a tuned path and the stock one."""
 
 from collections.abc import Sequence
-from contextlib import suppress
 from typing import Any, Protocol
 
 import torch
@@ -11,7 +10,6 @@ from trees.encoder import int8, kernels
 from trees.encoder.checkpoint import ROBERTA_FAMILY, Checkpoint
 from trees.encoder.layers import Layer
 from trees.encoder.precision import Precision
-from trees.errors import InputError
 from trees.impact.metrics import Metric
 from trees.impact.readout import Features, Reading
 
@@ -59,14 +57,7 @@ class TunedEncoder:
         self._checkpoint, self._config = checkpoint, model.config
         self._embeddings = model.base_model.embeddings
         self._head = model.cls if hasattr(model, "cls") else model.lm_head
-        self._first_stock_layer = model.base_model.encoder.layer[0]
         self.layers = self._open(model.base_model.encoder.layer, precision)
-
-    def first_layer_at(self, precision: Precision) -> Layer | None:
-        """For timing another precision, if this encoder can take it."""
-        with suppress(InputError):
-            return self._open([self._first_stock_layer], precision)[0]
-        return None
 
     def _open(self, stock: Sequence[Any], precision: Precision) -> list[Layer]:
         dtype, device = getattr(torch, precision.dtype), next(stock[0].parameters()).device

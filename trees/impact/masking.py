@@ -22,6 +22,7 @@ from trees.impact.readout import Progress, Reading, Readout
 log = logging.getLogger(__name__)
 
 _CPU_MEMORY_MB, _GPU_MEMORY_MB = 40, 2048
+_ROUNDED_MATMUL = {"tf32": "high", "bf16": "medium"}  # As stored recipes name them.
 
 
 class PerturbedMasking:
@@ -117,7 +118,9 @@ class PerturbedMasking:
 
     def recipe(self, reading: Reading) -> dict[str, Any]:
         """Everything but the text that changes a matrix. Stored keys depend on this layout."""
-        matmul = torch.get_float32_matmul_precision()  # A caller may have allowed TF32.
+        # A caller may have allowed TF32. torch's older getter raises once the newer setter is used.
+        backend = torch.backends.cuda if self.device.type == "cuda" else torch.backends.mkldnn
+        matmul = _ROUNDED_MATMUL.get(backend.matmul.fp32_precision)
         is_random = self._random_seed is not None
         return {
             "architecture": self.checkpoint.architecture_id,
@@ -126,7 +129,7 @@ class PerturbedMasking:
             "layer": reading.layer,
             "metric": reading.metric,
             **self.algorithm.recipe(),
-            "precision": self.precision if matmul == "highest" else f"{self.precision}-{matmul}",
+            "precision": f"{self.precision}-{matmul}" if matmul else self.precision,
         }
 
     def measure(

@@ -12,6 +12,7 @@ from filelock import FileLock
 from tests import tiny
 from tests.read_only import read_only_copy
 from trees import CachedImpact, InducedTrees, InputError, PerturbedMasking
+from trees.encoder import int8
 from trees.impact import cache
 from trees.impact.store import extend_pack, text_key
 from trees.io import storage
@@ -48,7 +49,7 @@ def test_each_text_is_computed_once_whatever_the_decoder(bert, tmp_path):
     assert passes(bert, tmp_path, layer=3, memory_mb=1, device="cpu") == 0
 
 
-def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, monkeypatch):
+def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, matmuls):
     variants = [
         *({}, {"layer": 2}, {"metric": "prob"}, {"spans": True}),
         *({"method": "fast"}, {"method": "fast", "refine": 1}),
@@ -59,8 +60,31 @@ def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, monkeypatch):
     assert [passes(bert, tmp_path, TEXTS[:1], **options) for options in variants] == [1] * len(
         variants
     )
-    monkeypatch.setattr(torch, "get_float32_matmul_precision", lambda: "high")
+    monkeypatch.setattr(torch.backends.mkldnn.matmul, "fp32_precision", "tf32")
+    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
     assert passes(bert, tmp_path, TEXTS[:1]) == 1
+
+
+def test_tf32_on_the_gpu_changes_only_the_gpus_recipe(bert, monkeypatch):
+    masking = PerturbedMasking(bert, device="cpu")
+    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    assert masking.recipe(masking.reading)["precision"] == "float32"
+    masking.device = torch.device("cuda")
+    assert masking.recipe(masking.reading)["precision"] == "float32-high"
+
+
+def test_a_long_job_gets_one_hint_and_calls_no_int8_operator(bert, tmp_path, monkeypatch):
+    said = []
+    monkeypatch.setattr(cache.log, "info", lambda text, *values: said.append(text % values))
+    monkeypatch.setattr(int8, "require_support", lambda *_: pytest.fail("int8 was tried"))
+    monkeypatch.setattr(CachedImpact, "_compute", lambda *_: None)
+    impact = CachedImpact(PerturbedMasking(bert), tmp_path)
+    impact.fill(impact.align([["a"] * 5]), [impact.reading])
+    assert not said
+    impact.fill(impact.align([["a"] * size for size in range(20, 38)]), [impact.reading])
+    (hint,) = said
+    assert "18 texts" in hint
+    assert "impact=" not in hint
 
 
 def test_weights_are_known_by_content_not_by_name(tmp_path):
