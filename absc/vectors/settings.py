@@ -59,9 +59,10 @@ class Bert(VectorSettings, EncoderSettings):
 
 class Glove(VectorSettings):
     path: OptionalLocation = None
+    revision: Annotated[str | None, Field(pattern=r"^\w[\w.-]*$"), Role.ADDED] = None
 
     def build(self) -> Vectors:
-        return glove_vectors(self.path)
+        return glove_vectors(self.path, self.revision)
 
 
 class File(VectorSettings):

@@ -23,7 +23,7 @@ from trees.errors import InputError
 from trees.io.storage import atomic_path, file_sha256
 from trees.io.textfile import MAX_LINE_CHARACTERS
 
-GLOVE_URL = "https://huggingface.co/stanfordnlp/glove/resolve/main/glove.840B.300d.zip"
+GLOVE_URL = "https://huggingface.co/stanfordnlp/glove/resolve/{revision}/glove.840B.300d.zip"
 _GLOVE_FILE = "glove.840B.300d.txt"
 _GLOVE_WIDTH = 300
 _GLOVE_BYTES = range(5 * 10**9, 6 * 10**9)  # 2.2 million lines of about 2,500 characters.
@@ -112,13 +112,17 @@ def _ends_in_number(word: bytes) -> bool:
     return bool(re.search(rb"\s-?\d\.\d{3,}$", word))
 
 
-def glove_vectors(path: str | None = None) -> FileVectors:
-    """GloVe 840B, from `path`, the data folder, or its makers' copy on the Hugging Face hub."""
+def glove_vectors(path: str | None = None, revision: str | None = None) -> FileVectors:
+    """GloVe 840B, from `path`, the data folder, or its makers' copy on the Hugging Face hub.
+
+    `revision` is a commit, tag or branch of that copy. Each is kept in a folder of its own.
+    """
     if path is not None:
         return FileVectors(str(path))
-    target = paths.data_dir() / "glove" / _GLOVE_FILE
+    target = paths.data_dir() / "glove" / (revision or "") / _GLOVE_FILE
     if not target.exists():
-        archive = downloads.download(GLOVE_URL, target.with_suffix(".zip"), None, _check_glove)
+        url = GLOVE_URL.format(revision=revision or "main")
+        archive = downloads.download(url, target.with_suffix(".zip"), None, _check_glove)
         with FileLock(target.with_suffix(".lock")):
             if not target.exists():
                 _unpack(archive, target)

@@ -8,6 +8,7 @@ import transformers
 from sklearn.decomposition import PCA
 
 from absc.vectors.contextual import BertFeatures
+from absc.vectors.settings import Glove
 from absc.vectors.static import SpacyVectors, WordpieceVectors
 from absc.vectors.text_table import FileVectors, glove_vectors
 from tests.read_only import read_only_copy
@@ -109,3 +110,20 @@ def test_spacy_vectors(tmp_path):
     assert retrained.embed([["soup"]])[0].tolist() == [[3, 4]]
     with pytest.raises(InputError, match="has no vectors"):
         SpacyVectors(str(tmp_path / "bare"))
+
+
+def test_glove_is_downloaded_at_the_given_revision(tmp_path, monkeypatch):
+    asked = []
+
+    def download(url, target, *_):
+        asked.append(url.split("/")[-2])
+        target.parent.mkdir(parents=True, exist_ok=True)
+        with zipfile.ZipFile(target, "w") as archive:
+            archive.writestr("glove.840B.300d.txt", TABLE)
+        return target
+
+    monkeypatch.setenv("ABSC_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr("absc.corpora.downloads.download", download)
+    for revision in (None, "abc123", "abc123"):
+        Glove(name="glove", revision=revision).build()
+    assert asked == ["main", "abc123"]
