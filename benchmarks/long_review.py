@@ -1,76 +1,83 @@
-"""The trees for all aspects of a long review, sentence by sentence, against one aspect by default.
+"""The trees for the aspects of a long review: sentence by sentence, against `by_sentence=false`.
 
-A review is Restaurant's training sentences in a row, with one aspect in every 80 words. Each figure
-starts from an empty cache and a loaded encoder.
+The review is Restaurant's training sentences in a row, and its aspects are spread evenly. The trees
+are `trees=eisner impact=exact`. Each figure is processor time from an empty cache and a loaded
+encoder. The baseline parses each aspect's window as one text. That takes so long that it is timed
+on the first window, and scaled to the others by the subwords that pass through the encoder.
 """
 
 import argparse
 import tempfile
-from functools import partial
+import time
 
 from absc.corpora import downloads
 from absc.corpora.cutting import Cutter
+from absc.corpora.document import Aspect, Document
 from absc.corpora.example import Example
 from absc.corpora.reading import SentimentFile
-from benchmarks.impact_choices import machine, timed
 from trees.impact.cache import CachedImpact
 from trees.impact.masking import PerturbedMasking
 from trees.providers.by_sentence import BySentence, split_sentences
 from trees.providers.induced import InducedTrees
-from trees.tree import checked_parse
 
-MAX_WORDS, WORDS_AN_ASPECT = 100, 80
+MAX_WORDS = 100
 
 
-def review(size: int) -> list[Example]:
-    """The aspects of a review of at least `size` words."""
+def review(size: int) -> Document:
+    """A review of at least `size` words."""
     corpus = SentimentFile(downloads.fetch("semeval14/Restaurants_Train.xml.seg"))
     words: list[str] = []
-    aspects = []
-    for example in {e.sentence: e for e in corpus if e.words[-1] == "."}.values():
+    for sentence in dict.fromkeys(e.words for e in corpus if e.words[-1] == "."):
         if len(words) < size:
-            aspects.append((len(words) + example.aspect[0], len(words) + example.aspect[1]))
-            words += example.words
-    marks = range(WORDS_AN_ASPECT // 2, size, WORDS_AN_ASPECT)
-    nearest = [min(aspects, key=lambda span: abs(span[0] - mark)) for mark in marks]
-    return [Example(tuple(words), aspect) for aspect in nearest]
+            words += sentence
+    return Document(" ".join(words), tokenised=True)
 
 
-def measure(masking: PerturbedMasking, aspects: list[Example], by_sentence: bool) -> float:
-    cutter = Cutter(MAX_WORDS, [masking.checkpoint])
-    texts = [cutter.cut(example).words for example in aspects]
+def windows(document: Document, count: int, masking: PerturbedMasking) -> list[Example]:
+    """The truncated examples of `count` aspects."""
+    spans = document.word_spans()
+    chosen = [spans[(2 * number + 1) * len(spans) // (2 * count)] for number in range(count)]
+    marked = Document(document.text, tuple(Aspect(*span) for span in chosen), tokenised=True)
+    return list(map(Cutter(MAX_WORDS, [masking.checkpoint]).cut, marked.examples()))
+
+
+def seconds_to_parse(masking: PerturbedMasking, texts: list[list[tuple[str, ...]]]) -> float:
+    """Each text is given as the parts that are parsed alone."""
     with tempfile.TemporaryDirectory() as folder:
-        whole = InducedTrees(CachedImpact(masking, folder))
-        parse = partial(checked_parse, BySentence(whole) if by_sentence else whole, texts)
-        _, seconds = timed(parse, masking.device)
-    seen = {sentence for text in texts for sentence in split_sentences(text)}
-    print(
-        f"{len(aspects[0].words):4} words,{len(aspects):3} aspects, which see{len(seen):3} "
-        f"sentences of{sum(map(len, seen)):4} words:{seconds:8.1f} s",
-        flush=True,
-    )
-    return seconds
+        start = time.process_time()
+        BySentence(InducedTrees(CachedImpact(masking, folder))).parse_split(texts)
+        return time.process_time() - start
 
 
-def loaded(name: str, masking: PerturbedMasking) -> PerturbedMasking:
-    _, seconds = timed(partial(masking.impact, ["a"] * 6), masking.device)
-    print(f"{name}, loaded in {seconds:.1f} s on {machine(masking.device)}", flush=True)
-    return masking
+def subwords(masking: PerturbedMasking, examples: list[Example]) -> int:
+    """How many pass through the encoder if each distinct window is one text."""
+    return sum(masking.cost(masking.checkpoint.align(w)) for w in {e.words for e in examples})
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--words", type=int, nargs="+", default=[200, 400, 800])
-    parser.add_argument("--no-baseline", action="store_true", help="it takes most of the time")
+    parser.add_argument("--encoder", default="google-bert/bert-base-uncased")
+    parser.add_argument("--words", type=int, default=800)
+    parser.add_argument("--aspects", type=int, nargs="+", default=[4, 16, 64])
     options = parser.parse_args()
-    quick = loaded("Fast, int8, by sentence", PerturbedMasking(method="fast", precision="int8"))
-    for size in options.words:
-        aspects = review(size)
-        seconds = measure(quick, aspects, by_sentence=True)
-    if not options.no_baseline:
-        default = loaded("The default", PerturbedMasking(device="cpu"))
-        baseline = measure(default, [aspects[len(aspects) // 2]], by_sentence=False)
-        print(f"All aspects take {seconds / baseline:.3f} of the default's time for one.")
+    masking = PerturbedMasking(options.encoder, device="cpu")
+    masking.impact(["a"] * 6)  # Loads the encoder.
+    document = review(options.words)
+    print(f"{options.encoder}, a review of {len(document.word_spans())} words", flush=True)
+
+    first = windows(document, options.aspects[0], masking)[:1]
+    one_window = seconds_to_parse(masking, [[first[0].words]])
+    print(f"Baseline, one window of {len(first[0].words)} words: {one_window:.1f} s", flush=True)
+    for count in options.aspects:
+        examples = windows(document, count, masking)
+        baseline = one_window * subwords(masking, examples) / subwords(masking, first)
+        texts = [split_sentences(example.words, example.edges) for example in examples]
+        seconds = seconds_to_parse(masking, texts)
+        print(
+            f"{count:3} aspects, {len({part for text in texts for part in text}):3} sentences: "
+            f"{seconds:6.1f} s, {seconds / baseline:.3f} of the baseline's {baseline:.0f} s",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

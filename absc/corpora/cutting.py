@@ -1,6 +1,7 @@
 """Long text, cut down to the part around the aspect."""
 
 import logging
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from itertools import accumulate
@@ -8,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from absc.corpora.example import Example
 from trees.errors import InputError, excerpt, require_integer
-from trees.sentences import sentence_edges
+from trees.sentences import parsing_edges, sentence_edges
 from trees.tree import ROOT, Span, Tree
 
 if TYPE_CHECKING:
@@ -20,6 +21,7 @@ log = logging.getLogger(__name__)
 class Cutter:
     """Keeps at most `max_words`, and no more than each encoder's window takes.
 
+    It keeps whole sentences where it can, so that the aspects of one text share their parses.
     A `pair_encoder` must also fit the aspect a second time, after the sentence.
     """
 
@@ -48,9 +50,14 @@ class Cutter:
                 f"max_words={self.max_words} or the encoder's window."
             )
         self.count += 1
-        edges = sentence_edges(near.words)
+        edges = near.edges or parsing_edges(near.words)
         start = max(edge for edge in edges if edge <= near.aspect[0])
         end = min(edge for edge in edges if edge >= near.aspect[1])
+        is_nearer_end = end - near.aspect[1] < near.aspect[0] - start
+        if is_nearer_end and end not in sentence_edges(near.words):
+            # No stop follows the aspect, so its opinion may be in the next part.
+            further = edges[edges.index(end) + 1]
+            end = further if fits(start, further) else end
         if fits(start, end):
             return _keep(near, _grow((start, end), edges, fits))
         return _keep(near, _grow(near.aspect, range(start, end + 1), fits))
@@ -90,7 +97,11 @@ def _keep(example: Example, span: Span) -> Example:
     start, end = span
     aspect = (example.aspect[0] - start, example.aspect[1] - start)
     tree = example.tree and _subtree(example.tree, start, min(end, len(example.words)))
-    return replace(example, words=example.words[start:end], aspect=aspect, tree=tree)
+    words, edges = example.words[start:end], example.edges
+    if edges:
+        inner = edges[bisect_right(edges, start) : bisect_left(edges, start + len(words))]
+        edges = (0, *(edge - start for edge in inner), len(words))
+    return replace(example, words=words, aspect=aspect, tree=tree, edges=edges)
 
 
 def _subtree(tree: Tree, start: int, end: int) -> Tree:

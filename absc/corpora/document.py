@@ -1,12 +1,17 @@
 """What every reader yields: a text as given, and its aspects by character offsets."""
 
 import sys
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
+from operator import itemgetter
+from typing import NamedTuple
 
 from absc.corpora import words
 from absc.corpora.example import Example
+from trees.sentences import gaps_between, parsing_edges, sentence_edges
 from trees.tree import Span, Tree
+from trees.words import words_with_spans
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,6 +27,14 @@ class Aspect:
     line: int = 0
     dropped: str | None = None
     opinions: tuple[Span, ...] = ()
+
+
+class _Split(NamedTuple):
+    """A text's words, their offsets and its sentences' edges, which all its examples share."""
+
+    words: tuple[str, ...]
+    spans: list[Span]
+    edges: tuple[int, ...]
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,20 +73,41 @@ class Document:
 
     def examples(self) -> list[Example]:
         """One for each usable aspect. The aspect's ends are word boundaries, even inside a word."""
-        return [self._example(aspect) for aspect in self.aspects if not aspect.dropped]
+        aspects = [aspect for aspect in self.aspects if not aspect.dropped]
+        if not aspects:
+            return []
+        whole = self._split()
+        return [self._example(aspect, whole) for aspect in aspects]
 
-    def _example(self, aspect: Aspect) -> Example:
+    def _split(self) -> _Split:
+        if self.tokenised:
+            located = list(zip(self.text.split(), self.word_spans(), strict=True))
+        else:
+            located = words_with_spans(self.text)
+        split = tuple(sys.intern(word) for word, _ in located)  # A corpus keeps one copy of a word.
+        spans = [span for _, span in located]
+        edges = sentence_edges(split, gaps_between(self.text, spans))
+        return _Split(split, spans, tuple(parsing_edges(split, edges)))
+
+    def _example(self, aspect: Aspect, whole: _Split) -> Example:
         text, start, end = self.text, aspect.start, aspect.end
-        split = str.split if self.tokenised else words.split_words
-        before, inside, after = split(text[:start]), split(text[start:end]), split(text[end:])
+        first = bisect_right(whole.spans, start, key=itemgetter(1))
+        last = bisect_left(whole.spans, end, key=itemgetter(0))
+        kept, edges = whole.words, whole.edges
+        touched = whole.spans[first:last] or [(start, end)]
+        left, right = touched[0][0], touched[-1][1]
+        if left < start or end < right or first == last:
+            # The aspect ends inside a word or a tag, so what it touches is split again.
+            split = str.split if self.tokenised else words.split_words
+            before, inside, after = map(split, (text[left:start], text[start:end], text[end:right]))
+            kept = (*kept[:first], *before, *inside, *after, *kept[last:])
+            added = len(kept) - len(whole.words)
+            outside = (edge for edge in edges[:-1] if not first < edge < last)
+            edges = (*(edge if edge <= first else edge + added for edge in outside), len(kept))
+            first, last = first + len(before), first + len(before) + len(inside)
+        line = aspect.line or self.line
         return Example(
-            tuple(map(sys.intern, before + inside + after)),  # A corpus keeps one copy of a word.
-            (len(before), len(before) + len(inside)),
-            aspect.label,
-            aspect.line or self.line,
-            text,
-            (start, end),
-            self.tree,
+            kept, (first, last), aspect.label, line, text, (start, end), self.tree, edges
         )
 
 

@@ -9,7 +9,9 @@ from trees.tree import Span, Tree
 class Example:
     """`aspect` counts words, and `offsets` characters of the document's whole `text`.
 
-    `tree` is the file's own tree over `words`, if it brings one.
+    `tree` is the file's own tree over `words`, if it brings one. `edges` are the positions
+    at which its sentences, or the parts of a run-on one, begin, and then the number of words. They
+    follow the line breaks and block tags of the text, which `words` alone cannot show.
     """
 
     words: tuple[str, ...]
@@ -19,6 +21,7 @@ class Example:
     text: str = field(default="", compare=False)
     offsets: Span = field(default=(0, 0), compare=False)
     tree: Tree | None = field(default=None, compare=False)
+    edges: tuple[int, ...] | None = field(default=None, compare=False)
 
     @property
     def aspect_words(self) -> tuple[str, ...]:

@@ -5,10 +5,13 @@ from bisect import bisect_right
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain
 
-from absc.corpora.words import sentence_spans, word_spans
+from trees.cleaning import Cleaned, clean, render
 from trees.encoder.checkpoint import Checkpoint
+from trees.sentences import sentence_spans
 from trees.tree import Span
+from trees.words import word_spans, words_with_spans
 
 LONGEST = 160  # Pieces. A longer sentence is read in parts.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -23,9 +26,10 @@ class Passage:
     pieces: list[Span]
     word_spans: list[Span]
 
-    @property
+    @cached_property
     def words(self) -> tuple[str, ...]:
-        return tuple(self.text[start:end] for start, end in self.word_spans)
+        written = (self.text[start:end] for start, end in self.word_spans)
+        return tuple(clean(word) or word for word in written)
 
     @cached_property
     def owners(self) -> list[int]:
@@ -56,7 +60,8 @@ class Passage:
         if start == end or start < before:  # Bare white space, or more bytes of one character.
             return True
         is_one_word = self.owners[piece] == self.owners[piece - 1]
-        return is_one_word and not {"-", "'", "’"} & set(self.text[start - 1 : start + 1])
+        left, right = (render(self.text[slice(*self.pieces[at])]) for at in (piece - 1, piece))
+        return is_one_word and not {"-", "'", "’"} & {left[-1:], right[:1]}
 
 
 def passages(text: str, checkpoint: Checkpoint) -> list[Passage]:
@@ -68,20 +73,15 @@ def passages(text: str, checkpoint: Checkpoint) -> list[Passage]:
 
 def _parts(text: str, span: Span, checkpoint: Checkpoint) -> Iterator[Passage]:
     sentence = _SURROGATE.sub("\ufffd", text[slice(*span)])
-    tokenizer = checkpoint.tokenizer
-    encoded = tokenizer(
-        sentence,
-        add_special_tokens=False,
-        split_special_tokens=True,
-        return_offsets_mapping=True,
-        verbose=False,
+    ids, offsets = _subwords(sentence, checkpoint)
+    pieces, words = (
+        [(span[0] + start, span[0] + end) for start, end in spans]
+        for spans in (offsets, word_spans(sentence))
     )
-    pieces = [_without_space(sentence, piece, span[0]) for piece in encoded["offset_mapping"]]
-    words = [(span[0] + start, span[0] + end) for start, end in word_spans(sentence)]
     if not words or not pieces:
         return
-    whole = Passage(text, encoded["input_ids"], pieces, words)
-    room = min(LONGEST, checkpoint.window - tokenizer.num_special_tokens_to_add())
+    whole = Passage(text, ids, pieces, words)
+    room = min(LONGEST, checkpoint.window - checkpoint.tokenizer.num_special_tokens_to_add())
     edges = [end for _, end in whole.units]
     first = 0
     while first < len(pieces):
@@ -92,6 +92,29 @@ def _parts(text: str, span: Span, checkpoint: Checkpoint) -> Iterator[Passage]:
         first = last
 
 
-def _without_space(sentence: str, piece: Span, shift: int) -> Span:
-    start, end = piece
-    return shift + end - len(sentence[start:end].lstrip()), shift + end
+def _subwords(sentence: str, checkpoint: Checkpoint) -> tuple[list[int], list[Span]]:
+    """The ids of the clean sentence's subwords, and their offsets in the sentence as given."""
+    cleaned = Cleaned(sentence)
+    encoded = checkpoint.tokenizer(
+        cleaned.text,
+        add_special_tokens=False,
+        split_special_tokens=True,
+        return_offsets_mapping=checkpoint.tokenizer.is_fast,
+        verbose=False,
+    )
+    if "offset_mapping" in encoded:
+        return encoded["input_ids"], [_source(cleaned, *at) for at in encoded["offset_mapping"]]
+    # A tokenizer such as BERTweet's gives no offsets, so each subword takes those of its word.
+    located = words_with_spans(sentence)
+    split = checkpoint.aligner.split([word for word, _ in located])
+    offsets = [span for (_, span), ids in zip(located, split, strict=True) for _ in ids]
+    return list(chain(*split)), offsets
+
+
+def _source(cleaned: Cleaned, start: int, end: int) -> Span:
+    """A subword's offsets without its leading space. A bare space lies before the next word."""
+    if visible := len(cleaned.text[start:end].lstrip()):
+        return cleaned.source(end - visible, end)
+    last = len(cleaned.text) - 1
+    position = cleaned.source(end, end + 1)[0] if end <= last else cleaned.source(last, end)[1]
+    return position, position

@@ -5,17 +5,20 @@ import pytest
 import torch
 from hypothesis import given
 from hypothesis import strategies as st
+from transformers import BertweetTokenizer
 
 import absc
 from absc.config import paths
 from absc.corpora.document import Aspect, Document, examples_of
 from absc.corpora.reading import SentimentFile
+from absc.corpora.words import clean, split_words
 from absc.models.model import Texts
 from absc.models.passages import passages
 from absc.models.sources import Sources
 from absc.models.span import SpanModel
 from absc.models.span_network import BEGIN, INSIDE, OUTSIDE
 from tests import tiny
+from tests.trees.sentence_cases import ODD_TEXT
 from trees import LeftChain
 from trees.encoder.checkpoint import Checkpoint
 
@@ -70,7 +73,7 @@ def test_trees_weigh_the_context_by_distance(bert):
     torch.testing.assert_close(chain.inputs["weights"][0], torch.tensor([0, 1, 0, 1, 0.7, 0.7, 0]))
 
 
-@given(st.lists(st.sampled_from([*"ab -.\n好👍é\ud83d", "q" * 90, "[SEP]", "<s>"]), max_size=40))
+@given(st.lists(st.sampled_from([*"ab -.\n好👍é\ud83d", "q" * 90, "[SEP]", "<mask>"]), max_size=40))
 def test_passages_lose_no_word_and_fit_the_window(checkpoint, parts):
     text = "".join(parts)
     found = passages(text, checkpoint)
@@ -131,3 +134,53 @@ def test_another_run_says_which_model_can_find_aspects(train):
     train("trees=position", "trainer.max_epochs=1")
     with pytest.raises(absc.InputError, match="model=span can"):
         absc.load("run").extract("Good fish")
+
+
+@pytest.mark.parametrize(
+    ("text", "plain"),
+    [
+        ("<p>The <b>fish &amp; chips</b></p>I <3 tea&#33;", ["The fish & chips", "I <3 tea!"]),
+        (
+            "the service was\r\nbad and the food was\ngood.",
+            ["the service was bad and the food was good."],
+        ),
+    ],
+)
+def test_the_tokenizer_reads_no_markup_or_line_break(checkpoint, text, plain):
+    stock = checkpoint.tokenizer(plain, add_special_tokens=False)["input_ids"]
+    assert [passage.ids for passage in passages(text, checkpoint)] == stock
+
+
+@given(ODD_TEXT.filter(clean))
+def test_subword_offsets_slice_the_text_as_given(checkpoint, text):
+    units = [p.offsets_of(unit) for p in passages(text, checkpoint) for unit in p.units]
+    assert all(one[1] <= other[0] for one, other in pairwise(units))
+    if all(len(passage.ids) < tiny.WINDOW - 2 for passage in passages(text, checkpoint)):
+        letters = "".join(clean(text[start:end]) for start, end in units)
+        assert letters.replace(" ", "") == clean(text).replace(" ", "")
+
+
+@pytest.fixture(scope="module")
+def predictor(run):
+    return absc.load(run.folder)
+
+
+@given(ODD_TEXT)
+def test_extracted_offsets_slice_the_text_as_given(predictor, text):
+    text += "<p>The caf&eacute; <b>soup</b> was\r\ngreat, but the waiter was rude."
+    extracted = predictor.extract(text)
+    assert extracted
+    for aspect in extracted:
+        assert aspect.aspect == text[aspect.start : aspect.end]
+        parts = text[: aspect.start], aspect.aspect, text[aspect.end :]
+        # An offset inside a tag or an entity would leave some of it behind as text.
+        assert "".join(w for part in parts for w in split_words(part)) == "".join(split_words(text))
+
+
+def test_a_tokenizer_without_offsets_gives_those_of_whole_words(encoders, write):
+    vocabulary = write("vocab.txt", "te@@ 1\na 1\n& 1\n")
+    checkpoint = Checkpoint(encoders["roberta"])
+    checkpoint.tokenizer = BertweetTokenizer(str(vocabulary), str(write("bpe.codes", "t e 1\n")))
+    (passage,) = passages("tea &amp; a", checkpoint)
+    assert passage.ids == checkpoint.tokenizer("tea & a", add_special_tokens=False)["input_ids"]
+    assert [passage.offsets_of(unit) for unit in passage.units] == [(0, 3), (4, 9), (10, 11)]

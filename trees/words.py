@@ -1,0 +1,62 @@
+"""Raw text to words, in the one way that training and prediction share."""
+
+import regex
+
+from trees.cleaning import Cleaned, chunk_spans, clean
+from trees.tree import Span
+
+_UNSPACED = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}]"
+_LETTER = rf"[[\p{{L}}\p{{N}}\p{{M}}_\u200c\u200d]--{_UNSPACED}]"
+_CLITIC = rf"(?:n['’]t|['’](?:s|re|ve|ll|d|m))(?!{_LETTER})"
+_FLAGS = regex.V1 | regex.IGNORECASE | regex.VERBOSE
+# Follows the Penn Treebank conventions of the named corpora: "could n't", "well-done", "3.50".
+_WORD = regex.compile(
+    rf"""
+      -[LR][RSC]B- | \$T\$ | {_CLITIC}
+    | (?![\p{{M}}\u200c\u200d]|.\ufe0f){_LETTER}
+      (?: (?!{_CLITIC}) (?: {_LETTER} | [-'’](?={_LETTER}) | (?<=\d)[.,:](?=\d) ) )*+
+    | \.{{2,}} | --+ | (?=\S)\X
+    """,
+    _FLAGS,
+)
+_INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?!{_CLITIC})(?={_LETTER})", _FLAGS)
+_SPACED_PUNCTUATION = regex.compile(r"\s(?:[,.!?;:，。！？、]+|n't|'s)(?!\S)")
+_GLUED_PUNCTUATION = regex.compile(
+    rf"(?:\p{{L}}|\$T\$)(?:[,.!?;:]++|n['’]t|['’]s)(?!\S)|\S[，。！？、]|{_UNSPACED}{{7}}"
+    rf"|{_UNSPACED}\$T\$|\$T\${_UNSPACED}"
+)
+
+
+def split_words(text: str) -> list[str]:
+    return [word for chunk in clean(text).split() for word in _WORD.findall(chunk)]
+
+
+def word_spans(text: str) -> list[Span]:
+    """The characters, in the text as given, of each word of `split_words(text)`."""
+    return [span for _, span in words_with_spans(text)]
+
+
+def words_with_spans(text: str) -> list[tuple[str, Span]]:
+    """Each word of `split_words(text)`, and its characters in the text as given."""
+    cleaned = Cleaned(text)
+    return [
+        (word[0], cleaned.source(start + word.start(), start + word.end()))
+        for start, end in chunk_spans(cleaned.text)
+        for word in _WORD.finditer(cleaned.text[start:end])
+    ]
+
+
+def trimmed(text: str, span: Span) -> Span:
+    """Without the whitespace at its ends."""
+    part = text[slice(*span)]
+    start = span[1] - len(part.lstrip())
+    return start, start + len(part.strip())
+
+
+def is_inside_word(text: str, position: int) -> bool:
+    return bool(_INSIDE_WORD.match(text, position))
+
+
+def is_tokenised(sample: str) -> bool:
+    """Does most punctuation stand apart already? Such text keeps its words, as `Mr.` and `:-)`."""
+    return len(_SPACED_PUNCTUATION.findall(sample)) >= len(_GLUED_PUNCTUATION.findall(sample))
