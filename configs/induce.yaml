@@ -9,7 +9,9 @@ defaults:
   - override hydra/hydra_logging: none
 
 max_words: 100
-by_sentence: false
+# Parse each sentence of a text alone, and join the trees at their roots. Null does so for your
+# own text, and keeps a named corpus's sentences as they are.
+by_sentence: null
 layers: null # Also cache `all` layers, or a list such as [4,8], from the same passes.
 metrics: null # Also cache these, as in [dist,prob], from the same passes.
 shards: 1 # Split the work into this many parts of about equal cost,

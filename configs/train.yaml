@@ -15,9 +15,11 @@ defaults:
 
 max_words: 100 # Longer text is cut down to the part around the aspect.
 train_share: 1.0 # Train on this share of the training sentences, the same for every seed.
-by_sentence: false # Parse each sentence of a text alone, and join the trees at their roots.
+# Parse each sentence of a text alone, and join the trees at their roots. Null does so for your
+# own text, and keeps a named corpus's sentences as they are.
+by_sentence: null
 save_model: true # False keeps only the result, which then counts as finished by itself.
-copy_inputs: true # Copy local encoders, vectors and trees into the run, so that it can move.
+copy_inputs: true # Copy local encoders, vectors and parsers into the run, so that it can move.
 
 fit:
   batch_size: 64

@@ -5,7 +5,7 @@ import os
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.errors import HydraException
 
-from absc.config.compose import quote
+from absc.config.compose import quote, require_single_corpora
 
 _PATH_SETTINGS = ("output_dir", "save_trees", "text")
 _PATH_ENDINGS = (".train", ".dev", ".test", ".path", ".model", ".encoder", ".pipeline")
@@ -20,6 +20,7 @@ def for_hydra(arguments: list[str]) -> list[str]:
             flags.append(word)
         else:
             overrides.append(_with_quoted_path(word, is_sweep))
+    require_single_corpora(overrides)  # A sweep drops a repeated key before any job sees it.
     return flags + overrides
 
 

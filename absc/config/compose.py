@@ -15,6 +15,7 @@ from omegaconf import Container, DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
 from absc.config import paths
+from absc.config.data import XML_CORPORA, XML_FILES
 from absc.config.settings import Settings, flatten
 from trees.errors import InputError, first_line, require_integer
 
@@ -28,17 +29,41 @@ class Composed:
 
 def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
     """`hydra` is the node of that name, which knows the choices."""
+    require_single_corpora(hydra.overrides.task)
     config = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     if missing := sorted(OmegaConf.missing_keys(config)):
         raise InputError(f"This setting needs a value: {missing[0]}=...")
     plain = _plain(config)
     require_integer("seed", plain["seed"], least=0, most=2**63 - 1)
     reseeded = dict(flatten(_plain(OmegaConf.merge(config, {"seed": plain["seed"] + 1}))))
-    return Composed(
-        plain,
-        {str(group): str(choice) for group, choice in hydra.runtime.choices.items()},
-        [name for name, value in flatten(plain) if reseeded[name] != value],
-    )
+    seeded = [name for name, value in flatten(plain) if reseeded[name] != value]
+    choices = {str(group): str(choice) for group, choice in hydra.runtime.choices.items()}
+    if isinstance(plain.get("model"), dict) and plain["model"].get("name") == "span":
+        _use_xml(plain, choices)
+    return Composed(plain, choices, seeded)
+
+
+def _use_xml(config: Settings, choices: dict[str, str]) -> None:
+    """Make `data=restaurant` the very job that `data=restaurant_xml` is, and so for Laptop."""
+    for group, name in (("data", "data"), ("data@also_train", "also_train")):
+        if choices.get(group) in XML_CORPORA and config[name]["source"] == "public":
+            choices[group] = XML_CORPORA[choices[group]]
+            for split in ("train", "dev", "test"):
+                config[name][split] = XML_FILES.get(config[name][split], config[name][split])
+
+
+def require_single_corpora(overrides: Sequence[str]) -> None:
+    """Refuse several corpora in one setting, of which Hydra would keep only the last."""
+    pairs = [word.lstrip("+").partition("=")[::2] for word in overrides]
+    for name in ("data", "data@also_train", "also_train.train"):
+        values = {value.strip() for key, value in pairs if key == name}
+        is_list = name != "also_train.train" and any(value.startswith("[") for value in values)
+        # To repeat `data` is the usual way to change a script's choice.
+        if is_list or (name != "data" and len(values) > 1):
+            raise InputError(
+                f"{name} takes one corpus, and was given {' and '.join(sorted(values))}. A job "
+                "trains on data and one data@also_train, so join any more into one file."
+            )
 
 
 def from_overrides(command: str, overrides: Sequence[str]) -> DictConfig:

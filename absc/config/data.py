@@ -7,6 +7,15 @@ from pydantic import Field, PlainValidator
 from absc.config.component import Component, Count, Location, Name, OptionalLocation, Role
 from trees.errors import InputError
 
+# These corpora's usual files lack the sentences with no aspect, which a tagger must see.
+XML_CORPORA = {"restaurant": "restaurant_xml", "laptop": "laptop_xml"}
+XML_FILES = {
+    "semeval14/Restaurants_Train.xml.seg": "semeval14/Restaurants_Train.xml",
+    "semeval14/Restaurants_Test_Gold.xml.seg": "semeval14/Restaurants_Test.xml",
+    "semeval14/Laptops_Train.xml.seg": "semeval14/Laptop_Train.xml",
+    "semeval14/Laptops_Test_Gold.xml.seg": "semeval14/Laptop_Test.xml",
+}
+
 
 class CorpusSettings(Component):
     """The arguments of `load_corpus`."""
@@ -19,6 +28,15 @@ class CorpusSettings(Component):
     labels: dict[str, Any] | None = None
     skip_invalid: bool = False
     columns: Annotated[dict[str, Name | None] | None, Role.ADDED] = None
+
+    @property
+    def is_named(self) -> bool:
+        """Whether this is a public corpus or the demo, and not the user's own text."""
+        return self.source != "local"
+
+    @property
+    def keeps_published_split(self) -> bool:
+        return self.is_named and self.train not in (self.dev, self.test)
 
     def caveats(self) -> list[str]:
         return ["the demo corpus is model-labelled"] if self.source == "bundled" else []

@@ -37,6 +37,14 @@ class TreeSettings(Component):
     def ignored(self) -> set[str]:
         return super().ignored() | set(getattr(self._factory, "machine_settings", ()))
 
+    def treebank_settings(self) -> set[str]:
+        """The dotted names of the arguments that name a file of parsed text, nested ones too."""
+        names = {"path"} if self._factory is trees.ConlluTrees else set()
+        for name, value in self._arguments.items():
+            if isinstance(value, TreeSettings):
+                names |= {f"{name}.{inner}" for inner in value.treebank_settings()}
+        return names
+
     def build(self, spans: bool = False) -> Any:
         """With `spans`, the provider's impact is between stretches of words."""
         arguments = {

@@ -37,6 +37,12 @@ class Corpus:
     labels: list[str]
     hashes: dict[str, str]
     documents: dict[str, list[Document]]
+    removed_sentences: int = 0  # From `train`, since validation or test has them too.
+    removed_examples: int = 0
+
+    def texts(self, split: str) -> list[str]:
+        """The distinct texts of `train`, `dev` or `test`."""
+        return list(dict.fromkeys(row.text for row in self.documents[split]))
 
 
 def load_corpus(
@@ -78,7 +84,7 @@ def load_corpus(
         log.warning("%d labels are nearly unused, such as %s. A typo?", len(rare), excerpt(rare[0]))
     for split in ("dev", "test"):
         if split in files:
-            _check_against_training(files[split], splits[split], splits["train"], names)
+            _require_known_labels(files[split], splits[split], names)
 
     for split in ("test", "dev") if protocol == "heldout" else ("test",):
         if split not in splits:
@@ -97,6 +103,18 @@ def load_corpus(
         {split: file_sha256(file.path) for split, file in files.items()},
         documents,
     )
+
+
+def load_training_file(data: Mapping[str, Any]) -> Corpus:
+    """The whole training file of a `data` setting, with nothing held out, as a second corpus."""
+    path = locate_file(data["source"], str(data["train"]))
+    file = SentimentFile(path, data["skip_invalid"], data.get("columns"))
+    documents = require_labels(file, read_documents([file], data["labels"])[0])
+    file.tally.warn()
+    examples = examples_of(documents)
+    labels = sorted({str(example.label) for example in examples})
+    splits = {"train": _merged(documents), "dev": [], "test": []}
+    return Corpus(examples, [], [], [], labels, {"train": file_sha256(path)}, splits)
 
 
 def all_examples(data: Mapping[str, Any]) -> Iterator[Example]:
@@ -174,16 +192,8 @@ def require_labels(file: SentimentFile, documents: list[Document]) -> list[Docum
     return [document.with_aspects(required) for document in documents]
 
 
-def _check_against_training(
-    file: SentimentFile, examples: list[Example], training: list[Example], labels: list[str]
-) -> None:
+def _require_known_labels(file: SentimentFile, examples: list[Example], labels: list[str]) -> None:
     for example in examples:
         if example.label not in labels:
             cause = f"the label {excerpt(str(example.label))} never occurs in training"
             raise file.tally.error(example.line, f"{cause} ({excerpt(', '.join(labels))}).")
-    sentences = {example.sentence for example in examples}
-    if shared := sentences & {example.sentence for example in training}:
-        log.warning(
-            "%s: %d of its %d sentences also occur in the training data.",
-            file.path.name, len(shared), len(sentences),
-        )  # fmt: skip

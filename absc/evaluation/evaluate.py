@@ -6,8 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from absc.corpora.overlap import overlap_caveats
 from absc.evaluation.labelled import Labelled, Source
 from absc.evaluation.scoring import score
+from absc.output.paths import record_output, require_writable
 from absc.output.tables import write_table
 from absc.prediction.predictor import Prediction, Predictor
 from absc.runs.finding import find_runs
@@ -56,10 +58,13 @@ def evaluate_runs(
     out: Path | None,
     load: Callable[[Path], Predictor],
     trees: Path | None,
+    *,
+    overwrite: bool = False,
 ) -> list[Scored]:
     """Every run is checked before any is scored. `out` takes the layout of `root`.
 
-    Of a folder of runs, those that `out` holds already are skipped.
+    Of a folder of runs, those that `out` holds already are skipped. With `overwrite`, files in
+    `out` that are not an earlier evaluation's are replaced too, but never a run's or an input.
     """
     jobs = []
     for folder, run in trained_runs(root).items():
@@ -67,7 +72,7 @@ def evaluate_runs(
         data.require_known(run["predictions"]["labels"], folder)
         target = out and out / folder.relative_to(root)
         if target:
-            _require_free(target, data.path)
+            _require_output(target, [data.path, trees], overwrite)
         jobs.append((folder, run, data, target))
 
     given = {"trees": file_sha256(trees)} if trees else {}
@@ -80,8 +85,11 @@ def evaluate_runs(
             continue
         if len(jobs) > 1:
             log.info("Run %d of %d: %s", number, len(jobs), folder)
-        outcome, predictions = score(load(folder), data)
-        result = _result(run, outcome, data, source) | {"identity": identity}
+        model = load(folder)
+        if source.is_named or _was_parsed_whole(data, run):
+            model._pipeline.keep_whole(data.texts)
+        outcome, predictions = score(model, data)
+        result = _result(folder, run, outcome, data, source) | {"identity": identity}
         if trees:
             result["inputs"] = run["inputs"] | given
             result["row"] = run["row"] | {"trees": f"{run['row']['trees']}>{trees.name}"}
@@ -92,15 +100,35 @@ def evaluate_runs(
             (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
             write_json(target / RESULT, result)
             write_table(target / WRONG, _WRONG_COLUMNS, wrong)
+            record_output(target / RESULT, target / WRONG)
         done.append(Scored(folder, result, wrong, target))
     return done
 
 
-def _result(run: Result, outcome: Outcome, data: Labelled, source: Source) -> Result:
+def _was_parsed_whole(data: Labelled, run: Result) -> bool:
+    """Whether this is a file of the run's own, which it did not split into sentences."""
+    is_whole = run["config"].get("by_sentence", False) is False
+    return is_whole and file_sha256(data.path) in run["data_hashes"].values()
+
+
+def _overlap_caveats(folder: Path, run: Result, data: Labelled, source: Source) -> list[str]:
+    trained_on = "the model was trained on examples that it is scored on here"
+    counts = data.overlap(folder, run)
+    caveats = []
+    if counts and counts["dev"] and source.split != "validation":
+        caveats.append(f"the run's validation set also holds {counts['dev']} of these sentences")
+    if counts and counts["train"]:
+        caveats.append(f"{trained_on} (shared sentences: {counts['train']})")
+    elif "overlap" not in run["details"] and data.was_trained_on(run):
+        caveats.append(trained_on)
+    return caveats
+
+
+def _result(folder: Path, run: Result, outcome: Outcome, data: Labelled, source: Source) -> Result:
     """It keeps the run's settings and row, so that a report can name and group it."""
-    caveats = [*run["caveats"], *outcome.caveats]
-    if data.was_trained_on(run):
-        caveats.append("the model was trained on examples that it is scored on here")
+    of_its_splits = overlap_caveats(run["details"].get("overlap", {}))
+    caveats = [caveat for caveat in run["caveats"] if caveat not in of_its_splits]
+    caveats += [*outcome.caveats, *_overlap_caveats(folder, run, data, source)]
     kept = {name: run["details"][name] for name in ("validation",) if name in run["details"]}
     return {
         **run,
@@ -126,17 +154,15 @@ def _wrong(data: Labelled, predictions: list[Prediction]) -> list[dict[str, obje
     return [dict(zip(_WRONG_COLUMNS, row, strict=True)) for row in rows]
 
 
-def _require_free(target: Path, data: Path) -> None:
-    """Only an earlier evaluation is ever replaced."""
+def _require_output(target: Path, inputs: list[Path | None], overwrite: bool) -> None:
     if target.is_file():
         raise InputError(f"The output must be a folder, and {target} is a file.")
-    if (target / WRONG).resolve() == data.resolve():
-        raise InputError(f"The output would overwrite the input, {data}.")
-    names = [name for name in (RESULT, STATUS, WRONG) if (target / name).exists()]
-    if names and (STATUS in names or not _earlier(target)):
-        raise InputError(
-            f"{target / names[0]} is not from an evaluation. Choose another output folder."
-        )
+    if (target / STATUS).exists() or (target / MODEL).exists():
+        raise InputError(f"{target} is a job's folder, not from an evaluation. Choose another.")
+    # An evaluation says what it is, even if it was moved or is older than the records of output.
+    is_earlier = _earlier(target) is not None
+    files = target / RESULT, target / WRONG
+    require_writable(*files, inputs=inputs, overwrite=overwrite or is_earlier)
 
 
 def _earlier(target: Path) -> Result | None:

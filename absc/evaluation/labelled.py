@@ -7,15 +7,18 @@ from pathlib import Path
 
 from absc.config import paths
 from absc.config.compose import from_mapping
-from absc.config.data import CorpusSettings
+from absc.config.data import XML_FILES, CorpusSettings
 from absc.corpora.columns import ColumnMap
 from absc.corpora.corpus import load_corpus, locate_file, require_labels
 from absc.corpora.document import Document, examples_of
 from absc.corpora.example import Example
 from absc.corpora.labels import LabelMap
+from absc.corpora.overlap import SentenceHashes
 from absc.corpora.reading import SentimentFile, read_documents
 from absc.evaluation.arts import Rewrites, rewrites_of
 from absc.runs.result import Result
+from absc.runs.saved_model import load_model
+from absc.runs.stored_corpus import stored_corpus
 from trees.errors import InputError, excerpt, require_choice
 from trees.io.storage import digest, file_sha256
 from trees.io.textfile import line_error
@@ -32,6 +35,10 @@ class Labelled:
     documents: list[Document]
     examples: list[Example]
     held_out: float | None = None
+
+    @cached_property
+    def texts(self) -> list[str]:
+        return [document.text for document in self.documents if not document.skipped]
 
     @cached_property
     def rewrites(self) -> Rewrites | None:
@@ -60,8 +67,21 @@ class Labelled:
                     "with the name null.",
                 )
 
+    def overlap(self, folder: Path, run: Result) -> dict[str, int] | None:
+        """How many of these sentences the run's `train` and `dev` have, if that can be known."""
+        if stored := load_model(folder).sentence_hashes:
+            hashes = {split: SentenceHashes.from_json(stored[split]) for split in stored}
+        elif corpus := stored_corpus(run, self.path.parent):
+            hashes = {split: SentenceHashes.of(corpus.texts(split)) for split in ("train", "dev")}
+        else:
+            return None
+        return {split: known.count(self.texts) for split, known in hashes.items()}
+
     def was_trained_on(self, run: Result) -> bool:
-        """Whether these examples come from the part of a file that the run learnt from."""
+        """Whether these examples come from the part of a file that the run learnt from.
+
+        It compares files' hashes, which is all that a run without sentence hashes may allow.
+        """
         hashes, config = run["data_hashes"], run["config"]
         if file_sha256(self.path) == hashes.get("also_train"):
             return True
@@ -92,20 +112,31 @@ class Source:
         self.split = split or ("test" if self._corpus else None)
         self.heading = {"on": self._path.name} | ({"split": self.split} if self.split else {})
 
+    @property
+    def is_named(self) -> bool:
+        return self._corpus is not None
+
     def for_run(self, run: Result) -> Labelled:
         """Labels are named as in the run's training, unless this is another named corpus."""
-        data = run["config"]["data"]
-        is_own = self._corpus is None or self._corpus.train == data["train"]
+        data, corpus = run["config"]["data"], self._corpus
+        if (
+            corpus
+            and run["config"]["model"].get("name") == "span"
+            and data["train"] != corpus.train
+        ):
+            files = {name: XML_FILES.get(file, file) for name, file in corpus.locations()}
+            corpus = corpus.model_copy(update=files)
+        is_own = corpus is None or corpus.train == data["train"]
         labels = self._labels or (data["labels"] if is_own else None)
-        key = repr(labels)
+        key = repr([labels, corpus])
         if key not in self._read:
             if labels and not self._labels:
                 log.info("Naming the labels as in training, which --labels overrides.")
-            self._read[key] = self._load(labels)
+            self._read[key] = self._load(corpus, labels)
         return self._read[key]
 
-    def _load(self, labels: LabelMap | None) -> Labelled:
-        path, corpus = self._path, self._corpus
+    def _load(self, corpus: CorpusSettings | None, labels: LabelMap | None) -> Labelled:
+        path = self._path
         if corpus:
             name = corpus.test if self.split == "test" else corpus.dev
             path = locate_file(corpus.source, name or corpus.train)

@@ -27,6 +27,8 @@ def write_card(folder: Path, result: Result) -> None:
         for name, value in result["scores"].items()
     ]
     notes = [*result["caveats"], *(f"this model {a}" for a in result["details"].get("alarms", []))]
+    if removed := result["details"].get("overlap", {}).get("removed_sentences"):
+        notes.append(f"sentences left out of training, as validation or test has them: {removed}")
     notes.append("these are the scores of one seed, on text like the training data")
     recipe = {**experiment_of(result), "commits": result["commits"]}
     lines = [

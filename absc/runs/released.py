@@ -17,6 +17,7 @@ _IMPACT_MACHINE = {"device": "auto", "memory_mb": None, "shipped": True}
 _IMPACT_SETTING = re.compile(r"trees\.(?P<nesting>.+\.)?impact\.(?P<key>\w+)")
 _MARKED = {("method", "fast"): "fast", ("metric", "prob"): "prob"}
 _MARKED_IF_TRUE = "random_weights"
+WHOLE_UP_TO = 40  # Words. Their runs still parse a text whole where that is cheap.
 _FAST_CAVEAT = "impact=fast: the trees come from an estimate of the impact"
 
 
@@ -76,6 +77,16 @@ def has_earlier_validation_f1(result: dict[str, Any]) -> bool:
     """Whether its validation macro-F1 averages over every class, whether or not it occurs."""
     validation = result["details"].get("validation") or {}
     return "macro_f1_classes" not in result and "macro_f1" in validation
+
+
+def parses_long_text_whole(content: dict[str, Any]) -> bool:
+    """Whether this model.json, of bf773a9 or before, would take minutes for a long review.
+
+    Those releases parsed every text whole by default, and impact's cost is cubic in its length.
+    """
+    recipe = content["recipe"]
+    is_default = "sentence_hashes" not in content and not recipe.get("by_sentence")
+    return is_default and bool(_impact_settings(recipe))
 
 
 def assumed_languages(config: Settings) -> list[str] | None:

@@ -14,8 +14,9 @@ from absc.config.component import Count, Role
 from absc.config.data import SentimentData
 from absc.config.impact import ImpactSettings
 from absc.config.trees import TreeSettings
-from absc.corpora.corpus import Corpus, load_corpus
+from absc.corpora.corpus import Corpus, load_corpus, load_training_file
 from absc.corpora.joining import with_training_data
+from absc.corpora.overlap import count_overlap, overlap_caveats, without_scored
 from absc.corpora.sampling import with_share
 from absc.fitting.callbacks import Best
 from absc.fitting.fit import Learner
@@ -51,7 +52,7 @@ class Train(Task):
     impact: Annotated[ImpactSettings, Role.MACHINE]  # It counts where `trees` refers to it.
     protocol: Literal["heldout", "paper"]
     max_words: Count
-    by_sentence: Annotated[bool, Role.ADDED] = False
+    by_sentence: Annotated[bool | None, Role.ADDED] = None
     fit: FitSettings
     trainer: TrainerSettings
     save_model: Annotated[bool, Role.MACHINE] = True
@@ -68,8 +69,15 @@ class Train(Task):
         unused = {"trees", "vectors"} - self.model.needs() - taken
         return unused | ({"by_sentence"} if "trees" in unused else set())
 
+    def ignored(self) -> set[str]:
+        is_named = self.data.is_named and (self.also_train is None or self.also_train.is_named)
+        if is_named and not self.by_sentence:  # Null and false then train the same model.
+            return super().ignored() | {"by_sentence"}
+        return super().ignored()
+
     def caveats(self) -> list[str]:
-        return [_PAPER_CAVEAT] * (self.protocol == "paper") + super().caveats()
+        caveats = super().caveats()
+        return [_PAPER_CAVEAT, *caveats] if self.protocol == "paper" else caveats
 
     def objective(self, result: Result) -> float | None:
         return result["details"].get("validation", {}).get(self.model.chosen_by)
@@ -78,14 +86,21 @@ class Train(Task):
         build_trainer(self.trainer)  # Lightning checks its own settings.
         return Training(self)
 
-    def corpus(self) -> Corpus:
-        corpus = with_share(load_corpus(self.protocol, **self.data.model_dump()), self.train_share)
+    def corpus(self) -> tuple[Corpus, list[str]]:
+        """All that the job trains and is scored on, and those texts that are a named corpus's."""
+        corpus = load_corpus(self.protocol, **self.data.model_dump())
+        named = [text for split in _SPLITS for text in corpus.texts(split) if self.data.is_named]
+        if not self.data.keeps_published_split:
+            corpus = without_scored(corpus, self.data.train)
+        corpus = with_share(corpus, self.train_share)
         if self.also_train is None:
-            return corpus
-        other = load_corpus(self.protocol, **self.also_train.model_dump())
+            return corpus, named
+        other = load_training_file(self.also_train.model_dump())
         if set(other.labels).isdisjoint(corpus.labels):
             raise InputError("The two corpora share no label. Rename some with also_train.labels.")
-        return with_training_data(corpus, other)
+        if self.also_train.is_named:
+            named += other.texts("train")
+        return with_training_data(corpus, other), named
 
     def recipe(self) -> Recipe:
         wanted = Recipe.model_fields.keys() - self.unused()
@@ -98,8 +113,15 @@ class Train(Task):
 class Training(Work):
     def __init__(self, task: Train) -> None:
         self.task = task
-        self.corpus = corpus = task.corpus()
+        corpus, named_texts = task.corpus()
+        self.corpus, self.overlap = corpus, count_overlap(corpus)
+        if corpus.removed_sentences:
+            log.warning(
+                "Left %d sentences (%d examples) out of training, as validation or test has them.",
+                corpus.removed_sentences, corpus.removed_examples,
+            )  # fmt: skip
         self.pipeline = Pipeline(task.recipe())
+        self.pipeline.keep_whole(named_texts)
         self.parts = [
             Texts(self.pipeline.cut(getattr(corpus, name)), corpus.documents[name])
             for name in _SPLITS
@@ -108,7 +130,10 @@ class Training(Work):
         # Runs are comparable only if reading, splitting and cutting left them the same examples.
         examples = [[(e.words, e.aspect, e.label) for e in part.examples] for part in self.parts]
         hashes = {**corpus.hashes, "examples": digest(examples)}
-        self.evidence = Evidence(hashes, self.pipeline.fingerprints)
+        inputs = dict(self.pipeline.fingerprints)
+        if lengths := self.pipeline.sentence_lengths(e for p in self.parts for e in p.examples):
+            inputs["sentences"] = digest(lengths)
+        self.evidence = Evidence(hashes, inputs)
 
     def is_complete(self, folder: Path) -> bool:
         if problem := self.task.save_model and damage(folder):
@@ -156,10 +181,11 @@ class Training(Work):
 
         with_text = task.data.source != "local" if task.logger.text is None else task.logger.text
         tracker.log_predictions(self.parts[-1].examples, labels, chances.tolist(), with_text)
-        details = {**self._details(best), "alarms": alarms(predictions)}
+        details = {**self._details(best), "overlap": self.overlap, "alarms": alarms(predictions)}
         for alarm in details["alarms"]:
             log.warning("This model %s.", alarm)
-        return Outcome("sentiment", scores, details, predictions, row=self._row(folder.job.names))
+        caveats, row = overlap_caveats(self.overlap), self._row(folder.job.names)
+        return Outcome("sentiment", scores, details, predictions, caveats, row)
 
     def describe(self, folder: Path, result: Result) -> None:
         if self.task.save_model:

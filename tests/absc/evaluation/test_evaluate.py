@@ -107,7 +107,8 @@ def test_a_label_that_the_run_never_saw(cli, write):
     assert "never saw the label 'mixed'" in error
     assert not Path("out").exists()
     printed = cli("evaluate", RUN, file, "--labels", "mixed=null").out
-    assert "no example is 'neutral', which counts as 0" in printed
+    said = absc.load(RUN).predict("Good fish", "fish").label
+    assert printed.count("which counts as 0") == (said != "positive")
 
 
 def test_labels_are_named_as_in_training(cli, write):
@@ -125,7 +126,7 @@ def test_bad_input_is_refused_and_nothing_is_overwritten(cli, write):
     mine = write("mine/wrong.csv", DEMO.read_text())
     for arguments, cause in [
         (["run", DEMO, "--out", "run"], "not from an evaluation"),
-        (["run", DEMO, "--out", "mine"], "not from an evaluation"),
+        (["run", DEMO, "--out", "mine"], "--overwrite"),
         (["run", mine, "--out", "mine"], "would overwrite the input"),
         (["run", DEMO, "--out", mine], "is a file"),
         (["run", "absent.csv"], "neither a file nor the name of a corpus"),

@@ -7,13 +7,16 @@ import pytest
 import torch
 from sklearn.metrics import accuracy_score, f1_score
 
+import absc
 from absc.config import paths
+from absc.corpora.corpus import load_corpus
 from absc.models.model import View
 from absc.runs import saved_model
 from absc.tasks.train import tree_statistics
 from trees import Tree
 
 DEMO = paths.BUNDLED / "demo"
+DEMO_FILES = {"train": DEMO / "train.csv", "test": DEMO / "test.csv"}
 CUSTOM = ["data=custom", f"data.train={DEMO / 'train.csv'}", f"data.test={DEMO / 'test.csv'}"]
 
 
@@ -26,7 +29,7 @@ def same_weights(first, second):
 
 
 def test_a_result_holds_its_evidence_and_no_text_or_path(train, tmp_path, bert):
-    result = train("trainer.max_epochs=10", "data.test=demo/train.csv", folder=tmp_path / "run")
+    result = train("trainer.max_epochs=10", folder=tmp_path / "run")
     gold, predicted = result["predictions"]["gold"], result["predictions"]["predicted"]
     assert result["scores"] == pytest.approx(
         {
@@ -34,9 +37,14 @@ def test_a_result_holds_its_evidence_and_no_text_or_path(train, tmp_path, bert):
             "macro_f1": f1_score(gold, predicted, average="macro"),
         }
     )
-    assert result["scores"]["accuracy"] > max(map(gold.count, gold)) / len(gold) + 0.05
+    learnt = absc.evaluate(tmp_path / "run", DEMO / "train.csv")
+    sizes = list(map(sum, learnt.details["confusion"]))
+    assert learnt.scores["accuracy"] > max(sizes) / sum(sizes) + 0.05
     assert (result["format"], result["config"]["trees"]["decoder"]) == (1, "eisner")
-    assert max(result["predictions"]["sentence"]) == 236
+    assert (
+        max(result["predictions"]["sentence"])
+        == len(set(load_corpus(**DEMO_FILES).test_sentences)) - 1
+    )
     assert result["versions"]["torch"].startswith(torch.__version__.split("+")[0])
     text = json.dumps(result)
     assert '"/' not in text
@@ -78,9 +86,8 @@ def test_models_without_trees_compute_none(train, overrides):
     assert "trees" not in train(*overrides, "trees=spacy", "trees.pipeline=absent")["names"]
 
 
-def test_overlap_and_cutting_are_counted(train):
-    result = train("trees=random", "data.test=demo/train.csv", "max_words=11")
-    assert "237 of its 237 sentences also occur in the training data" in train.err
+def test_cutting_is_counted(train):
+    result = train("trees=random", "max_words=11")
     assert f"{result['details']['examples']['cut']} examples were past max_words=11" in train.err
 
 
