@@ -49,6 +49,16 @@ def test_each_text_is_computed_once_whatever_the_decoder(bert, tmp_path):
     assert passes(bert, tmp_path, layer=3, memory_mb=1, device="cpu") == 0
 
 
+@pytest.fixture
+def matmuls():
+    """torch's settings for float32 products, which are put back afterwards."""
+    backends = torch.backends.cuda.matmul, torch.backends.mkldnn.matmul
+    before = [backend.fp32_precision for backend in backends]
+    yield backends
+    for backend, precision in zip(backends, before, strict=True):
+        backend.fp32_precision = precision
+
+
 def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, matmuls):
     variants = [
         *({}, {"layer": 2}, {"metric": "prob"}, {"spans": True}),
@@ -60,14 +70,14 @@ def test_all_that_changes_a_matrix_changes_its_key(bert, tmp_path, matmuls):
     assert [passes(bert, tmp_path, TEXTS[:1], **options) for options in variants] == [1] * len(
         variants
     )
-    monkeypatch.setattr(torch.backends.mkldnn.matmul, "fp32_precision", "tf32")
-    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    for backend in matmuls:
+        backend.fp32_precision = "tf32"
     assert passes(bert, tmp_path, TEXTS[:1]) == 1
 
 
-def test_tf32_on_the_gpu_changes_only_the_gpus_recipe(bert, monkeypatch):
+def test_tf32_on_the_gpu_changes_only_the_gpus_recipe(bert, matmuls):
     masking = PerturbedMasking(bert, device="cpu")
-    monkeypatch.setattr(torch.backends.cuda.matmul, "fp32_precision", "tf32")
+    torch.backends.cuda.matmul.fp32_precision = "tf32"
     assert masking.recipe(masking.reading)["precision"] == "float32"
     masking.device = torch.device("cuda")
     assert masking.recipe(masking.reading)["precision"] == "float32-high"
