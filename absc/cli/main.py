@@ -58,10 +58,25 @@ def main(arguments: list[str] | None = None) -> None:
         log.error("%s", error)
         raise SystemExit(1) from None
     except KeyboardInterrupt:
-        log.error("Interrupted. The same command continues where this one stopped.")
+        log.error("Interrupted. %s", _after_interruption(arguments))
         raise SystemExit(128 + signal.SIGINT) from None
     finally:
         signal.signal(signal.SIGTERM, on_sigterm)
+
+
+def _after_interruption(arguments: list[str]) -> str:
+    """What running the same command again will do."""
+    command = arguments[0] if arguments else None
+    has_out = any(argument.partition("=")[0] == "--out" for argument in arguments)
+    if "rerun=true" in map(str.lower, arguments):
+        return "Without rerun=true, the same command keeps the work that was saved."
+    if command in ("train", "adapt", "distill") or (command == "predict" and has_out):
+        return "The same command continues from the last work that was saved."
+    if command in ("probe", "induce"):
+        return "The same command starts again, and reuses what is in the cache."
+    if command == "evaluate" and has_out:
+        return "The same command starts again. Of a folder of runs, it skips those that are scored."
+    return "The same command starts again."
 
 
 def _parser(chosen: list[str]) -> argparse.ArgumentParser:

@@ -5,7 +5,9 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import absc
+from absc.output.paths import require_writable
 from absc.reports.render import FORMATS
+from absc.reports.report import report_files
 from absc.reports.sheets import alarms
 
 log = logging.getLogger(__name__)
@@ -20,9 +22,17 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--format", choices=list(FORMATS), default="text")
     add("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
     add("--out", type=Path, metavar="FOLDER", help="also write every format here")
+    add("--overwrite", action="store_true", help="also replace files that absc did not write")
 
 
 def run(options: Namespace) -> None:
+    files = report_files(options.out.expanduser()) if options.out else []
+    plot = options.plot and options.plot.expanduser()
+    if plot:
+        from absc.output.drawing import require_picture
+
+        require_picture(plot)
+    require_writable(*files, plot, overwrite=options.overwrite)
     report = absc.report(
         *options.folder,
         baseline=options.baseline,
@@ -37,6 +47,6 @@ def run(options: Namespace) -> None:
         kind = "validation scores" if options.validation else "scores"
         log.warning("None of these runs has %s to show.", kind)
     if options.out:
-        report.write(options.out)
-    if options.plot:
-        report.plot(options.plot)
+        report.write(options.out, overwrite=options.overwrite)
+    if plot:
+        report.plot(plot, overwrite=options.overwrite)

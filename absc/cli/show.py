@@ -14,6 +14,7 @@ from absc.config.settings import Settings, shareable
 from absc.config.trees import TreeSettings
 from absc.corpora.words import split_words
 from absc.output.drawing import Structure, draw_sentence, require_picture
+from absc.output.paths import record_output, require_writable
 from trees.errors import InputError, excerpt
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
@@ -27,6 +28,9 @@ _IMPACT_OPTIONS = ("model", "method", "metric", "layer", "device")
 def add_arguments(parser: ArgumentParser) -> None:
     parser.add_argument("text")
     parser.add_argument("--out", type=Path, default=Path("map.png"), help=".png, .svg or .pdf")
+    parser.add_argument(
+        "--overwrite", action="store_true", help="also replace a file that absc did not write"
+    )
     parser.add_argument(
         "--trees",
         action="append",
@@ -47,21 +51,26 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    require_picture(options.out)
+    out = options.out.expanduser()
+    require_picture(out)
     if not (words := split_words(options.text)):
         raise InputError("A sentence needs at least one word.")
-    providers = {
-        _title(name, settings): _build(name, settings, options)
+    sources = {
+        _title(name, settings): _tree_settings(name, settings, options)
         for source in options.trees or [options.decoder]
         for name, settings in _read_source(source)
     }
+    inputs = [value for source in sources.values() for _, value in source.locations()]
+    require_writable(out, inputs=inputs, overwrite=options.overwrite)
+    providers = {name: source.build() for name, source in sources.items()}
     structures = {name: _structure(provider, words) for name, provider in providers.items()}
     matrix, title = None, ""
     if impact := next((p.impact for p in providers.values() if isinstance(p, FromImpact)), None):
         (matrix,), masking = impact.matrices([words]), impact.masking
         model, (layer, metric) = shareable(masking.checkpoint.name), impact.reading
         title = f"{model}, layer {layer}, {metric}, {METHODS[masking.method].title}"
-    draw_sentence(options.out, words, structures, matrix, title)
+    draw_sentence(out, words, structures, matrix, title)
+    record_output(out)
     log.info("Wrote %s", options.out)
 
 
@@ -87,7 +96,7 @@ def _title(name: str, settings: Settings) -> str:
     return "\n".join([name, *(f"{key}={value}" for key, value in shareable(settings).items())])
 
 
-def _build(name: str, settings: Settings, options: Namespace) -> Any:
+def _tree_settings(name: str, settings: Settings, options: Namespace) -> TreeSettings:
     impact = {f"impact.{key}": getattr(options, key) for key in _IMPACT_OPTIONS}
     config = from_mapping(
         "induce", {"trees": name, **impact, **settings}, options.config_dir
@@ -97,7 +106,7 @@ def _build(name: str, settings: Settings, options: Namespace) -> Any:
     for key in ("root", "device"):
         if key in trees and f"trees.{key}" not in settings:
             trees[key] = getattr(options, key)
-    return TreeSettings.read(trees, "trees").build()
+    return TreeSettings.read(trees, "trees")
 
 
 def _structure(provider: Any, words: Sequence[str]) -> Structure:

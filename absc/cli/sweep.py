@@ -4,6 +4,7 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
@@ -14,13 +15,16 @@ from omegaconf import DictConfig
 
 from absc.cli.console import Abort
 from absc.config.compose import resolve
-from absc.runs.folder import plan
+from absc.output.paths import require_writable
+from absc.runs.folder import OVERWRITE, plan
 from absc.runs.job import Job
-from absc.runs.tracking import open_tracker
+from absc.runs.tracking import open_tracker, without_folders
 from absc.tasks.jobs import to_job
 from absc.tasks.task import Task
+from trees.errors import InputError
 
 log = logging.getLogger(__name__)
+_REPORT = "report"
 _planned: list[Job] = []
 
 
@@ -29,12 +33,25 @@ class PlanSweep(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         try:
-            jobs = [job for job in _jobs(config) if isinstance(job.settings, Task)]
+            every_job = list(_jobs(config))
+            jobs = [job for job in every_job if isinstance(job.settings, Task)]
+            _require_outputs(every_job, jobs[0].root / _REPORT if jobs else None)
             for job in jobs:
                 plan(job)
         except Exception as error:
             raise Abort from error
         _planned.extend(jobs)
+
+
+def _require_outputs(jobs: list[Job], report: Path | None) -> None:
+    """No job may write over what another reads or writes. Each is later checked alone, too."""
+    from absc.reports.report import report_files
+
+    outputs = [path for job in jobs for path in job.outputs]
+    inputs = {path for job in jobs for path in job.settings.inputs()}
+    if report:
+        outputs += report_files(report)
+    require_writable(*outputs, inputs=inputs, overwrite=True)
 
 
 def _jobs(config: DictConfig) -> Iterator[Job]:
@@ -74,15 +91,20 @@ def _report() -> None:
     if not _planned:
         return
     from absc.reports.records import COLUMNS, records
-    from absc.reports.report import summarise
+    from absc.reports.report import report_files, summarise
 
     report = summarise(job.folder for job in _planned)
     print(f"\n{report}", end="", flush=True)
     first = _planned[0]
-    folder = first.root / "report"
-    report.write(folder)
-    log.info("The report is in %s", folder)
+    folder, overwrite = first.root / _REPORT, first.settings.overwrite
+    try:
+        require_writable(*report_files(folder), overwrite=overwrite, option=OVERWRITE)
+    except InputError as error:  # The results are safe, and `absc report` can make it again.
+        log.warning("The report above was not saved. %s", error)
+    else:
+        report.write(folder, overwrite=overwrite)
+        log.info("The report is in %s", folder)
     if report.tables:
         identity = {"name": "report", "job_type": "report"}
         with open_tracker(first.settings.logger, folder, **identity) as tracker:
-            tracker.log_table("summary", COLUMNS, records(report.tables))
+            tracker.log_table("summary", COLUMNS, without_folders(records(report.tables)))

@@ -1,6 +1,7 @@
 """What the models that train a whole encoder share."""
 
 import json
+import shutil
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -65,6 +66,8 @@ def save_encoder(encoder: Any, tokenizer: Any, folder: Path) -> None:
             encoder.save_pretrained(folder)
     except SafetensorError as error:  # Such as a full disk.
         raise OSError(first_line(error)) from error
+    # safetensors writes for the owner alone, whatever the umask says.
+    shutil.copymode(folder / "config.json", folder / "model.safetensors")
     tokenizer.save_pretrained(folder)
 
 

@@ -51,8 +51,7 @@ def require_writable(
         option: how this command's user says `overwrite`, for the error message.
     """
     paths = [path for path in outputs if path is not None]
-    named = [Path(os.path.expanduser(source)) for source in inputs if source]
-    sources = [source for source in named if os.path.exists(source)]
+    sources = [Path(source).expanduser() for source in inputs if source]
     for number, path in enumerate(paths):
         if any(_is_same_output(path, other) for other in paths[:number]):
             raise InputError(f"Two outputs would be written to {path}. Give each its own name.")
@@ -99,7 +98,7 @@ def _require_replaceable(path: Path, sources: list[Path], overwrite: bool, optio
     is_earlier = is_earlier_output(path)
     for source in sources:
         files = source.rglob("*") if source.is_dir() and not is_earlier else [source]
-        if same := next((file for file in files if _is_same_file(path, file)), None):
+        if same := next((file for file in files if is_same_file(path, file)), None):
             raise InputError(f"The output {path} would overwrite the input, {same}.")
     if not (overwrite or is_earlier or path.stat().st_size == 0):
         raise InputError(
@@ -121,8 +120,11 @@ def _require_parent(path: Path) -> None:
 def _is_same_output(path: Path, other: Path) -> bool:
     """Many disks ignore letter case, and files that do not exist yet cannot be compared."""
     names = {os.path.realpath(name).casefold() for name in (path, other)}
-    return len(names) == 1 or _is_same_file(path, other)
+    return len(names) == 1 or is_same_file(path, other)
 
 
-def _is_same_file(path: Path, other: Path) -> bool:
-    return os.path.exists(path) and os.path.exists(other) and path.samefile(other)
+def is_same_file(path: Path, other: Path) -> bool:
+    """Whether both exist and are one file or folder, under whatever names."""
+    with suppress(OSError):
+        return path.samefile(other)
+    return False

@@ -12,15 +12,18 @@ from filelock import FileLock, Timeout
 
 from absc.config.encoders import input_location
 from absc.config.settings import shareable, without
+from absc.output.paths import is_same_file, require_writable
 from absc.runs.card import CARD, is_card
 from absc.runs.formats import FORMAT, read_versioned
 from absc.runs.job import Job
 from absc.runs.result import Evidence, Result, read_result
+from absc.runs.tokenizers import differs_from_copies, local_encoders, tokenizer_digest
 from trees.errors import InputError
 from trees.io.storage import digest, write_json
 
 log = logging.getLogger(__name__)
 RESULT, STATUS = "result.json", "job.json"
+OVERWRITE = "overwrite=true"
 _MODEL_FILES = ("model.json", "weights.pt", "encoder", "inputs", "last.ckpt", "logs")
 
 
@@ -38,10 +41,21 @@ def plan(job: Job) -> None:
         _write_status(job)
 
 
+def require_outputs(job: Job) -> None:
+    """Refuse a folder that cannot be written, and other outputs that may not be."""
+    settings = job.settings
+    # Whose these two are is decided once the folder is held.
+    require_writable(job.folder / RESULT, job.folder / STATUS, *job.outputs, overwrite=True)
+    require_writable(
+        *job.outputs, inputs=settings.inputs(), overwrite=settings.overwrite, option=OVERWRITE
+    )
+
+
 def record_failure(job: Job, cause: str) -> None:
     status = read_status(job.folder)
     # A folder that holds another job is left alone, and a full disk must not hide the cause.
-    if status.get("settings") == digest(job.experiment) or (job.has_subfolder and not status):
+    is_unclaimed = job.has_subfolder and not (job.folder / STATUS).exists()
+    if status.get("settings") == digest(job.experiment) or is_unclaimed:
         with suppress(OSError):
             _write_status(job, **{**status, "error": cause})
 
@@ -61,7 +75,13 @@ class RunFolder:
         """`own_files` are those that this kind of job writes, beside a saved model's."""
         self.job, self.path = job, job.folder
         self.checkpoint = self.path / "last.ckpt"
-        settings, hashes = shareable(job.experiment), [evidence.data_hashes, evidence.inputs]
+        settings = shareable(job.experiment)
+        hashes: list[object] = [evidence.data_hashes, evidence.inputs]
+        self._encoders = local_encoders(job.settings)
+        self._tokenizers = {name: tokenizer_digest(path) for name, path in self._encoders.items()}
+        self._without_tokenizers = digest([settings, *hashes])
+        if self._tokenizers:
+            hashes.append(self._tokenizers)
         self.identity = digest([settings, *hashes])
         self.group = f"{job.title}-{digest([without(settings, job.seeded), *hashes])[:8]}"
         self.attempt = uuid.uuid4().hex[:12]
@@ -70,13 +90,16 @@ class RunFolder:
 
     def __enter__(self) -> "RunFolder":
         files = [*self._own_files, *read_status(self.path).get("files", [])]
-        own = [(self.path / name).resolve() for name in files]
+        written = [self.path / name for name in (*files, RESULT, STATUS)]
         # An adapted encoder or a parser is the folder itself.
-        itself = [self.path.resolve()] * (not set(files) <= set(_MODEL_FILES))
+        fills_folder = not set(files) <= set(_MODEL_FILES)
         for key, value in self.job.settings.locations():
             source = input_location(value)
-            is_own = any(map(source.is_relative_to, own)) or source in itself
-            if source.exists() and is_own:
+            homes = (source, *source.parents)
+            is_written = any(is_same_file(home, path) for home in homes for path in written)
+            if source.exists() and (
+                is_written or (fills_folder and is_same_file(source, self.path))
+            ):
                 raise InputError(f"This job would replace its own {key}. Change output_dir.")
         try:
             self._lock.acquire(blocking=False)
@@ -91,25 +114,36 @@ class RunFolder:
     def result(self) -> Result | None:
         """This very job's result, if it has one."""
         with suppress(InputError, FileNotFoundError):
-            if (result := read_result(self.path / RESULT))["identity"] == self.identity:
+            if self._is_this_job((result := read_result(self.path / RESULT))["identity"]):
                 return result
         return None
 
-    def clear_failure(self) -> None:
-        if (status := read_status(self.path)).pop("error", None):
-            write_json(self.path / STATUS, status)
+    def confirm(self) -> None:
+        """Note that the result here stands: with no failure, and for these tokenizers."""
+        status = read_status(self.path)
+        confirmed = {key: value for key, value in status.items() if key != "error"}
+        if self._tokenizers and status.get("identity") == self._without_tokenizers:
+            confirmed["tokenizers"] = self._tokenizers
+        if confirmed != status:
+            write_json(self.path / STATUS, confirmed)
+
+    def require_free(self) -> None:
+        """Refuse a folder in which something that no run wrote is in this job's way."""
+        settings = self.job.settings
+        paths = [self.path / name for name in self._in_the_way()]
+        if paths and not settings.overwrite:
+            cause = f"{paths[0]} is not from a run, and would be overwritten"
+            raise InputError(f"{cause}. Choose another output_dir, or set {OVERWRITE}.")
+        require_writable(*filter(Path.is_file, paths), inputs=settings.inputs(), overwrite=True)
 
     def begin(self) -> None:
         """Leave only this job's own unfinished work in the folder."""
         status = read_status(self.path)
-        if status.get("identity") == self.identity and not (self.path / RESULT).exists():
+        if not (self.path / RESULT).exists() and self._is_this_job(status.get("identity")):
             self.attempt = status["attempt"]
         else:
-            if "identity" in status or (self.path / RESULT).exists():
-                self._set_aside(status.get("files", []))
-            if taken := [name for name in self._own_files if (self.path / name).exists()]:
-                cause = f"{self.path / taken[0]} is not from a run, and would be overwritten"
-                raise InputError(f"{cause}. Choose another output_dir.")
+            self.require_free()
+            self._set_aside([*self._earlier_run(), *self._in_the_way()])
         files = [name for name in self._own_files if name not in _MODEL_FILES]
         _write_status(self.job, identity=self.identity, attempt=self.attempt, files=files)
 
@@ -117,13 +151,45 @@ class RunFolder:
         write_json(self.path / RESULT, result)
         self.checkpoint.unlink(missing_ok=True)
 
-    def _set_aside(self, files: list[str]) -> None:
+    def _is_this_job(self, identity: str | None) -> bool:
+        """An identity may leave the tokenizers out. What the folder keeps of them then decides."""
+        if identity == self.identity:
+            return True
+        if identity != self._without_tokenizers:
+            return False
+        if confirmed := read_status(self.path).get("tokenizers"):
+            return confirmed == self._tokenizers
+        if not (self.path / RESULT).exists():  # Its copies are not whole yet.
+            return True
+        return not any(differs_from_copies(path, self.path) for path in self._encoders.values())
+
+    def _earlier_run(self) -> list[str]:
+        """The names of what a run that began here may have written. Its result comes first."""
+        status = read_status(self.path)
+        if "identity" not in status:
+            try:
+                read_result(self.path / RESULT)
+            except (InputError, FileNotFoundError):
+                return []
+        card = [CARD] if is_card(self.path / CARD) else []
+        return [RESULT, *_MODEL_FILES, *status.get("files", []), *card, STATUS]
+
+    def _in_the_way(self) -> list[str]:
+        """The names that this job writes, and that something other than a run has taken."""
+        names = [RESULT, *self._own_files]
+        if not read_status(self.path):
+            names.append(STATUS)
+        earlier = self._earlier_run()
+        return [name for name in names if name not in earlier and (self.path / name).exists()]
+
+    def _set_aside(self, names: list[str]) -> None:
+        """In the order given, so that a result never stands beside another job's files."""
+        if not names:
+            return
         archive = self.path / ".replaced" / self.attempt
         archive.mkdir(parents=True)
         present = {path.name for path in self.path.iterdir()}
-        card = [CARD] * is_card(self.path / CARD)
-        # The result moves first, so that it never stands beside another job's files.
-        for name in dict.fromkeys([RESULT, *_MODEL_FILES, *files, *card, STATUS]):
+        for name in dict.fromkeys(names):
             if name in present:
                 shutil.move(self.path / name, archive / name)
-        log.warning("The earlier run in this folder was moved to %s", archive)
+        log.warning("What this job replaces was moved to %s", archive)

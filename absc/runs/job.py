@@ -9,6 +9,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field
 
+from absc.config import paths
 from absc.config.component import Component, Name, Role
 from absc.config.settings import Settings, without
 from absc.runs.released import hashed_settings
@@ -36,7 +37,9 @@ class JobSettings(Component):
 
     def inputs(self) -> list[Path]:
         """All that the settings may name as local input, for `require_writable`."""
-        return [Path(value) for _, value in self.locations()]
+        homes = (Path(), paths.data_dir(), paths.BUNDLED)  # A named corpus is relative to these.
+        names = [Path(value).expanduser() for _, value in self.locations() if value]
+        return [home / name for name in names for home in homes]
 
     @abstractmethod
     def execute(self, job: "Job") -> dict[str, Any] | None:
@@ -76,6 +79,12 @@ class Job:
     @property
     def root(self) -> Path:
         return Path(self.settings.output_dir).expanduser()
+
+    @property
+    def outputs(self) -> list[Path]:
+        """The files that it writes outside its folder."""
+        name = self.config.get("save_trees")
+        return [] if name is None else [Path(str(name)).expanduser()]
 
     @property
     def folder(self) -> Path:

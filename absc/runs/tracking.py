@@ -2,6 +2,7 @@
 
 import logging
 import os
+import re
 import shlex
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -15,6 +16,14 @@ from absc.runs.result import Result
 from trees.errors import first_line
 
 log = logging.getLogger(__name__)
+_STEP = "trainer/global_step"
+# W&B would otherwise send the command line, and the paths of Python, the program and its checkout.
+_PRIVATE: dict[str, Any] = {
+    "x_disable_meta": True,
+    "disable_git": True,
+    "disable_code": True,
+    "save_code": False,
+}
 
 
 class Tracker:
@@ -26,7 +35,12 @@ class Tracker:
     def lightning_loggers(self) -> list[Any]:
         from pytorch_lightning.loggers import WandbLogger
 
-        return [WandbLogger(experiment=self._run)] if self._run else []
+        if not self._run:
+            return []
+        # Lightning sets the axis only on a run that it starts itself.
+        self._run.define_metric(_STEP)
+        self._run.define_metric("*", step_metric=_STEP, step_sync=True)
+        return [WandbLogger(experiment=self._run)]
 
     def log_result(self, result: Result) -> None:
         if self._run:
@@ -65,6 +79,22 @@ class Tracker:
             self._run.log({name: wandb.Table(columns=columns, data=rows)})
 
 
+def without_folders(value: Any) -> Any:
+    """Settings or a report's cells, with each path on this disk cut down to its last name."""
+    if isinstance(value, dict):
+        return {key: without_folders(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(without_folders, value))
+    if not isinstance(value, str):
+        return value
+    # A label, such as `eisner impact.model=models/tuned`, holds paths as values.
+    return re.sub(r"(?<==)\S+", lambda match: _last_name(match[0]), _last_name(shareable(value)))
+
+
+def _last_name(text: str) -> str:
+    return Path(text).name if os.path.lexists(text) else text
+
+
 def track(job: Job, attempt: str, group: str) -> Any:
     """A context with the job's tracker. A resumed job keeps its `attempt`, and so its run."""
     return open_tracker(
@@ -75,7 +105,7 @@ def track(job: Job, attempt: str, group: str) -> Any:
         name=f"{job.title}-seed-{job.settings.seed}",
         job_type=job.command,
         tags=[f"protocol={job.config['protocol']}"] if "protocol" in job.config else [],
-        config={**shareable(job.config), "names": job.names},
+        config={**without_folders(job.config), "output_dir": job.root.name, "names": job.names},
     )
 
 
@@ -106,7 +136,9 @@ def _start(logger: LoggerSettings, **arguments: Any) -> Any:
             "entity": logger.entity,
         }
     # A caller's own live run, as in a notebook, is left alone.
-    arguments["settings"] = wandb.Settings(silent=True, console="off", reinit="create_new")
+    arguments["settings"] = wandb.Settings(
+        silent=True, console="off", reinit="create_new", **_PRIVATE
+    )
     mode, reason = theirs.mode if logger.mode == "auto" else logger.mode, "as asked"
     if mode not in ("offline", "dryrun", "disabled"):
         try:

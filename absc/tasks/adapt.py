@@ -128,5 +128,6 @@ def _load(loader: Any, checkpoint: Checkpoint) -> tuple[Any, bool]:
             revision=checkpoint.commit,
             dtype=torch.float32,
             output_loading_info=True,
+            trust_remote_code=False,
         )
     return network, bool(report["missing_keys"])

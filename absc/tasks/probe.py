@@ -8,6 +8,7 @@ from absc.config.component import Name, Role
 from absc.config.data import TreebankData
 from absc.config.impact import ImpactSettings, Layers, layer_readings
 from absc.config.trees import TreeSettings, provider_fingerprint
+from absc.output.paths import record_output
 from absc.probes.dataset import load_treebank
 from absc.probes.kind import Rules
 from absc.runs.folder import RunFolder
@@ -57,8 +58,9 @@ class Probing(Work):
 
     def run(self, folder: RunFolder, tracker: Tracker) -> Outcome:
         task, found, name = self.task, self.found, folder.job.names["trees"]
-        if task.save_trees is not None:
-            self.kind.save(Path(task.save_trees).expanduser(), self.treebank.texts, found.predicted)
+        for path in folder.job.outputs:
+            self.kind.save(path, self.treebank.texts, found.predicted)
+            record_output(path)
         details = {"items": len(self.treebank.items), **found.details}
         predictions = {"counts": found.counts}
         if self.by_layer:

@@ -5,7 +5,7 @@ from abc import ABC, abstractmethod
 from pathlib import Path
 from typing import ClassVar
 
-from absc.runs.folder import RunFolder, record_failure
+from absc.runs.folder import RunFolder, record_failure, require_outputs
 from absc.runs.job import Job, JobSettings
 from absc.runs.result import Evidence, Outcome, Result, make_result
 from absc.runs.tracking import Tracker, track
@@ -46,6 +46,7 @@ class Task(JobSettings):
 
     def execute(self, job: Job) -> Result:
         try:
+            require_outputs(job)
             work = self.prepare()
             with RunFolder(job, work.evidence, work.own_files) as folder:
                 return self._finished(work, folder) or _run(work, folder)
@@ -57,11 +58,12 @@ class Task(JobSettings):
         if self.rerun or not (result := folder.result()) or not work.is_complete(folder.path):
             return None
         log.info("Already finished, so skipped (rerun=true runs it again).")
-        folder.clear_failure()
+        folder.confirm()
         return result
 
 
 def _run(work: Work, folder: RunFolder) -> Result:
+    folder.require_free()
     work.warm_up()
     folder.begin()
     with track(folder.job, folder.attempt, folder.group) as tracker:

@@ -62,14 +62,20 @@ class Checkpoint:
     @cached_property
     def config(self) -> Any:
         with self._opening():
-            return transformers.AutoConfig.from_pretrained(self.name, revision=self.commit)
+            return transformers.AutoConfig.from_pretrained(
+                self.name, revision=self.commit, trust_remote_code=False
+            )
 
     @cached_property
     def tokenizer(self) -> Any:
         # RoBERTa reads a word with no space before it as the middle of another word.
         with self._opening():
             tokenizer = transformers.AutoTokenizer.from_pretrained(
-                self.name, revision=self.commit, config=self.config, add_prefix_space=True
+                self.name,
+                revision=self.commit,
+                config=self.config,
+                add_prefix_space=True,
+                trust_remote_code=False,
             )
         if len(tokenizer) <= len(tokenizer.all_special_ids):
             raise InputError(f"The encoder {self.name!r} has no tokenizer files.")
@@ -129,7 +135,9 @@ class Checkpoint:
     def random_masked_lm(self, seed: int) -> Any:
         """The same architecture with weights that depend on the seed alone."""
         with torch.random.fork_rng(devices=[]), self._opening():
-            model = transformers.AutoModelForMaskedLM.from_config(self.config, dtype=torch.float32)
+            model = transformers.AutoModelForMaskedLM.from_config(
+                self.config, dtype=torch.float32, trust_remote_code=False
+            )
         generator = torch.Generator().manual_seed(seed)
         spread = getattr(self.config, "initializer_range", 0.02)
         for _, weight in sorted(model.named_parameters()):
@@ -142,7 +150,11 @@ class Checkpoint:
         # Missing weights are drawn at random, which must not move the caller's random stream.
         with torch.random.fork_rng(devices=[]), self._opening():
             model, report = loader.from_pretrained(
-                self.name, revision=self.commit, dtype=torch.float32, output_loading_info=True
+                self.name,
+                revision=self.commit,
+                dtype=torch.float32,
+                output_loading_info=True,
+                trust_remote_code=False,
             )
         missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
         body = "" if model.base_model is model else model.base_model_prefix
@@ -178,6 +190,11 @@ class Checkpoint:
         except InputError:
             raise
         except Exception as error:  # The hub, safetensors and tokenizers share no base class.
+            if "trust_remote_code" in str(error):
+                raise InputError(
+                    f"The encoder {self.name!r} needs code that is stored with it, and absc never "
+                    "runs stored code."
+                ) from error
             at = "" if self._revision is None else f" at revision {self._revision!r}"
             raise InputError(
                 f"Cannot load the encoder {self.name!r}{at} from a folder or the Hugging Face hub: "

@@ -2,6 +2,7 @@
 
 import base64
 import json
+import sys
 from pathlib import Path
 
 import pytest
@@ -106,3 +107,19 @@ def test_own_text_is_logged_if_asked_and_no_key_means_offline(server, train):
     train(*JOB, *OWN_DATA, "logger.text=true")
     assert "W&B is offline (no credentials)" in train.err
     assert (server.bodies, tables()) == ([], {"confusion", "predictions"})
+
+
+def test_no_local_path_is_sent(server, train, write, monkeypatch, tmp_path, bert):
+    monkeypatch.setenv("WANDB_API_KEY", KEY)
+    write("clients/reviews.csv", (paths.BUNDLED / "demo/train.csv").read_bytes())
+    train(*JOB, "data=custom", "data.train=clients/reviews.csv", folder="clients/run")
+    assert server.has_seen("reviews.csv")
+    folders = [tmp_path, Path(bert).parent, sys.prefix, paths.CONFIGS.parent, "clients/"]
+    assert [folder for folder in folders if server.has_seen(str(folder))] == []
+
+
+def test_curves_are_drawn_against_the_training_step(server, train, monkeypatch):
+    defined = []
+    monkeypatch.setattr(wandb.Run, "define_metric", lambda _, *a, **k: defined.append((a, k)))
+    train(*JOB)
+    assert (("*",), {"step_metric": "trainer/global_step", "step_sync": True}) in defined

@@ -1,3 +1,6 @@
+import json
+import shutil
+
 import numpy as np
 import pytest
 from huggingface_hub import constants
@@ -47,3 +50,27 @@ def test_wrong_revisions(repository, bert):
         PerturbedMasking("someone/tiny", revision="absent")
     with pytest.raises(InputError, match="is a folder, so it has no revision"):
         open_checkpoint(bert, OLD)
+
+
+@pytest.mark.parametrize("model_type", ["bert", "unheard-of"])
+def test_stored_code_is_never_offered(bert, tmp_path, monkeypatch, model_type):
+    folder = shutil.copytree(bert, tmp_path / "encoder")
+    (folder / "stored.py").write_text("")
+    classes = dict.fromkeys(("AutoConfig", "AutoModel", "AutoModelForMaskedLM"), "stored.Class")
+    config = json.loads((folder / "config.json").read_text())
+    config |= {"model_type": model_type, "auto_map": classes}
+    (folder / "config.json").write_text(json.dumps(config))
+    offers = []
+    monkeypatch.setattr("builtins.input", lambda offer: offers.append(offer) or "n")
+    checkpoint = Checkpoint(folder)
+    for load in (
+        lambda: checkpoint.tokenizer,
+        lambda: checkpoint.random_masked_lm(0),
+        checkpoint.load_encoder,
+    ):
+        if model_type == "bert":
+            assert type(load()).__module__.startswith("transformers.")
+        else:
+            with pytest.raises(InputError, match="never runs stored code"):
+                load()
+    assert not offers
