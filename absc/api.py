@@ -119,6 +119,7 @@ def load(
     device: str = "auto",
     trees: str | Path | None = None,
     trust_provider: bool = False,
+    any_language: bool = False,
 ) -> "Predictor":
     """Open a training run for prediction.
 
@@ -127,11 +128,12 @@ def load(
         device: `auto`, `cpu`, `cuda` and so on.
         trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
         trust_provider: import the run's tree provider or model even if it is from outside absc.
+        any_language: also label text in a language that the run was not trained on.
     """
     from absc.prediction.locating import locate_run
     from absc.prediction.predictor import Predictor
 
-    return Predictor(locate_run(run), device, trees, trust_provider)
+    return Predictor(locate_run(run), device, trees, trust_provider, any_language=any_language)
 
 
 def _run(command: str, settings: Mapping[str, Any], config_dir: str | Path | None) -> RunResult:

@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator
 
 from absc.config.settings import Settings
+from absc.reports.defaults import is_default
 from absc.reports.entries import Entry
 from absc.reports.systems import Comparison, System, is_of_trees
 
 _GROUPS = ("data", "vectors")  # A choice here makes another system, and is no hyper-parameter.
+# A mark in the name of the trees already says these, as in `eisner+fast`.
+_MARKED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.random_weights")
 
 
 def name_all(comparisons: list[Comparison]) -> None:
@@ -44,6 +47,7 @@ def _name_rows(comparison: Comparison) -> None:
     for system, entry in zip(comparison.systems, entries, strict=True):
         kin = [e for e in entries if e.model == entry.model and (e.model or e.trees == entry.trees)]
         keys = {key for other in kin for key in _contrast(entry, other)}
+        keys |= {key for other in entries for key in _overridden(entry, other)}
         keys |= set(_GROUPS) - in_title.keys()
         tags = {key: value for key, value in entry.settings.items() if key in keys}
         names = [entry.model if needs_model or not entry.trees else None, entry.trees]
@@ -66,6 +70,18 @@ def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
         else:
             is_comparable = group not in _GROUPS or entry.choices[group] == other.choices.get(group)
         if is_comparable and not key.startswith("#"):
+            yield key
+
+
+def _overridden(entry: Entry, other: Entry) -> Iterator[str]:
+    """The differing settings that both use, and in which `entry` has left its default."""
+    for key in _differing(entry.settings, [other.settings]):
+        place, is_of_impact, _ = key.rpartition(".impact.")
+        # A result leaves out some of the impact's settings while they are at their default.
+        is_shared = (f"{place}.impact.model" if is_of_impact else key) in other.settings
+        is_said = key.startswith("#") or key.endswith(_MARKED)
+        is_title = key == "model.encoder" and str(entry.settings[key]).endswith(str(entry.model))
+        if is_shared and not is_said and not is_title and not is_default(entry, key):
             yield key
 
 
