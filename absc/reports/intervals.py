@@ -9,6 +9,7 @@ from scipy.special import stdtrit
 from absc.reports.resampling import Resampled
 
 _POWER = 0.8
+_ENOUGH_SEEDS = 5  # From here on, the approximation alone keeps false findings near 5%.
 
 
 @dataclass(frozen=True)
@@ -61,6 +62,10 @@ def estimate(
         doubt = from_seeds**2 / (seeds - 1) + from_sentences**2 / (sentences - 1)
         freedom = max(variance**2 / doubt, min(seeds, sentences) - 1) if doubt else 1
     margin, beyond = map(float, stdtrit(freedom, [0.975, _POWER]) * np.sqrt(variance))
+    if 1 < seeds < _ENOUGH_SEEDS:
+        # A few seeds can agree by chance, so the t-interval over them alone is the narrowest.
+        least = stdtrit(seeds - 1, [0.975, _POWER]) * np.sqrt(from_seeds)
+        margin, beyond = max((margin, beyond), (float(least[0]), float(least[1])))
     if seeds == 1 and is_trained:
         return Estimate(mean, sentence_margin=margin)
     return Estimate(mean, margin, margin + beyond if variance else None)

@@ -79,7 +79,7 @@ def _overridden(entry: Entry, other: Entry) -> Iterator[str]:
         place, is_of_impact, _ = key.rpartition(".impact.")
         # A result leaves out some of the impact's settings while they are at their default.
         is_shared = (f"{place}.impact.model" if is_of_impact else key) in other.settings
-        is_said = key.startswith("#") or key.endswith(_MARKED)
+        is_said = key.startswith("#") or key.endswith((*_MARKED, "._target_"))
         is_title = key == "model.encoder" and str(entry.settings[key]).endswith(str(entry.model))
         if is_shared and not is_said and not is_title and not is_default(entry, key):
             yield key

@@ -7,7 +7,8 @@ _CONTROL = "_control"
 
 
 def answers_to(system: System, name: str) -> bool:
-    return name in (system.label, system.sample.trees or system.sample.model)
+    model, trees = system.sample.model, system.sample.trees
+    return name in (system.label, trees or model, f"{model} {trees}")
 
 
 def reference_of(systems: list[System], baseline: str | None) -> System | None:

@@ -19,6 +19,7 @@ log = logging.getLogger(__name__)
 _STEP = "trainer/global_step"
 # W&B would otherwise send the command line, and the paths of Python, the program and its checkout.
 _PRIVATE: dict[str, Any] = {
+    "program": "absc",
     "x_disable_meta": True,
     "disable_git": True,
     "disable_code": True,

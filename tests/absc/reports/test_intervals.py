@@ -78,3 +78,14 @@ def test_counts_of_a_probe_give_the_paired_t_interval_over_sentences():
     low, high = stats.ttest_rel(ours / 10, baseline / 10).confidence_interval()
     assert gap.mean == pytest.approx((low + high) / 2)
     assert gap.margin == pytest.approx((high - low) / 2, rel=0.1)
+
+
+@pytest.mark.parametrize("seeds", [2, 3, 5])
+def test_few_comparisons_of_equal_systems_get_a_dagger(seeds):
+    generator = np.random.default_rng(0)
+
+    def study(seed_spread):
+        return difference("accuracy", *simulate(generator, seeds, 60, seed_spread, 0.1, 0), 3)
+
+    gaps = [study(spread) for spread in (0.06, 0.12) for _ in range(500)]
+    assert fmean(gap.excludes_zero for gap in gaps) <= 0.06

@@ -1,3 +1,4 @@
+import re
 import runpy
 import sys
 from functools import cache
@@ -130,7 +131,8 @@ def page_table(folder, columns):
     sources = ["position", "random", "spacy", "distilled"]
     lines = [["System", *(heading for heading, _, _ in columns)], ["---"] * (len(columns) + 1)]
     for row in sorted(rows, key=lambda row: (row.family, sources.index(row.trees))):
-        lines.append([row.label, *(cell(row.label, *column[1:]) for column in columns)])
+        name = re.sub(r" model\.hidden=\d+", "", row.label)  # The page's method gives the widths.
+        lines.append([name, *(cell(row.label, *column[1:]) for column in columns)])
     return "\n".join(f"| {' | '.join(line)} |" for line in lines)
 
 

@@ -109,12 +109,12 @@ def test_own_text_is_logged_if_asked_and_no_key_means_offline(server, train):
     assert (server.bodies, tables()) == ([], {"confusion", "predictions"})
 
 
-def test_no_local_path_is_sent(server, train, write, monkeypatch, tmp_path, bert):
+def test_no_local_path_is_sent(server, train, write, monkeypatch, tmp_path):
     monkeypatch.setenv("WANDB_API_KEY", KEY)
     write("clients/reviews.csv", (paths.BUNDLED / "demo/train.csv").read_bytes())
     train(*JOB, "data=custom", "data.train=clients/reviews.csv", folder="clients/run")
     assert server.has_seen("reviews.csv")
-    folders = [tmp_path, Path(bert).parent, sys.prefix, paths.CONFIGS.parent, "clients/"]
+    folders = [tmp_path.parent, sys.prefix, paths.CONFIGS.parent, "clients/"]
     assert [folder for folder in folders if server.has_seen(str(folder))] == []
 
 
