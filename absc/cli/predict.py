@@ -1,6 +1,8 @@
 """`absc predict`."""
 
 import logging
+import shutil
+import signal
 import sys
 from argparse import ArgumentParser, Namespace
 from pathlib import Path
@@ -12,10 +14,13 @@ import absc
 from absc.cli.file_options import add_file_options, open_file
 from absc.corpora.document import Document
 from absc.corpora.reading import SentimentFile
+from absc.output.paths import record_output, require_writable
 from absc.output.tables import SUFFIXES, require_table, write_json_lines, write_table
+from absc.prediction.progress import Progress, keeping_progress, progress_folder
 from absc.prediction.rows import Results, RowLayout
 from absc.prediction.summary import Summary
 from trees.errors import InputError
+from trees.io.storage import digest, file_sha256
 
 if TYPE_CHECKING:
     from absc.prediction.predictor import Prediction, Predictor
@@ -36,6 +41,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="TABLE", help=f"write {', '.join(SUFFIXES)}, and print nothing")
     add("--summary", type=Path, metavar="TABLE", help="write each aspect's mentions and sentiments")
     add("--chart", type=Path, metavar="PICTURE", help="draw that summary")
+    add("--overwrite", action="store_true", help="replace files that absc did not write")
+    add("--any-language", action="store_true", help="also label languages the run never saw")
     add_file_options(parser)
     add("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
     add("--trust-provider", action="store_true", help="import an outside provider or model")
@@ -45,6 +52,8 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     _check_input(options)
     _check_outputs(options)
+    outputs = _outputs(options)
+    folder = progress_folder(next(iter(outputs.values()))) if outputs and options.file else None
     file = open_file(options) if options.file else None
     layout = RowLayout(file, extract=not file.names_aspects if file else options.aspect is None)
     model = absc.load(
@@ -52,28 +61,54 @@ def run(options: Namespace) -> None:
         device=options.device,
         trees=options.trees,
         trust_provider=options.trust_provider,
+        any_language=options.any_language,
     )
-    results = _of_file(model, file, layout.documents) if file else _of_text(model, options)
-    summary = Summary(model.labels)
-    if options.summary or options.chart:
-        results = summary.counting(results)
-
-    is_json = options.out is None or options.out.suffix.lower() == ".jsonl"
-    columns, rows = layout.rows(results, model.labels, is_json)
-    if options.out:
-        write_table(options.out, columns, rows)
+    if file and folder:
+        with keeping_progress(folder, _identity(model, file, options)) as progress:
+            drafts = {name: progress.drafts / (name + p.suffix) for name, p in outputs.items()}
+            _write(_of_file(model, file, layout.documents, progress), layout, model.labels, drafts)
+            _check_outputs(options)  # Hours may have passed.
+            for name, path in outputs.items():
+                path.parent.mkdir(parents=True, exist_ok=True)
+                shutil.move(drafts[name], path)
+                record_output(path)
+    elif file:
+        try:
+            _write(_of_file(model, file, layout.documents), layout, model.labels, outputs)
+        except KeyboardInterrupt:
+            log.error("Interrupted. With --out, an interrupted prediction can be continued.")
+            raise SystemExit(128 + signal.SIGINT) from None
     else:
-        write_json_lines(sys.stdout, columns, rows)
-    if options.summary:
-        summary.write(options.summary)
-    if options.chart:
-        summary.draw(options.chart)
-    if written := [str(path) for path in _outputs(options).values()]:
-        log.info("Wrote %s", ", ".join(written))
+        _write(_of_text(model, options), layout, model.labels, outputs)
+        record_output(*outputs.values())
+    if outputs:
+        log.info("Wrote %s", ", ".join(map(str, outputs.values())))
 
 
-def _of_file(model: "Predictor", file: SentimentFile, total: int) -> Results:
-    results = model.predict_rows(file)
+def _write(results: Results, layout: RowLayout, labels: list[str], paths: dict[str, Path]) -> None:
+    summary = Summary(labels)
+    if "summary" in paths or "chart" in paths:
+        results = summary.counting(results)
+    if "out" in paths:
+        write_table(paths["out"], *layout.rows(results, labels, paths["out"].suffix.lower()))
+    else:
+        write_json_lines(sys.stdout, *layout.rows(results, labels, ".jsonl"))
+    if "summary" in paths:
+        summary.write(paths["summary"])
+    if "chart" in paths:
+        summary.draw(paths["chart"])
+
+
+def _identity(model: "Predictor", file: SentimentFile, options: Namespace) -> str:
+    """Of all that the predictions depend on. The run's identity covers --trees."""
+    settings = [options.columns, options.skip_invalid, options.device]
+    return digest([model.identity(), file_sha256(file.path), file.format, settings])
+
+
+def _of_file(
+    model: "Predictor", file: SentimentFile, total: int, progress: Progress | None = None
+) -> Results:
+    results = model.predict_rows(file, progress)
     aspects = without = 0
     for document, predictions in tqdm(
         results, "Predicting", total, unit=" texts", delay=1, smoothing=0
@@ -87,6 +122,12 @@ def _of_file(model: "Predictor", file: SentimentFile, total: int) -> Results:
 
 def _of_text(model: "Predictor", options: Namespace) -> Results:
     text, aspect = options.text, options.aspect
+    if reason := model.reasons_to_skip([text])[0]:
+        advice = f"This text is in {reason}. To label it anyway, use --any-language."
+        if options.draw:
+            raise InputError(advice)
+        log.warning("%s", advice)
+        return [(Document(text, skipped=reason), [])]
     if aspect is None:
         predictions = model.extract(text)
         if not predictions:
@@ -115,17 +156,13 @@ def _check_outputs(options: Namespace) -> None:
         from absc.output.drawing import require_picture
 
         require_picture(picture)
-    taken = {options.file.expanduser().resolve(): "the input"} if options.file else {}
-    for option, path in _outputs(options).items():
-        if path.is_dir():
-            raise InputError(f"{option} needs the name of a file, and {path} is a folder.")
-        if (owner := taken.setdefault(path.resolve(), option)) != option:
-            raise InputError(f"{option} would overwrite {owner}, {path}.")
+    inputs = [options.file, options.run, options.trees]
+    require_writable(*_outputs(options).values(), inputs=inputs, overwrite=options.overwrite)
 
 
 def _outputs(options: Namespace) -> dict[str, Path]:
-    paths = {f"--{name}": getattr(options, name) for name in ("out", "summary", "chart", "draw")}
-    return {option: path for option, path in paths.items() if path}
+    paths = {name: getattr(options, name) for name in ("out", "summary", "chart", "draw")}
+    return {name: path.expanduser() for name, path in paths.items() if path}
 
 
 def _draw(prediction: "Prediction", options: Namespace) -> None:
@@ -137,4 +174,4 @@ def _draw(prediction: "Prediction", options: Namespace) -> None:
         f"{prediction.aspect}: {prediction.label} ({max(prediction.probabilities.values()):.0%})"
     )
     words, tree, weights = prediction.words, prediction.tree, prediction.weights
-    draw_weights(options.draw, words, tree, weights, prediction.span, title)
+    draw_weights(options.draw.expanduser(), words, tree, weights, prediction.span, title)

@@ -2,12 +2,14 @@
 
 import json
 import re
+from decimal import Decimal
 
 # Control characters, line separators, direction overrides, and halves of surrogate pairs.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # A cell keeps its tabs, line breaks and direction marks.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
 _NUMBER = re.compile(r"[-+]\d+([.,]\d+)?")
+_ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 _LATEX = {
     **{character: f"\\{character}" for character in "&%$#_{}"},
     **{character: f"{{{character}}}" for character in "[]*"},  # These could attach to a \\.
@@ -29,11 +31,25 @@ def terminal(text: str) -> str:
 
 def json_line(value: object) -> str:
     """Readable where that is safe. The escapes of `terminal` are JSON's own."""
-    return terminal(json.dumps(value, ensure_ascii=False, default=str))
+    return terminal(_json(value))
+
+
+def _json(value: object) -> str:
+    """As `json.dumps`, which has no way to write a Decimal as a number."""
+    if isinstance(value, Decimal):
+        return as_text(value) if value.is_finite() else "null"
+    if isinstance(value, dict):
+        pairs = (f"{_json(str(name))}: {_json(item)}" for name, item in value.items())
+        return "{" + ", ".join(pairs) + "}"
+    if isinstance(value, list | tuple) and not all(isinstance(item, str) for item in value):
+        return "[" + ", ".join(map(_json, value)) + "]"
+    return _ENCODER.encode(value)
 
 
 def as_text(cell: object) -> str:
     """For a table that has no type for the cell. Lists and objects become JSON."""
+    if isinstance(cell, Decimal) and -30 < cell.adjusted() < 0:
+        return f"{cell:f}"  # `str` would write 0.0000001 as 1E-7.
     return json_line(cell) if isinstance(cell, list | tuple | dict) else str(cell)
 
 
@@ -42,6 +58,8 @@ def spreadsheet(cell: object) -> object:
     if cell is None or isinstance(cell, int | float):
         return cell
     text = as_text(cell)
+    if isinstance(cell, Decimal):
+        return text
     is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _NUMBER.fullmatch(text)
     return "'" * is_formula + _CONTROL.sub(_escape, text)
 

@@ -3,6 +3,7 @@
 import pickle
 import tempfile
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
 from itertools import islice
 from pathlib import Path
 
@@ -23,6 +24,9 @@ def write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Sequence[ob
             pickle.dump(batch, waiting)
             batches += 1
         waiting.seek(0)
+        for _ in range(batches):
+            types = [_confirmed(*pair) for pair in zip(types, pickle.load(waiting), strict=True)]
+        waiting.seek(0)
         schema = pyarrow.schema(zip(columns, types, strict=True))
         with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
             for _ in range(batches):
@@ -32,14 +36,23 @@ def write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Sequence[ob
 
 def _widened(known: pyarrow.DataType, cells: Sequence[object]) -> pyarrow.DataType:
     kinds = {type(cell) for cell in cells if cell is not None}
-    if len(kinds) > 1 and kinds != {int, float}:
+    if len(kinds) > 1 and kinds not in ({int, float}, {int, Decimal}):
         return pyarrow.string()
     try:
         schemas = [pyarrow.schema([("", type_)]) for type_ in (known, pyarrow.array(cells).type)]
         (widened,) = pyarrow.unify_schemas(schemas, promote_options="permissive").types
-    except (pyarrow.ArrowException, OverflowError, UnicodeError):
+    except (pyarrow.ArrowException, OverflowError, TypeError, UnicodeError):
         return pyarrow.string()
     return pyarrow.string() if "struct<>" in str(widened) else widened  # Parquet has no `{}`.
+
+
+def _confirmed(type_: pyarrow.DataType, cells: Sequence[object]) -> pyarrow.DataType:
+    """Arrow widens some types to one that cannot take their values, as a decimal to a float."""
+    try:
+        _array(type_, cells)
+    except (pyarrow.ArrowException, TypeError):
+        return pyarrow.string()
+    return type_
 
 
 def _array(type_: pyarrow.DataType, cells: Sequence[object]) -> pyarrow.Array:

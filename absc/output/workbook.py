@@ -2,69 +2,104 @@
 
 import datetime
 import logging
-import re
+import tempfile
 from collections.abc import Iterable, Sequence
+from decimal import Decimal
+from functools import cache
 from pathlib import Path
-from typing import Any
 
-from openpyxl import Workbook
-from openpyxl.cell import WriteOnlyCell
+from xlsxwriter import Workbook
+from xlsxwriter.worksheet import Worksheet
 
 from absc.output.escaping import as_text
+from trees.errors import InputError
 
 log = logging.getLogger(__name__)
 _SHEET_ROWS = 2**20
+_SHEET_COLUMNS = 2**14
 _CELL_CHARACTERS = 32_767
-_EXACT_NUMBERS = 10**15
-# What XML cannot hold is written as `_x001B_`, so text of that form needs the escape itself.
-_ESCAPED = re.compile("[\x00-\x08\x0b-\x1f\ud800-\udfff\ufffe\uffff]|_(?=x[0-9A-Fa-f]{4}_)")
+_EXACT_DIGITS = 15
+_MOST_DECIMALS = 30
+_TIME_FORMATS = {
+    datetime.datetime: "yyyy-mm-dd h:mm:ss",
+    datetime.date: "yyyy-mm-dd",
+    datetime.time: "h:mm:ss",
+    datetime.timedelta: "[hh]:mm:ss",
+}
 
 
 def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Past Excel's limits, rows go on in a new sheet, and text in cells after the last column."""
-    book = Workbook(write_only=True)
-    sheet, used, continued = _new_sheet(book, columns), 1, 0
-    try:
+    with (
+        tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch,
+        Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
+    ):
+        sheets = _Sheets(book, columns)
         for row in rows:
-            if used == _SHEET_ROWS:
-                sheet, used = _new_sheet(book, columns), 1
-            cells = _cells(sheet, row)
-            sheet.append(cells)
-            used += 1
-            continued += len(cells) > len(row)
-    finally:
-        book.save(path)  # Also after an error, as only this removes openpyxl's scratch files.
-    if continued:
+            sheets.append(row)
+    if sheets.continued:
         log.warning(
             "%d rows hold more text than fits an Excel cell. It goes on after the last column.",
-            continued,
+            sheets.continued,
         )
 
 
-def _new_sheet(book: Workbook, columns: Sequence[str]) -> Any:
-    sheet = book.create_sheet()
-    sheet.freeze_panes = "A2"
-    sheet.append(_cells(sheet, columns))
-    return sheet
+class _Sheets:
+    """A workbook's sheets as one table. `continued` counts the rows that needed extra cells."""
 
+    def __init__(self, book: Workbook, columns: Sequence[str]) -> None:
+        self._book, self._columns = book, columns
+        self._format = cache(lambda pattern: book.add_format({"num_format": pattern}))
+        self.continued = 0
+        self._add_sheet()
 
-def _cells(sheet: Any, row: Sequence[object]) -> list[object]:
-    parts = [[value] if _is_native(value) else _text_cells(sheet, value) for value in row]
-    return [first for first, *_ in parts] + [cell for _, *rest in parts for cell in rest]
+    def append(self, row: Sequence[object]) -> None:
+        if self._row == _SHEET_ROWS:
+            self._add_sheet()
+        parts = [[value] if _is_native(value) else _split(as_text(value)) for value in row]
+        cells = [first for first, *_ in parts] + [cell for _, *rest in parts for cell in rest]
+        if len(cells) > _SHEET_COLUMNS:
+            raise InputError("A row needs more cells than Excel has columns. Write a .csv file.")
+        for column, value in enumerate(cells):
+            self._write(column, value)
+        self._row += 1
+        self.continued += len(cells) > len(row)
+
+    def _add_sheet(self) -> None:
+        self._sheet: Worksheet = self._book.add_worksheet()
+        self._sheet.freeze_panes(1, 0)
+        self._row: int = 0
+        self.append(self._columns)
+
+    def _write(self, column: int, value: object) -> None:
+        if isinstance(value, str):
+            self._sheet.write_string(self._row, column, value)
+            return
+        pattern = _TIME_FORMATS.get(type(value))
+        if isinstance(value, Decimal) and (places := _decimals(value)) > 0:
+            pattern = "0." + "0" * places  # So that 1.10 is shown as it was written.
+        self._sheet.write(self._row, column, value, pattern and self._format(pattern))
 
 
 def _is_native(value: object) -> bool:
+    """Whether Excel has a type that holds the value. A long id would lose its last digits."""
+    if isinstance(value, Decimal):
+        fits = value.is_finite() and _decimals(value) <= _MOST_DECIMALS
+        return fits and _is_native(float(value)) and Decimal(repr(float(value))) == value
     if isinstance(value, int | float):
-        return abs(value) < _EXACT_NUMBERS  # A longer id would lose its last digits.
-    is_time = isinstance(value, datetime.date | datetime.time | datetime.timedelta)
-    return value is None or (is_time and getattr(value, "tzinfo", None) is None)
+        return abs(value) < 10**_EXACT_DIGITS
+    if type(value) in _TIME_FORMATS:  # Excel has no time zones, and its calendar starts in 1900.
+        return getattr(value, "tzinfo", None) is None and getattr(value, "year", 1900) >= 1900
+    return value is None
 
 
-def _text_cells(sheet: Any, value: object) -> list[object]:
-    text = _ESCAPED.sub(lambda match: f"_x{ord(match[0]):04X}_", as_text(value))
+def _decimals(number: Decimal) -> int:
+    return -int(number.as_tuple().exponent)
+
+
+def _split(text: str) -> list[object]:
+    """The text in parts that fit a cell. Each part is escaped later, so no escape is cut."""
+    text = text.encode(errors="backslashreplace").decode()  # Half a surrogate pair has no UTF-8.
     # Excel counts an emoji as two characters.
     size = _CELL_CHARACTERS // 2 if max(text, default="") > "\uffff" else _CELL_CHARACTERS
-    cells = [WriteOnlyCell(sheet, text[at : at + size]) for at in range(0, len(text) or 1, size)]
-    for cell in cells:
-        cell.data_type = "s"
-    return cells
+    return [text[at : at + size] for at in range(0, len(text), size)] or [None]

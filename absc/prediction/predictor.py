@@ -1,27 +1,38 @@
 """Labels for new text, from a training run's folder."""
 
 import logging
+from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from importlib.metadata import version
 from itertools import islice
 from pathlib import Path
+from typing import Any
 
+from absc.config.encoders import ENCODER_FOLDER
 from absc.corpora.document import Document
 from absc.corpora.example import Example
 from absc.corpora.labels import CONFLICT
+from absc.corpora.languages import other_languages
 from absc.corpora.placing import locate
 from absc.corpora.reading import SentimentFile
 from absc.models.batches import probabilities
-from absc.models.model import Extractor, Texts, View
+from absc.models.model import WEIGHTS, Extractor, Texts, View
 from absc.models.pipeline import Pipeline, Recipe
-from absc.runs.saved_model import load_model
+from absc.prediction.progress import Progress
+from absc.runs.saved_model import MODEL, load_model
 from trees.encoder.checkpoint import pick_device
 from trees.errors import InputError
+from trees.io.storage import digest, file_sha256, folder_digest
 from trees.tree import Span, Tree
 
 log = logging.getLogger(__name__)
 _CHUNK = 256
 _CHUNK_CHARACTERS = 50_000
+_LONG_TEXT = 5000
+_SKIPPED_FOR_LANGUAGE = (
+    "skipped: in another language, which --any-language or any_language=True would label"
+)
 
 
 @dataclass(frozen=True)
@@ -54,7 +65,6 @@ class Predictor:
         trust_provider: bool,
         any_language: bool = False,
     ) -> None:
-        self._any_language = any_language
         saved = load_model(run, device)
         if trees is not None:
             if "trees" not in saved.recipe:
@@ -63,7 +73,8 @@ class Predictor:
             saved.recipe["by_sentence"] = False
         if not trust_provider:
             saved.require_trust()
-        self.labels = saved.labels
+        self.labels, self._run = saved.labels, run
+        self._languages = None if any_language else saved.languages
         self._pipeline = Pipeline(Recipe.read(saved.recipe))
         found, trained = self._pipeline.fingerprints, saved.fingerprints
         if found.get("vectors") != trained.get("vectors"):
@@ -84,15 +95,33 @@ class Predictor:
     def finds_aspects(self) -> bool:
         return isinstance(self._model, Extractor)
 
+    def identity(self) -> str:
+        """A digest of all that the predictions depend on, apart from the text."""
+        files = [file_sha256(self._run / name) for name in (MODEL, WEIGHTS)]
+        files.append(folder_digest(self._run / ENCODER_FOLDER))
+        return digest([version("absc"), files, self._pipeline.fingerprints, self._languages])
+
+    def reasons_to_skip(self, texts: Sequence[str]) -> list[str | None]:
+        """For each of a file's texts, None, or else that the run does not know its language."""
+        if not self._languages:
+            return [None] * len(texts)
+        known = ", ".join(self._languages)
+        return [
+            code and f"another language ({code}; the run knows {known})"
+            for code in other_languages(texts, self._languages)
+        ]
+
     def predict(
         self, text: str, aspect: str, *, start: int | None = None, ordinal: int | None = None
     ) -> Prediction:
         """If the aspect occurs twice, give its `start` character or its `ordinal` (from 0)."""
+        self._require_language(text)
         (prediction,) = self.predict_examples([locate(text, aspect, start=start, ordinal=ordinal)])
         return prediction
 
     def extract(self, text: str) -> list[Prediction]:
         """Find the aspects of a text of any length, and classify each."""
+        self._require_language(text)
         return self._extract([Document(text)])[0]
 
     def predict_file(
@@ -108,13 +137,32 @@ class Predictor:
             yield from found
         file.tally.warn()
 
-    def predict_rows(self, file: SentimentFile) -> Iterator[tuple[Document, list[Prediction]]]:
-        """`predict_documents` for a file. The run finds the aspects if the file names none."""
+    def predict_rows(
+        self, file: SentimentFile, progress: Progress | None = None
+    ) -> Iterator[tuple[Document, list[Prediction]]]:
+        """`predict_documents` for a file, but text in another language is skipped and counted.
+
+        Args:
+            file: the run finds the aspects if the file names none.
+            progress: keeps the finished work. What it gives back has no tree and no weights.
+        """
         if file.names_aspects:
-            return self.predict_documents(file.annotated(keep_conflict=CONFLICT in self.labels))
-        if not self.finds_aspects:
+            documents = file.annotated(keep_conflict=CONFLICT in self.labels)
+        elif self.finds_aspects:
+            documents = file.documents()
+        else:
             raise InputError(f"{file.no_aspects} This run cannot find aspects; model=span can.")
-        return self.predict_documents(file.documents(), extract=True)
+        # A whole chunk is kept or none of it, so that a continued job has the same batches.
+        for chunk in _chunks(documents):
+            chunk = list(self._in_known_languages(chunk, file))
+            if progress and (stored := progress.recall()):
+                predictions = [list(map(_restored, records)) for records in stored]
+            else:
+                predictions = self._predict_chunk(chunk, extract=not file.names_aspects)
+                if progress:
+                    progress.record([list(map(_stored, group)) for group in predictions])
+            yield from zip(chunk, predictions, strict=True)
+        self._pipeline.report_cuts()
 
     def predict_examples(self, examples: Iterable[Example]) -> Iterator[Prediction]:
         pending = iter(examples)
@@ -127,14 +175,31 @@ class Predictor:
     ) -> Iterator[tuple[Document, list[Prediction]]]:
         """Every document in turn, with a prediction for each aspect, whether named or found."""
         for chunk in _chunks(documents):
-            if extract:
-                yield from zip(chunk, self._extract(chunk), strict=True)
-                continue
-            examples = [document.examples() for document in chunk]
-            found = iter(self._classify([example for own in examples for example in own]))
-            for document, own in zip(chunk, examples, strict=True):
-                yield document, list(islice(found, len(own)))
+            yield from zip(chunk, self._predict_chunk(chunk, extract), strict=True)
         self._pipeline.report_cuts()
+
+    def _require_language(self, text: str) -> None:
+        if reason := self.reasons_to_skip([text])[0]:
+            raise InputError(
+                f"This text is in {reason}. To label it anyway, pass any_language=True to "
+                "absc.load."
+            )
+
+    def _in_known_languages(self, chunk: list[Document], file: SentimentFile) -> Iterator[Document]:
+        reasons = self.reasons_to_skip([document.text for document in chunk])
+        for document, reason in zip(chunk, reasons, strict=True):
+            if reason and not document.skipped:
+                file.tally.note(document.line, _SKIPPED_FOR_LANGUAGE)
+                aspects = tuple(replace(a, dropped=a.dropped or reason) for a in document.aspects)
+                document = replace(document, aspects=aspects, skipped=reason)
+            yield document
+
+    def _predict_chunk(self, chunk: list[Document], extract: bool) -> list[list[Prediction]]:
+        if extract:
+            return self._extract(chunk)
+        groups = [_examples(document, self._pipeline.recipe.max_words) for document in chunk]
+        predictions = iter(self._classify([example for group in groups for example in group]))
+        return [list(islice(predictions, len(group))) for group in groups]
 
     def _classify(self, examples: Sequence[Example]) -> list[Prediction]:
         if not examples:
@@ -179,6 +244,35 @@ class Predictor:
             start=offsets[0],
             end=offsets[1],
         )
+
+
+def _examples(document: Document, max_words: int) -> list[Example]:
+    """A document's examples, which in a long text hold only the words that truncation could keep.
+
+    With all the words in each, time and memory would grow with length times aspects.
+    """
+    if len(document.text) <= _LONG_TEXT or len(document.aspects) < 2 or document.tree:
+        return document.examples()
+    text, examples = document.text, []
+    starts = [start for start, _ in document.word_spans()]
+    reach = max_words + 2  # The words at the edges may be split differently.
+    for aspect in document.aspects:
+        first = bisect_left(starts, aspect.start) - reach
+        last = bisect_left(starts, aspect.end) + reach
+        start = starts[first] if first > 0 else 0
+        end = starts[last] if last < len(starts) else len(text)
+        moved = replace(aspect, start=aspect.start - start, end=aspect.end - start)
+        for example in replace(document, text=text[start:end], aspects=(moved,)).examples():
+            examples.append(replace(example, text=text, offsets=(aspect.start, aspect.end)))
+    return examples
+
+
+def _stored(prediction: Prediction) -> dict[str, Any]:
+    return vars(prediction) | {"tree": None, "weights": None}
+
+
+def _restored(record: dict[str, Any]) -> Prediction:
+    return Prediction(**record | {"words": tuple(record["words"]), "span": tuple(record["span"])})
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -8,6 +8,8 @@ from absc.corpora.columns import distinct
 from absc.corpora.document import Aspect, Document
 from absc.corpora.reading import SentimentFile
 from absc.corpora.words import sentence_spans
+from absc.output.escaping import as_text
+from absc.prediction.numbers import NumberColumns
 from trees.errors import InputError
 
 if TYPE_CHECKING:
@@ -17,21 +19,26 @@ Row = dict[str, object]
 Results = Iterable[tuple[Document, list["Prediction"]]]
 _JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
 _TABLE_FIELDS = ("line", "text", "aspect", "label")
+_LONG_CELL = 5000
+_CONTEXT_MARGIN = 250
 
 
 class RowLayout:
     """The output's columns, which a first pass settles. That also finds any bad line early.
 
-    An input column that has the name of one of ours comes back as `input_NAME`.
+    An input column that has the name of one of ours comes back as `input_NAME`. A cell of
+    over 5,000 characters is written only in the first of its document's rows.
     """
 
     def __init__(self, file: SentimentFile | None, extract: bool) -> None:
         self._file, self._extract = file, extract
         self.documents = 0
         given: dict[str, None] = {}
+        self._numbers = NumberColumns()
         has_other_text = False
         for document in (file.documents() if extract else file.annotated()) if file else ():
             self.documents += 1
+            self._numbers.observe(document.fields, document.text)
             for aspect in document.aspects or (None,):
                 given |= dict.fromkeys(self._given(document, aspect))
             has_other_text |= str(document.fields.get("text") or document.text) != document.text
@@ -40,9 +47,10 @@ class RowLayout:
         self._given_names = [name for name in given if name != "text" or has_other_text]
 
     def rows(
-        self, results: Results, labels: Sequence[str], is_json: bool
+        self, results: Results, labels: Sequence[str], suffix: str
     ) -> tuple[list[str], Iterator[Row]]:
-        """The columns, and the rows as they come."""
+        """The columns, and the rows as they come, for the format that `suffix` names."""
+        is_json = suffix == ".jsonl"
         own = [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
         own += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
         kept = [name for name in self._given_names if name not in own]
@@ -50,15 +58,22 @@ class RowLayout:
         unused = distinct([*own, *kept, *(f"input_{name}" for name in colliding)])
         names = dict(zip([*kept, *colliding], unused[len(own) :], strict=True))
         columns = [*own, *(names[name] for name in self._given_names)]
-        return columns, self._rows(results, names)
+        return columns, self._rows(results, names, has_numbers=suffix == ".xlsx")
 
-    def _rows(self, results: Results, names: Mapping[str, str]) -> Iterator[Row]:
+    def _rows(self, results: Results, names: Mapping[str, str], has_numbers: bool) -> Iterator[Row]:
         for document, predictions in results:
+            long: list[str] | None = None
             for aspect, outcome in self._outcomes(document, predictions):
                 given = self._given(document, aspect)
-                line = aspect.line if aspect else document.line
+                if has_numbers:
+                    given = {name: self._numbers.typed(name, cell) for name, cell in given.items()}
                 row = {name: given.get(written) for written, name in names.items()}
-                yield {**row, "line": line, "text": document.text, **outcome}
+                row |= {"line": aspect.line if aspect else document.line, "text": document.text}
+                if long is None:
+                    long = [name for name, cell in row.items() if len(as_text(cell)) > _LONG_CELL]
+                else:
+                    row |= dict.fromkeys(long)
+                yield row | outcome
 
     def _given(self, document: Document, aspect: Aspect | None) -> Mapping[str, object]:
         """A format with no columns keeps its label beside each aspect."""
@@ -73,24 +88,28 @@ class RowLayout:
         is_xml = self._file is not None and self._file.format == "XML" and not self._extract
         if self._extract or not document.aspects:
             yield from ((None, row) for row in _in_context(document.text, predictions))
-            if self._file and not predictions and (document.skipped or not is_xml):
+            if not predictions and (document.skipped or (self._file and not is_xml)):
                 yield None, {"skipped": document.skipped or "no aspect"}
             return
         pending = iter(predictions)
         for aspect in document.aspects:
             if not aspect.dropped:
                 yield aspect, _predicted(next(pending))
-            elif not is_xml:
+            elif not is_xml or aspect.dropped == document.skipped:
                 written = document.text[aspect.start : aspect.end]
                 yield aspect, {"aspect": written, "skipped": aspect.dropped}
 
 
 def _in_context(text: str, predictions: list["Prediction"]) -> Iterator[Row]:
-    """With the sentence of each, as written."""
+    """With the sentence of each, as written. Of a huge sentence, only the part near the aspect."""
     sentences = sentence_spans(text) or [(0, len(text))]
     for found in predictions:
         index = max(bisect_right(sentences, found.start, key=lambda span: span[0]) - 1, 0)
-        yield _predicted(found) | {"context": text[slice(*sentences[index])]}
+        start, end = sentences[index]
+        if len(text) > _LONG_CELL and end - start > 4 * _CONTEXT_MARGIN:
+            start = max(start, found.start - _CONTEXT_MARGIN)
+            end = min(end, found.end + _CONTEXT_MARGIN)
+        yield _predicted(found) | {"context": text[start:end]}
 
 
 def _predicted(prediction: "Prediction") -> Row:

@@ -97,12 +97,12 @@ def test_outputs_are_checked_before_any_work(cli):
     predict = ["predict", "no-run", save("a.csv", ["text", "aspect"], ["a", "a"])]
     assert ".xlsx, .parquet" in cli(*predict, "--out", "b.xls", code=1).err
     assert "overwrite the input" in cli(*predict, "--summary", "a.csv", code=1).err
-    assert "overwrite --out" in cli(*predict, "--out=b.csv", "--summary=b.csv", code=1).err
+    assert "Two outputs" in cli(*predict, "--out=b.csv", "--summary=b.csv", code=1).err
 
 
 def test_whole_reviews_give_a_row_an_aspect_and_a_summary(cli, tagger):
     file = save("a.csv", ["id", "review"], *enumerate(REVIEWS))
-    options = ["--out", "b.parquet", "--summary", "c.csv", "--chart", "d.svg"]
+    options = ["--out", "b.parquet", "--summary", "c.csv", "--chart", "d.svg", "--any-language"]
     messages = cli("predict", tagger, file, *options).err
     rows = load("b.parquet")
     assert list(dict.fromkeys(row["id"] for row in rows)) == list("012345")

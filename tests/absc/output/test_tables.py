@@ -1,10 +1,12 @@
 import csv
 import datetime
 import json
+from decimal import Decimal
 
 import openpyxl
 import pyarrow.parquet
 import pytest
+from python_calamine import CalamineWorkbook
 
 from absc.output import parquet, tables, workbook
 from trees import InputError
@@ -88,3 +90,42 @@ def test_a_failure_leaves_the_old_table(tmp_path, write, suffix):
     with pytest.raises(InputError, match="stop"):
         tables.write_table(path, ["a"], rows())
     assert [(file, file.read_text()) for file in tmp_path.iterdir()] == [(path, "old")]
+
+
+def test_a_decimal_is_written_as_that_number(tmp_path):
+    price, tiny = Decimal("1.10"), Decimal("-0.0000001")
+    rows = [{"a": price, "b": {"c": [price, 2]}}, {"a": tiny}, {"a": 3}]
+    for suffix in tables.SUFFIXES:
+        tables.write_table(tmp_path / f"t{suffix}", ["a", "b"], rows)
+    assert (tmp_path / "t.jsonl").read_text().startswith('{"a": 1.10, "b": {"c": [1.10, 2]}}\n')
+    cells = [list(row.values()) for row in read_table(tmp_path / "t.csv")]
+    assert cells == [["1.10", '{"c": [1.10, 2]}'], ["-0.0000001", ""], ["3", ""]]
+    assert read_table(tmp_path / "t.parquet") == [{"b": None} | row for row in rows]
+    assert [row["a"] for row in read_table(tmp_path / "t.xlsx")] == [1.1, -1e-7, 3]
+    assert openpyxl.load_workbook(tmp_path / "t.xlsx").active["A2"].number_format == "0.00"
+
+
+@pytest.mark.parametrize(
+    "cells",
+    [
+        [10**18, Decimal("0.5")],
+        [Decimal("1E+3"), Decimal("0.25"), 7],
+        [Decimal("1E+400"), Decimal("1E-400")],
+        [Decimal("0.1234567890123456789012345678901234567891"), 10**18],
+        [Decimal("1.5"), 2.5],
+    ],
+)
+@pytest.mark.parametrize("suffix", [".parquet", ".xlsx"])
+def test_no_digit_of_a_decimal_is_lost(tmp_path, monkeypatch, cells, suffix):
+    monkeypatch.setattr(parquet, "_BATCH_ROWS", 1)
+    tables.write_table(path := tmp_path / f"t{suffix}", ["a"], ({"a": cell} for cell in cells))
+    assert [Decimal(str(row["a"])) for row in read_table(path)] == cells
+
+
+@pytest.mark.parametrize("special", ["\x1b", "\r\n", "_x0041_"])
+def test_a_long_cell_is_never_split_inside_an_escape(tmp_path, special):
+    texts = ["a" * (32_767 - before) + special + "b" for before in range(8)]
+    texts += [f"a{special}b", "<r>a</r>"]
+    tables.write_table(path := tmp_path / "t.xlsx", ["a"], ({"a": text} for text in texts))
+    _, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+    assert ["".join(row) for row in rows] == texts
