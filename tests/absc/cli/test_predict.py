@@ -106,12 +106,13 @@ def test_whole_reviews_give_a_row_an_aspect_and_a_summary(cli, tagger):
     messages = cli("predict", tagger, file, *options).err
     rows = load("b.parquet")
     assert list(dict.fromkeys(row["id"] for row in rows)) == list("012345")
-    assert all(row["review"] == (REVIEWS[int(row["id"])] or None) for row in rows)
+    assert all(row["review"] == (REVIEWS[int(row["id"])] or None) for row in rows[:-1])
+    assert (rows[-1]["id"], rows[-1]["review"], rows[-1]["text"]) == ("5", None, None)
     skipped = {row["id"]: row["skipped"] for row in rows if not row["aspect"]}
     assert skipped == {"1": "no text", "2": "no aspect", "3": "no aspect"}
 
     found = [row for row in rows if row["aspect"]]
-    assert all(row["text"][row["start"] : row["end"]] == row["aspect"] for row in found)
+    assert all(REVIEWS[int(row["id"])][row["start"] : row["end"]] == row["aspect"] for row in found)
     places = {(row["id"], row["aspect"], row["start"], row["context"]) for row in found}
     assert places == {
         ("0", "soup", 7, f"😀 {SENTENCES[0]}"),
@@ -127,6 +128,13 @@ def test_whole_reviews_give_a_row_an_aspect_and_a_summary(cli, tagger):
         {"aspect": "waiter", "mentions": "2", "share(negative)": "1.0", "share(positive)": "0.0"},
     ]
     assert ">waiter<" in Path("d.svg").read_text()
+
+
+def test_a_raw_review_in_another_language_keeps_its_row(cli, tagger):
+    file = save("a.csv", ["review"], [SENTENCES[0]], ["Die Suppe war herrlich"])
+    english, german = printed(cli("predict", tagger, file))
+    assert (english["aspect"], german["label"]) == ("soup", None)
+    assert german["skipped"].startswith("another language (de")
 
 
 def test_a_text_gives_one_object_an_aspect(cli, tagger):

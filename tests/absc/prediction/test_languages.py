@@ -67,8 +67,6 @@ def test_predict_skips_another_language_and_evaluate_does_not(cli, train, write)
             call()
     assert absc.load("run", any_language=True).predict(GERMAN[0], "Suppe").label
 
-    cli("evaluate", "run", file)
-    assert 2 in [
-        len(json.loads(path.read_text())["predictions"]["gold"])
-        for path in Path().rglob("result.json")
-    ]
+    cli("evaluate", "run", file, "--out", "scores")
+    (result,) = Path("scores").rglob("result.json")
+    assert len(json.loads(result.read_text())["predictions"]["predicted"]) == 2
