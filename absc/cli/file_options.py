@@ -3,6 +3,7 @@
 import re
 from argparse import ArgumentParser, Namespace
 
+from absc.corpora.offsets import UNITS
 from absc.corpora.reading import SentimentFile
 from trees.errors import InputError
 
@@ -16,13 +17,16 @@ def add_file_options(parser: ArgumentParser) -> None:
         "start=null says that no column holds it",
     )
     parser.add_argument(
+        "--offsets", choices=UNITS, help="what offsets count, if the file leaves that open"
+    )
+    parser.add_argument(
         "--skip-invalid", action="store_true", help="skip and count unusable examples"
     )
 
 
 def open_file(options: Namespace) -> SentimentFile:
     columns = mapping("--columns", ",".join(options.columns)) if options.columns else None
-    return SentimentFile(options.file, options.skip_invalid, columns)
+    return SentimentFile(options.file, options.skip_invalid, columns, options.offsets)
 
 
 def mapping(option: str, text: str) -> dict[str, str | None]:

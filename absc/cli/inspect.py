@@ -1,4 +1,4 @@
-"""`absc inspect`: a file's examples as training would read them."""
+"""`absc inspect`: a file's examples, or its raw reviews, as a model would read them."""
 
 import logging
 from argparse import ArgumentParser, Namespace
@@ -8,7 +8,9 @@ from pathlib import Path
 from absc.cli.file_options import add_file_options, mapping, open_file
 from absc.corpora.labels import LabelMap
 from absc.corpora.reading import SentimentFile, read_documents
+from absc.corpora.words import clean, sentence_spans
 from absc.output.escaping import json_line
+from trees.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -22,9 +24,23 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     labels = mapping("--labels", options.labels) if options.labels else None
     file = open_file(options)
-    counts = _print_examples(file, labels)
+    counts = _print_examples(file, labels) if file.names_aspects else _print_texts(file)
     log.info("%s, read as %s: %s", file.path.name, file.format, counts)
     file.tally.warn()
+
+
+def _print_texts(file: SentimentFile) -> str:
+    texts = total = 0
+    for document in file.documents():
+        if not document.skipped:
+            text = document.text
+            sentences = [clean(text[start:end]) for start, end in sentence_spans(text)]
+            print(json_line({"line": document.line, "text": text, "sentences": sentences}))
+            texts, total = texts + 1, total + len(sentences)
+    if not texts:
+        file.tally.warn()
+        raise InputError(f"{file.path} has no text.")
+    return f"{texts} raw reviews in {total} sentences"
 
 
 def _print_examples(file: SentimentFile, names: LabelMap | None) -> str:

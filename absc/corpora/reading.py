@@ -1,5 +1,6 @@
 """Any sentiment file, as documents or as examples."""
 
+import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,10 +10,13 @@ from absc.corpora.columns import ColumnMap, Columns
 from absc.corpora.document import Aspect, Document
 from absc.corpora.example import Example
 from absc.corpora.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
-from absc.corpora.recognising import recognise
+from absc.corpora.offsets import UNITS
+from absc.corpora.recognising import Detector
 from absc.corpora.repeats import note_disagreements
 from absc.corpora.tally import Tally
-from trees.errors import InputError
+from trees.errors import InputError, require_choice
+
+log = logging.getLogger(__name__)
 
 
 class SentimentFile:
@@ -23,19 +27,28 @@ class SentimentFile:
     """
 
     def __init__(
-        self, path: str | Path, skip_invalid: bool = False, columns: ColumnMap | None = None
+        self,
+        path: str | Path,
+        skip_invalid: bool = False,
+        columns: ColumnMap | None = None,
+        offsets: str | None = None,
     ) -> None:
+        if offsets is not None:
+            require_choice("data.offsets or --offsets", offsets, UNITS)
         self.path = Path(path).expanduser()
         self.tally = Tally(self.path, skip_invalid)
-        reader = recognise(self.path, Columns(columns), self.tally)
-        self.format, self._read, self.no_aspects, self.has_columns = reader
-        self.names_aspects = self.no_aspects is None
+        reader = Detector(Columns(columns), offsets, self.tally).reader()
+        self.format, self._read, self.no_aspects, layout = reader
+        self.has_columns, self.names_aspects = layout is not None, self.no_aspects is None
+        if layout:
+            log.info("Reading %s as %s.", self.path.name, layout)
 
     def documents(self, keep_conflict: bool = False) -> Iterator[Document]:
         """Every row in file order, also those that are skipped or have no aspect."""
         self.tally.counts.clear()
         for document in self._read():
-            yield document if keep_conflict else document.with_aspects(self._drop_conflict)
+            is_final = keep_conflict or not document.aspects
+            yield document if is_final else document.with_aspects(self._drop_conflict)
 
     def annotated(self, keep_conflict: bool = False) -> Iterator[Document]:
         """The same, but it is an error if none of them gives an example."""

@@ -1,8 +1,8 @@
 """A file's format, from its content."""
 
 from collections.abc import Callable, Iterator
+from dataclasses import dataclass
 from functools import partial
-from pathlib import Path
 from typing import NamedTuple
 
 from absc.corpora.columns import Columns
@@ -18,100 +18,107 @@ from absc.corpora.formats import (
     three_line,
     token_json,
 )
-from absc.corpora.formats.records import Records, Rows
+from absc.corpora.formats.grid import FIELD_NAMES, TEXT_NAME, Rows
+from absc.corpora.formats.records import Records
+from absc.corpora.schema import infer_schema
 from absc.corpora.tally import Tally
 from absc.corpora.words import is_tokenised
 from trees.errors import InputError
 from trees.io.textfile import TextFile, first_bytes
 
 _HEAD_CHARACTERS = 2**16
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Reader(NamedTuple):
-    """`no_aspects` is the error for whoever needs aspects, if the file has only raw reviews."""
+    """How one file is read.
+
+    Attributes:
+        no_aspects: the error for whoever needs aspects, if the file has only raw reviews.
+        layout: what was decided about a file with columns, in words.
+    """
 
     format: str
     read: Callable[[], Iterator[Document]]
     no_aspects: InputError | None = None
-    has_columns: bool = False
+    layout: str | None = None
 
 
-def recognise(path: Path, columns: Columns, tally: Tally) -> Reader:
-    # Imported late, as these two libraries would double the command's start-up time.
-    magic = first_bytes(path)
-    if magic == b"PK\x03\x04":
-        from absc.corpora.formats import workbook
+@dataclass(frozen=True)
+class Detector:
+    """Finds the reader for the file of `tally`, given what the user has said about it."""
 
-        return _of_rows("Excel", partial(workbook.rows, path, columns), columns, tally)
-    if magic == b"PAR1":
-        from absc.corpora.formats import parquet
+    columns: Columns
+    offsets: str | None
+    tally: Tally
 
-        return _of_objects("Parquet", partial(parquet.rows, path), columns, tally)
-    if magic == b"\xd0\xcf\x11\xe0":
-        raise InputError(f"{path} is an old or encrypted Excel workbook. Save it as .xlsx or CSV.")
-    return _of_text(TextFile(path), columns, tally)
+    def reader(self) -> Reader:
+        path = self.tally.path
+        # Imported late, as these libraries would slow the start of every command.
+        if (magic := first_bytes(path)) in _WORKBOOKS:
+            from absc.corpora.formats import workbook
 
+            table = workbook.Table(path, self.columns)
+            return self._of_rows(table.format, str(table), table.rows)
+        if magic == b"PAR1":
+            from absc.corpora.formats import parquet
 
-def _of_text(file: TextFile, columns: Columns, tally: Tally) -> Reader:
-    with file.open() as stream:
-        head = stream.read(_HEAD_CHARACTERS).lstrip("\ufeff").lstrip()
-    if not head:
-        raise InputError(f"{file.path} has no usable example: it is empty.")
-    if semeval.START.match(head):
-        return Reader("XML", partial(semeval.read, file, tally), semeval.no_aspects(file))
-    if json_records.START.match(head):
-        enclosing = json_records.brackets(head)
-        rows = partial(json_records.rows, file, enclosing)
-        name = "JSON" if enclosing else "JSON Lines"
-        # The files that are keyed by id, ARTS and BERT-PT, are SemEval's XML in another form.
-        return _of_objects(name, rows, columns, tally, trust_offsets=enclosing == "{}")
-    if aste.START.match(head):
-        return Reader("ASTE", partial(aste.read, file, tally))
-    if atepc.START.match(head) or file.suffix == ".atepc":
-        return Reader("ATEPC", partial(atepc.read, file, tally))
+            return self._of_objects("Parquet", "Parquet", partial(parquet.rows, path))
+        return self._of_text(TextFile(path))
 
-    table = delimited.find_table(file, columns)
-    # In other files, `text` or `review` alone can be an aspect, or stand between two commas.
-    first_line = head.partition("\n")[0]
-    is_first = table and ", " not in first_line and table.header.line == _first_line_number(file)
-    if table and (len(table.header.fields) > 1 or is_first or file.suffix in delimited.SUFFIXES):
-        return _of_rows(table.format, table.rows, columns, tally)
-    if three_line.MARKER not in head and inline.has_tags(head):
-        tokenised = is_tokenised(inline.without_markup(head))
-        return Reader("inline tags", partial(inline.read, file, tally, tokenised))
-    if three_line.MARKER in head or file.suffix in three_line.SUFFIXES:
-        return Reader("three-line", partial(three_line.read, file, tally, is_tokenised(head)))
-    if file.suffix in (".json", ".jsonl"):
-        raise file.error(_first_line_number(file), "expected a JSON object, or an array of them.")
-    if columns.given or file.suffix in delimited.SUFFIXES:
-        raise delimited.no_table(file, columns, tally)
-    unknown = file.error(
-        1,
-        f"the format is not recognised. Expected three-line examples with a {three_line.MARKER} "
-        "marker, SemEval XML, JSON, ASTE triplets, PyABSA's tags, or a table whose header names "
-        "the columns text and aspect. Raw reviews, one a line, go in a .txt file.",
-    )
-    if file.suffix not in (".txt", ".text", ""):
-        raise unknown
-    return Reader("plain text", partial(plain.read, file), unknown)
+    def _of_text(self, file: TextFile) -> Reader:
+        tally = self.tally
+        head = file.read(_HEAD_CHARACTERS).lstrip("\ufeff").lstrip()
+        if not head:
+            raise InputError(f"{file.path} has no usable example: it is empty.")
+        if semeval.START.match(head):
+            return Reader("XML", partial(semeval.read, file, tally), semeval.no_aspects(file))
+        if json_records.START.match(head) or file.suffix in (".json", ".jsonl"):
+            objects = json_records.Table(file, self.columns)
+            # The files that are keyed by id, ARTS and BERT-PT, are SemEval's XML in another form.
+            return self._of_objects(objects.format, str(objects), objects.rows, objects.is_keyed)
+        if aste.START.match(head):
+            return Reader("ASTE", partial(aste.read, file, tally))
+        if atepc.START.match(head) or file.suffix == ".atepc":
+            return Reader("ATEPC", partial(atepc.read, file, tally))
 
+        table = delimited.find_table(file, self.columns)
+        # In other files, `text` or `review` alone can be an aspect, or stand between two commas.
+        first_line = next(number for number, line in file.lines() if line.strip())
+        is_first = ", " not in head.partition("\n")[0] and table.header.line == first_line
+        is_named = table.header.evidence >= (TEXT_NAME if is_first else FIELD_NAMES)
+        if not is_named and not (file.suffix in delimited.SUFFIXES and table.header.fields):
+            if three_line.MARKER not in head and inline.has_tags(head):
+                tokenised = is_tokenised(inline.without_markup(head))
+                return Reader("inline tags", partial(inline.read, file, tally, tokenised))
+            if three_line.MARKER in head or file.suffix in three_line.SUFFIXES:
+                read = partial(three_line.read, file, tally, is_tokenised(head))
+                return Reader("three-line", read)
+        is_table = self.columns.given or table.format == "TSV" or file.suffix in delimited.SUFFIXES
+        if is_named or is_table:
+            return self._of_rows(table.format, str(table), table.rows)
+        unknown = file.error(
+            1,
+            "the format is not recognised. Expected three-line examples with a $T$ marker, "
+            "SemEval XML, JSON, ASTE triplets, PyABSA's tags, or a table whose header names "
+            "the columns text and aspect. Raw reviews, one a line, go in a .txt file.",
+        )
+        if file.suffix not in (".txt", ".text", ""):
+            raise unknown
+        return Reader("plain text", partial(plain.read, file), unknown)
 
-def _first_line_number(file: TextFile) -> int:
-    return next((number for number, line in file.lines() if line.strip()), 1)
+    def _of_objects(
+        self, name: str, layout: str, rows: Rows, trust_offsets: bool = False
+    ) -> Reader:
+        usable = (row for row in rows(Tally(self.tally.path, skip_invalid=True)) if not row.skipped)
+        if (first := next(usable, None)) and token_json.fits(first.fields):
+            return Reader(f"token {name}", partial(token_json.read, rows, self.tally))
+        return self._of_rows(name, layout, rows, trust_offsets)
 
-
-def _of_objects(
-    name: str, rows: Rows, columns: Columns, tally: Tally, trust_offsets: bool = False
-) -> Reader:
-    first = next(rows(tally), None)
-    if first and token_json.fits(first.fields):
-        return Reader(f"token {name}", partial(token_json.read, rows, tally))
-    return _of_rows(name, rows, columns, tally, trust_offsets)
-
-
-def _of_rows(
-    name: str, rows: Rows, columns: Columns, tally: Tally, trust_offsets: bool = False
-) -> Reader:
-    records = Records(rows, columns, tally, trust_offsets)
-    no_aspects = None if records.names_aspects else records.no_aspects()
-    return Reader(name, records.read, no_aspects, has_columns=True)
+    def _of_rows(self, name: str, layout: str, rows: Rows, trust_offsets: bool = False) -> Reader:
+        schema = infer_schema(rows, self.columns, self.offsets, self.tally)
+        records = Records(rows, schema, self.columns, self.tally, trust_offsets)
+        no_aspects = None if schema.names_aspects else records.no_aspects()
+        return Reader(
+            name, records.read, no_aspects, "; ".join(filter(None, [layout, str(schema)]))
+        )

@@ -24,10 +24,6 @@ class Tally:
         self.counts[event] += 1
         self._first_lines.setdefault(event, line)
 
-    def note_once(self, line: int, event: str) -> None:
-        if event not in self.counts:
-            self.note(line, event)
-
     def drop(self, line: int, reason: str) -> str:
         """Count what is left out, and give the reason back for its document or aspect."""
         self.note(line, f"dropped: {reason}")

@@ -4,7 +4,7 @@ import gzip
 import logging
 import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from functools import partial
 from pathlib import Path
 from typing import TextIO
 
@@ -29,30 +29,35 @@ class TextFile:
         encoding = chardet.detect(data, prefer_superset=True, max_bytes=len(data) or 1)["encoding"]
         if encoding is None:
             raise InputError(f"{self.path} is not a text file.")
-        self.encoding = encoding
-        if not (data.isascii() or encoding.lower().startswith("utf")):
+        self.encoding = "utf-8" if _is_damaged_utf8(data, encoding) else encoding
+        try:
+            data.decode(self.encoding)
+        except UnicodeDecodeError as error:
+            line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
+            cause = f"the file is {self.encoding}, but the byte {data[error.start]:#04x} is not."
+            raise self.error(line, f"{cause} Retype that character.") from error
+        if not (data.isascii() or self.encoding.lower().startswith("utf")):
             log.warning("%s is not UTF-8, so it is read as %s.", self.path, encoding)
 
-    @contextmanager
-    def open(self) -> Iterator[TextIO]:
-        try:
-            opener = gzip.open if self._is_gzipped else open
-            with opener(self.path, "rt", encoding=self.encoding) as stream:
-                yield stream
-        except UnicodeDecodeError as error:
-            cause = f"is not valid {self.encoding} ({error.reason}). Save it as UTF-8."
-            raise InputError(f"{self.path} {cause}") from error
+    def open(self, keep_ends: bool = False) -> TextIO:
+        """The text as a stream. Every line ends in a line feed, unless the ends are kept."""
+        opener = gzip.open if self._is_gzipped else open
+        return opener(self.path, "rt", encoding=self.encoding, newline="" if keep_ends else None)
 
-    def lines(self) -> Iterator[tuple[int, str]]:
-        """Each line's number and text, without its ending."""
-        with self.open() as file:
-            reads = iter(lambda: file.readline(MAX_LINE_CHARACTERS + 1), "")
-            for number, read in enumerate(reads, start=1):
-                line = read.removesuffix("\n")
-                if len(line) > MAX_LINE_CHARACTERS:
+    def read(self, characters: int = -1) -> str:
+        with self.open() as stream:
+            return stream.read(characters)
+
+    def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
+        """Each line's number and text. Its ending is left off, or kept as written."""
+        with self.open(keep_ends) as file:
+            reads = iter(partial(file.readline, MAX_LINE_CHARACTERS + 2), "")
+            for number, line in enumerate(reads, start=1):
+                if len(line) > MAX_LINE_CHARACTERS and line[MAX_LINE_CHARACTERS] not in "\r\n":
                     limit = f"{MAX_LINE_CHARACTERS:,} characters"
                     raise self.error(number, f"the line is over the limit of {limit}.")
-                yield number, line.lstrip("\ufeff")  # Joined files keep their marks.
+                line = line.lstrip("\ufeff")  # Joined files keep their marks.
+                yield number, line if keep_ends else line.removesuffix("\n")
 
     def error(self, line: int, cause: str) -> InputError:
         return line_error(self.path, line, cause)
@@ -65,6 +70,14 @@ class TextFile:
                 return stream.read()
         except (gzip.BadGzipFile, EOFError, zlib.error) as error:
             raise InputError(f"{self.path} is a damaged gzip file ({error}).") from error
+
+
+def _is_damaged_utf8(data: bytes, detected: str) -> bool:
+    """Whether UTF-8 explains at least half of what is not ASCII. chardet gives up at one byte."""
+    if data.isascii() or detected.lower().startswith("utf"):
+        return False
+    text = data.decode("utf-8", "replace")
+    return 2 * text.count("\ufffd") <= len(text) - len(text.encode("ascii", "ignore"))
 
 
 def first_bytes(path: Path) -> bytes:

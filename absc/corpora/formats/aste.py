@@ -3,11 +3,12 @@
 import ast
 import re
 from collections.abc import Iterator
+from functools import partial
 from itertools import groupby
 
 from absc.corpora.document import Aspect, Document
 from absc.corpora.labels import as_written
-from absc.corpora.placing import AspectError
+from absc.corpora.placing import AspectError, usable
 from absc.corpora.repeats import merge_repeats
 from absc.corpora.tally import Tally
 from absc.corpora.words import chunk_spans
@@ -16,6 +17,7 @@ from trees.io.textfile import TextFile
 from trees.tree import Span
 
 START = re.compile(r".*####\s*\[\s*[(\[\]]")
+_SEPARATOR = re.compile(r"(?:####)++(?!#)")
 _LABELS = {"POS": "positive", "NEG": "negative", "NEU": "neutral"}
 _EXPECTED = "expected a text, ####, and triplets such as [([0, 1], [4], 'POS')]."
 
@@ -24,28 +26,24 @@ def read(file: TextFile, tally: Tally) -> Iterator[Document]:
     for number, line in file.lines():
         if not line.strip():
             continue
-        text, _, triplets = line.rpartition("####")
+        text, *fields = _SEPARATOR.split(line)  # Older copies have fields of tags in the middle.
         try:
-            aspects, skipped = merge_repeats(tally, list(_aspects(text, triplets, number))), None
-        except AspectError as error:
-            text, aspects, skipped = text or line, (), tally.reject(number, error.kind, str(error))
-        yield Document(text, aspects, {"text": text}, number, skipped, tokenised=True)
+            triplets = list(ast.literal_eval(fields[-1].strip()))
+        except (ValueError, TypeError, IndexError, SyntaxError, RecursionError, MemoryError):
+            triplets = [None]
+        parse = partial(_aspect, chunk_spans(text), number)
+        aspects, skipped = usable(tally, number, triplets, parse)
+        merged = merge_repeats(tally, aspects)
+        yield Document(text, merged, {"text": text}, number, skipped, tokenised=True)
 
 
-def _aspects(text: str, written: str, line: int) -> Iterator[Aspect]:
-    try:
-        triplets = list(ast.literal_eval(written.strip()))
-    except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
-        raise AspectError("bad triplets", _EXPECTED) from None
-    words = chunk_spans(text)
-    for triplet in triplets:
-        match triplet:
-            case [[_, *_] as aspect, [*opinion], str(label)]:
-                (start, _), *_ = places = _runs(words, aspect)
-                name = _LABELS.get(label.upper()) or as_written(label)
-                yield Aspect(start, places[-1][1], name, line, opinions=_runs(words, opinion))
-            case _:
-                raise AspectError("bad triplets", _EXPECTED)
+def _aspect(words: list[Span], line: int, triplet: object) -> Aspect:
+    match triplet:
+        case [[_, *_] as aspect, [*opinion], str(label)]:
+            (start, _), *_ = places = _runs(words, aspect)
+            name = _LABELS.get(label.upper()) or as_written(label)
+            return Aspect(start, places[-1][1], name, line, opinions=_runs(words, opinion))
+    raise AspectError("bad triplets", _EXPECTED)
 
 
 def _runs(words: list[Span], numbers: list[int]) -> tuple[Span, ...]:

@@ -6,11 +6,9 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
-from typing import Any
 
 from absc.corpora.columns import Columns
 from absc.corpora.formats import grid
-from absc.corpora.formats.records import Row
 from absc.corpora.tally import Tally
 from trees.errors import InputError
 from trees.io.textfile import MAX_LINE_CHARACTERS, TextFile
@@ -18,89 +16,125 @@ from trees.io.textfile import MAX_LINE_CHARACTERS, TextFile
 SUFFIXES = (".csv", ".tsv")
 _DELIMITERS = "\t,;|"
 _ONE_COLUMN = "\x1f"  # A delimiter that no text holds, so that its commas and tabs stay text.
+_WELL_QUOTED = re.compile(r'(?:(?:"(?:[^"]|"")*+"|[^"\t]*+)(?:\t|\s*$))*+')
 
 
 class Table:
-    def __init__(self, file: TextFile, header: grid.Header, delimiter: str) -> None:
-        self._file, self.header = file, header
-        self._delimiter = delimiter if len(header.names) > 1 else _ONE_COLUMN
-        self.format = "TSV" if self._delimiter == "\t" else "CSV"
+    """A delimited file under one delimiter."""
 
-    def rows(self, tally: Tally) -> Iterator[Row]:
-        above = _early_rows(self._file, self._delimiter, self.header.line - 1)
-        advice = f"Put text that holds {self._delimiter!r} in double quotes."
-        return grid.rows(tally, self.header, chain(above, self._cells()), advice)
+    def __init__(self, file: TextFile, delimiter: str, columns: Columns) -> None:
+        self._file, self.delimiter = file, delimiter
+        self.format = "TSV" if delimiter == "\t" else "CSV"
+        self._early: list[grid.Cells] = []
+        with suppress(InputError):  # A wrong delimiter fails early. The right one fails again.
+            self._early.extend(islice(self._cells(forgiving=True), grid.EARLY_ROWS))
+        self.header = grid.find_header(self._early, columns) or grid.Header(0, [], grid.NONE, {})
 
-    def _cells(self) -> Iterator[grid.Cells]:
-        reader = self._reader(self._dialect)
-        line = self.header.line + 1
-        try:
-            for row in reader:
-                yield line, row
-                line = self.header.line + reader.line_num + 1
-        except csv.Error as error:
-            cause = f"a cell's double quotes do not pair up ({error})."
-            raise self._file.error(line, f'{cause} Write a quote in a cell as "".') from error
+    @property
+    def is_even(self) -> bool:
+        """Whether the delimiter splits the rows into columns, and not sentences into clauses."""
+        width = len(self.header.names)
+        body = [cells for line, cells in self._early if line >= self.header.line and cells]
+        is_spaced = [str(cell).startswith(" ") for cells in body for cell in cells[1:]]
+        is_prose = self.delimiter in ",;" and 2 * sum(is_spaced) > len(is_spaced)
+        return width > 1 and not is_prose and 2 * sum(len(c) == width for c in body) > len(body)
 
-    def _reader(self, dialect: Callable[[Iterable[str], str], Any]) -> Any:
-        body = islice(self._file.lines(), self.header.line, None)
-        return dialect((line + "\n" for _, line in body), self._delimiter)
+    def rows(self, tally: Tally) -> Iterator[grid.Row]:
+        advice = f"Put text that holds {self.delimiter!r} in double quotes."
+        return grid.rows(tally, self.header, self._cells(), advice)
+
+    def __str__(self) -> str:
+        split = "in one column" if self.delimiter == _ONE_COLUMN else f"split at {self.delimiter!r}"
+        return f"{self.format} {split}, with {self.header}"
+
+    def _cells(self, forgiving: bool = False) -> Iterator[grid.Cells]:
+        """Each row by itself, so that a stray quote in one changes no other."""
+        lines, waiting = self._file.lines(keep_ends=True), list[tuple[int, str]]()
+        taken: list[tuple[int, str]] = []
+
+        def further_lines() -> Iterator[str]:
+            while numbered := waiting.pop() if waiting else next(lines, None):
+                taken.append(numbered)
+                yield numbered[1]
+
+        while numbered := waiting.pop() if waiting else next(lines, None):
+            number, line = numbered
+            if '"' in line and (forgiving or self._quoting):
+                may_span = forgiving or self._quoting == "across lines"
+                for parse in self._parsers(line):
+                    with suppress(csv.Error):
+                        cells = parse(chain([line], further_lines() if may_span else ()))
+                        break
+                    waiting += reversed(taken)
+                    taken.clear()
+                else:
+                    cells = self._literal(number, line, forgiving)
+                taken.clear()
+            else:
+                cells = self._split(line)
+            yield number, cells
+
+    def _parsers(self, line: str) -> list[Callable[[Iterable[str]], list[str]]]:
+        if self.delimiter != _ONE_COLUMN and ' "' in line and self._padded_quote.search(line):
+            return [self._padded]
+        return [self._standard, self._padded]
+
+    def _standard(self, lines: Iterable[str]) -> list[str]:
+        return next(csv.reader(lines, delimiter=self.delimiter, strict=True))
+
+    def _padded(self, lines: Iterable[str]) -> list[str]:
+        """A row that was typed with spaces around its quoted cells."""
+        padding = re.compile(rf'(?<=") +(?=[{self.delimiter}\r\n]|$)')
+        lines = (padding.sub("", line) for line in lines)
+        return next(csv.reader(lines, delimiter=self.delimiter, skipinitialspace=True, strict=True))
+
+    def _literal(self, number: int, line: str, forgiving: bool) -> list[str]:
+        """A row whose quotes do not pair up. They are text where no cell needs quoting."""
+        cells = self._split(line)
+        if forgiving or number <= self.header.line:
+            return cells
+        if self.delimiter in ("\t", _ONE_COLUMN) and len(cells) == len(self.header.names):
+            return cells
+        cause = 'a cell\'s double quotes do not pair up. Write a quote in a cell as "".'
+        raise self._file.error(number, cause)
+
+    def _split(self, line: str) -> list[str]:
+        return text.split(self.delimiter) if (text := line.rstrip("\r\n")) else []
 
     @cached_property
-    def _dialect(self) -> Callable[[Iterable[str], str], Any]:
-        """The strictest reading that fits the whole file, as a looser one can shift offsets."""
-        is_tsv, width = self._delimiter == "\t", len(self.header.names)
-        # If every line is a whole row by itself, a quote that joins two of them is only text.
-        is_bare = is_tsv and all(len(r) in (0, width) for r in self._reader(_bare))
+    def _padded_quote(self) -> re.Pattern[str]:
         # Inside a quoted cell, quotes come in pairs, so this can only open a cell.
-        padded_quote = re.compile(rf'(?:^|[{self._delimiter}]) +"(?:"")*+[^"{self._delimiter}]')
-        is_padded = any(padded_quote.search(line) for _, line in self._file.lines())
-        for dialect in (_padded,) if is_padded else (_standard, _padded):
-            with suppress(csv.Error):
-                cells = chain.from_iterable(self._reader(dialect))
-                if not any(is_bare and "\n" in cell for cell in cells):
-                    return dialect
-        return _bare if is_tsv or width == 1 else _padded
+        return re.compile(rf'(?:^|[{self.delimiter}]) +"(?:"")*+[^"{self.delimiter}]')
+
+    @cached_property
+    def _quoting(self) -> str | None:
+        """How far a quoted cell may reach. Scripts write TSV with no quoting at all."""
+        if self.delimiter != "\t":
+            return "across lines"
+        stray = paired = 0
+        for _, line in islice(self._file.lines(), self.header.line, None):
+            if line.strip() and line.count("\t") != len(self.header.names) - 1:
+                return "across lines"
+            if '"' in line:
+                is_paired = bool(_WELL_QUOTED.fullmatch(line))
+                paired, stray = paired + is_paired, stray + (not is_paired)
+        return None if stray > max(paired, 1) else "within a line"
 
 
-def find_table(file: TextFile, columns: Columns) -> Table | None:
-    """By the early line that names the most fields, under whichever delimiter."""
+def find_table(file: TextFile, columns: Columns) -> Table:
+    """The table under the delimiter that gives the likeliest header. It may be of one column."""
     csv.field_size_limit(max(csv.field_size_limit(), MAX_LINE_CHARACTERS))
-    tables = [
-        Table(file, header, delimiter)
-        for delimiter in _DELIMITERS
-        if (header := grid.best_header(_early_rows(file, delimiter), columns))
-    ]
+    split = [Table(file, delimiter, columns) for delimiter in _DELIMITERS]
+    single = Table(file, _ONE_COLUMN, columns)
+    named = [t for t in split if t.header.evidence >= grid.TEXT_NAME and len(t.header.names) > 1]
+    # Below a lone `review`, unquoted commas can look like columns, but not like a header.
+    may_be_data = single.header.evidence < grid.TEXT_NAME
+    even = [t for t in split if t.is_even and (may_be_data or _has_sure_header(t))]
     return max(
-        tables, key=lambda t: (t.header.rank, -t.header.line, len(t.header.names)), default=None
+        named or even or [single],
+        key=lambda t: (t.header.rank, -t.header.line, len(t.header.names)),
     )
 
 
-def no_table(file: TextFile, columns: Columns, tally: Tally) -> InputError:
-    """The header is likely the first line that the commonest delimiter splits."""
-    splits = [[row for row in _early_rows(file, d) if len(row[1]) > 1] for d in _DELIMITERS]
-    likely = max(splits, key=len)[:1] or _early_rows(file, _ONE_COLUMN)
-    return grid.no_header(tally, likely, columns)
-
-
-def _early_rows(
-    file: TextFile, delimiter: str, count: int = grid.HEADER_WITHIN_LINES
-) -> Iterator[grid.Cells]:
-    for number, line in islice(file.lines(), count):
-        yield number, next(_padded([line], delimiter, strict=False), [])
-
-
-def _standard(lines: Iterable[str], delimiter: str) -> Any:
-    return csv.reader(lines, delimiter=delimiter, strict=True)
-
-
-def _padded(lines: Iterable[str], delimiter: str, strict: bool = True) -> Any:
-    """Typed with spaces around the quoted cells."""
-    padding = re.compile(rf'(?<=") +(?=[{delimiter}\n])')
-    lines = (padding.sub("", line) for line in lines)
-    return csv.reader(lines, delimiter=delimiter, skipinitialspace=True, strict=strict)
-
-
-def _bare(lines: Iterable[str], delimiter: str) -> Any:
-    """Spreadsheets quote TSV cells, but scripts write them as they are, stray quotes and all."""
-    return csv.reader(lines, delimiter=delimiter, quoting=csv.QUOTE_NONE)
+def _has_sure_header(table: Table) -> bool:
+    return table.header.evidence == grid.SHAPE and not table.header.doubt

@@ -7,7 +7,8 @@ from typing import NamedTuple
 
 from absc.corpora.document import Aspect, Document
 from absc.corpora.labels import as_written
-from absc.corpora.placing import AspectError, checked, place, same_words
+from absc.corpora.offsets import Mark, same_words
+from absc.corpora.placing import AspectError, checked, place
 from absc.corpora.tally import Tally
 from trees.io.textfile import TextFile
 from trees.tree import Span
@@ -28,7 +29,7 @@ class Tagged(NamedTuple):
         pairs = list(zip(self.spans, self.labels, strict=True))
         if term.strip():
             pairs = [pair for pair in pairs if same_words(self.text[slice(*pair[0])], term)]
-            pairs = pairs if len(pairs) == 1 else [(place(self.text, term).span, "")]
+            pairs = pairs if len(pairs) == 1 else [(place(Mark(self.text, term)), "")]
         return tuple(
             Aspect(*span, as_written(label) or as_written(own), line) for span, own in pairs
         )

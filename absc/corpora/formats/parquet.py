@@ -7,7 +7,7 @@ import pyarrow
 import pyarrow.parquet
 
 from absc.corpora.columns import distinct
-from absc.corpora.formats.records import Row
+from absc.corpora.formats.grid import Row
 from absc.corpora.tally import Tally
 from trees.errors import InputError, first_line
 from trees.io.textfile import require_size

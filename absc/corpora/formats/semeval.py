@@ -7,7 +7,8 @@ from xml.parsers import expat
 
 from absc.corpora.document import Aspect, Document
 from absc.corpora.labels import as_written
-from absc.corpora.placing import AspectError, checked, place, same_words
+from absc.corpora.offsets import Mark, same_words
+from absc.corpora.placing import AspectError, checked, place
 from absc.corpora.repeats import merge_repeats
 from absc.corpora.tally import Tally
 from trees.errors import InputError
@@ -56,15 +57,15 @@ def _aspect(tally: Tally, text: str, line: int, opinion: dict[str, str]) -> list
     except (KeyError, ValueError):
         message = "the aspect needs whole numbers in `from` and `to`."
         raise AspectError("bad offsets", message) from None
-    span = None
     if term and not same_words(term, text[slice(*offsets)]):
         try:
-            span, habit = place(text, term, *offsets)
+            offsets = place(Mark(text, term, *offsets))
+            tally.note(line, "moved to the term, as their offsets count otherwise")
         except AspectError:
-            span, habit = checked(text, offsets), "hold other text than the term"
-        tally.note(line, f"kept by their offsets, which {habit or 'fit a rewritten text'}")
+            checked(text, offsets)
+            tally.note(line, "kept by their offsets, which hold other text than the term")
     label = as_written(opinion.get("polarity", "").casefold())
-    return [Aspect(*(span or checked(text, offsets)), label, line)]
+    return [Aspect(*checked(text, offsets), label, line)]
 
 
 class _Parser:

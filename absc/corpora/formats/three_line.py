@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from absc.corpora.document import Aspect, Document
 from absc.corpora.labels import as_written
+from absc.corpora.offsets import Mark
 from absc.corpora.placing import AspectError, checked, place
 from absc.corpora.tally import Tally
 from trees.errors import excerpt
@@ -46,7 +47,7 @@ def _filled(tally: Tally, line: int, sentence: str, term: str, tokenised: bool) 
     before, marker, after = sentence.partition(MARKER)
     if not marker:
         try:
-            span = place(sentence, term).span
+            span = place(Mark(sentence, term))
         except AspectError as error:
             raise AspectError(error.kind, f"there is no {MARKER} marker, and {error}") from error
         tally.note(line, f"found by their words, as there is no {MARKER} marker")

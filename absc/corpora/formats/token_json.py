@@ -3,12 +3,14 @@
 import sys
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from absc.corpora.document import Aspect, Document
-from absc.corpora.formats.records import Rows
+from absc.corpora.formats.grid import Rows
 from absc.corpora.labels import as_written, whole_number
-from absc.corpora.placing import AspectError, same_words
+from absc.corpora.offsets import same_words
+from absc.corpora.placing import AspectError, usable
 from absc.corpora.tally import Tally
 from absc.corpora.words import chunk_spans
 from trees.errors import excerpt
@@ -22,9 +24,12 @@ def fits(fields: Mapping[str, object]) -> bool:
 
 
 def read(rows: Rows, tally: Tally) -> Iterator[Document]:
-    for line, fields, _ in rows(tally):
+    for line, fields, skipped in rows(tally):
         others = {name: _shared(value) for name, value in fields.items() if name not in _READ}
         document = Document("", (), others, line, tokenised=True)
+        if skipped:
+            yield replace(document, skipped=skipped)
+            continue
         try:
             if not fits(fields):
                 raise AspectError("a missing field", "expected the lists `token` and `aspects`.")
@@ -49,10 +54,12 @@ def _shared(value: object) -> object:
 
 def _annotated(tally: Tally, document: Document, fields: Mapping[str, Any]) -> Document:
     words = chunk_spans(document.text)
-    aspects = [_aspect(tally, document, words, aspect) for aspect in fields["aspects"]]
+    aspects, skipped = usable(
+        tally, document.line, fields["aspects"], partial(_aspect, tally, document, words)
+    )
     tree = _tree(tally, document.line, fields, len(words)) if fields.get("head") else None
     # Each entry is one example, as in the three-line files that these are made from.
-    return replace(document, aspects=tuple(filter(None, aspects)), tree=tree)
+    return replace(document, aspects=tuple(aspects), skipped=skipped, tree=tree)
 
 
 def _aspect(tally: Tally, document: Document, words: list[Span], given: Any) -> Aspect | None:

@@ -141,7 +141,7 @@ def test_json_records_keep_their_lines_across_buffers(read, monkeypatch):
         (workbook([["Title"], ["Name", "Opinion"], ["a", "b"]]), "the text.*Name, Opinion"),
         (FILES[1][1][:-9], "cannot be read as Parquet"),
         (FILES[3][1][:-9], "damaged gzip"),
-        (b"\xd0\xcf\x11\xe0", "old or encrypted Excel workbook"),
+        (b"\xd0\xcf\x11\xe0", "cannot be read as a workbook.*encrypted"),
     ],
     ids=lambda value: "" if len(value) > 50 else None,
 )
@@ -160,13 +160,14 @@ def test_the_size_limit_holds_after_unpacking(read, monkeypatch):
             read(content)
 
 
-def test_a_workbook_with_its_own_entities_is_refused(read):
+def test_a_workbook_cannot_expand_entities_of_its_own(read):
     changed = io.BytesIO()
     with zipfile.ZipFile(io.BytesIO(FILES[0][1])) as old, zipfile.ZipFile(changed, "w") as new:
         for name in old.namelist():
             entity = b'<!DOCTYPE a [<!ENTITY a "ha">]><worksheet'
-            new.writestr(name, old.read(name).replace(b"<worksheet", entity))
-    with pytest.raises(InputError, match="cannot be read.*EntitiesForbidden"):
+            content = old.read(name).replace(b"<worksheet", entity)
+            new.writestr(name, content.replace(b"good", b"&a;"))
+    with pytest.raises(InputError, match="cannot be read as a workbook"):
         read(changed.getvalue())
 
 

@@ -189,7 +189,7 @@ LAUGHS = '<?xml version="1.0"?>\n<!DOCTYPE s [<!ENTITY a "ha"><!ENTITY b "&a;&a;
         ("\n\n<sentences>\n<sentence></sentences>", "line 4: the XML is malformed"),
         (xml(("a", term("a", 0, 9))), "line 4: the offsets 0 to 9"),
         (LAUGHS, "line 2: .*entity expansion is refused"),
-        (b"PK\x03\x04", "cannot be read as an .xlsx workbook"),
+        (b"PK\x03\x04", "cannot be read as a workbook"),
         (bytes(range(32)) * 9, "is not a text file"),
     ],
 )

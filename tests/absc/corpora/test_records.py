@@ -141,14 +141,14 @@ def test_one_column_keeps_its_delimiters_and_its_empty_cells(write):
 @pytest.mark.parametrize("delimiter", ",;\t")
 def test_an_unknown_header_is_listed_and_not_its_title(read, delimiter):
     content = table(["Survey"], [], ["Name", "Opinion"], ["Ann", "a, b, c"], delimiter=delimiter)
-    with pytest.raises(InputError, match="line 3: .*The columns are 'Name, Opinion'"):
+    with pytest.raises(InputError, match="line 4: .*The columns are 'Name, Opinion'"):
         read(content, name="a.csv")
 
 
 @pytest.mark.parametrize(
     ("content", "advice", "columns"),
     [
-        ("text,Target\nGood soup,5", "'Target', use --columns aspect=null", ["aspect"]),
+        ("text,Target\nGood soup,cats", "'Target', use --columns aspect=null", ["aspect"]),
         ("text,from,to\nGood soup,1,3", "--columns start=null,end=null", ["start", "end"]),
     ],
 )
