@@ -17,7 +17,7 @@ from absc.probes.heads import Heads
 from absc.tasks.distill import Distill
 from absc.tasks.text import training_sentences
 from trees.distill.states import WordStates
-from trees.distill.student import Lessons, Student
+from trees.distill.student import Student, TrainingConfig
 from trees.encoder.checkpoint import pick_device
 from trees.providers.content import ContentControl, ContentTrees
 from trees.tree import Sentences, TreeProvider
@@ -30,7 +30,7 @@ def main() -> None:
     task = Distill.read(from_mapping("distill", SHIPPED).config)
     checkpoint, impact = task.encoder.checkpoint, task.impact.build()
     states = WordStates(checkpoint, task.layers, pick_device(task.device))
-    lessons = Lessons(**task.student.model_dump(), seed=task.seed)
+    lessons = TrainingConfig(**task.student.model_dump(), seed=task.seed)
 
     def student(text: Sentences, rounds: int = lessons.rounds) -> Student:
         read = states.of_corpus(list(map(checkpoint.align, text)), paths.cache_dir())

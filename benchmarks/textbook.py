@@ -6,11 +6,11 @@ from typing import Any
 import numpy as np
 import torch
 
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 
 
 @torch.inference_mode()
-def textbook_impact(encoder: Any, pieces: Pieces, mask_id: int) -> np.ndarray:
+def textbook_impact(encoder: Any, pieces: Subwords, mask_id: int) -> np.ndarray:
     """[words, words], from T batches of T sequences for a sentence of T pieces."""
     ids = torch.tensor(pieces.ids, device=encoder.device)
     owners = torch.tensor(pieces.owners, device=encoder.device)

@@ -74,7 +74,7 @@ class Cutter:
         budgets = [(list(range(len(example.words) + 1)), self.max_words)]
         for encoder, is_pair in self._encoders:
             totals = list(accumulate(map(len, encoder.aligner.split(example.words)), initial=0))
-            room = encoder.window - encoder.tokenizer.num_special_tokens_to_add(pair=is_pair)
+            room = encoder.max_length - encoder.tokenizer.num_special_tokens_to_add(pair=is_pair)
             aspect = totals[example.aspect[1]] - totals[example.aspect[0]]
             budgets.append((totals, room - aspect * is_pair))
         return lambda start, end: all(used[end] - used[start] <= room for used, room in budgets)

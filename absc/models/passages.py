@@ -13,7 +13,7 @@ from trees.sentences import sentence_spans
 from trees.tree import Span
 from trees.words import word_spans, words_with_spans
 
-LONGEST = 160  # Pieces. A longer sentence is read in parts.
+LONGEST = 160  # Subwords. A longer sentence is read in parts.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
@@ -81,7 +81,7 @@ def _parts(text: str, span: Span, checkpoint: Checkpoint) -> Iterator[Passage]:
     if not words or not pieces:
         return
     whole = Passage(text, ids, pieces, words)
-    room = min(LONGEST, checkpoint.window - checkpoint.tokenizer.num_special_tokens_to_add())
+    room = min(LONGEST, checkpoint.max_length - checkpoint.tokenizer.num_special_tokens_to_add())
     edges = [end for _, end in whole.units]
     first = 0
     while first < len(pieces):

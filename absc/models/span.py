@@ -18,7 +18,7 @@ from absc.models.model import Encoded, Extractor, Found, Texts, View
 from absc.models.passages import Passage, passages
 from absc.models.sources import Sources
 from absc.models.span_network import BEGIN, INSIDE, NO_TAG, OUTSIDE, SpanNetwork
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.encoder.checkpoint import Checkpoint
 from trees.tree import Span, Tree
 
@@ -152,7 +152,7 @@ class SpanModel(FineTuned, Extractor):
         )
 
     @cached_property
-    def _frame(self) -> Pieces:
+    def _frame(self) -> Subwords:
         return self.checkpoint.align(["a"])
 
     @property

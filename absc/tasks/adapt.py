@@ -69,7 +69,7 @@ class Adapting(Work):
         wants_pairs = task.next_sentence and 2 * sizes.count(1) < sum(sizes)
         paired = _with_next_sentence_head(checkpoint) if wants_pairs else None
         self.network = paired or _masked_lm(checkpoint)
-        pieces = min(task.max_pieces, checkpoint.window)
+        pieces = min(task.max_pieces, checkpoint.max_length)
         self.masker = Masker(checkpoint.tokenizer, pieces, task.mask_share, paired is not None)
         log.info("Objectives: masked LM%s.", " and next sentence" if paired else " only")
         self._warn_of_long_sentences(pieces)

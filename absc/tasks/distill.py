@@ -23,7 +23,7 @@ from absc.tasks.task import Task, Work
 from absc.tasks.text import training_sentences
 from trees.distill import saved
 from trees.distill.states import WordStates
-from trees.distill.student import Lessons, Student
+from trees.distill.student import Student, TrainingConfig
 from trees.encoder.checkpoint import pick_device
 from trees.errors import InputError
 from trees.io.storage import digest
@@ -88,7 +88,7 @@ class Distilling(Work):
         task, sentences = self.task, self.sentences
         self.taught = {name: checked_parse(t, sentences) for name, t in self.teachers.items()}
         texts = list(map(self.checkpoint.align, sentences))
-        lessons = Lessons(**task.student.model_dump(), seed=task.seed)
+        lessons = TrainingConfig(**task.student.model_dump(), seed=task.seed)
         states = self.states.of_corpus(texts, paths.cache_dir())
         self.student = Student(states, lessons, self.states.device)
 
@@ -114,7 +114,7 @@ class Distilling(Work):
             words
             for words in read
             if len(words) <= task.max_words
-            and len(checkpoint.aligner.align(words).ids) <= checkpoint.window
+            and len(checkpoint.aligner.align(words).ids) <= checkpoint.max_length
         ]
         limit = f"past max_words={task.max_words} or the encoder's window"
         if not kept:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 import numpy as np
 from tqdm import tqdm
 
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.impact.store import text_key
 from trees.io.storage import Cache, digest
 
@@ -14,8 +14,8 @@ BATCH_SIZE = 32
 
 
 def for_each_text(
-    texts: Sequence[Pieces],
-    work: Callable[[list[Pieces]], Iterable[np.ndarray]],
+    texts: Sequence[Subwords],
+    work: Callable[[list[Subwords]], Iterable[np.ndarray]],
     batch_size: int,
     cache: Cache | None,
     shelf: str,

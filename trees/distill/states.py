@@ -11,7 +11,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pad_sequence
 
 from trees.distill.batches import BATCH_SIZE, for_each_text
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import require_integer
 from trees.io.storage import Cache, digest
@@ -28,7 +28,7 @@ class WordStates:
         self.checkpoint, self.layers, self.device = checkpoint, list(layers), device
 
     @torch.no_grad()
-    def read(self, batch: Sequence[Pieces]) -> Tensor:
+    def read(self, batch: Sequence[Subwords]) -> Tensor:
         """[batch, words, width], with zeros past each sentence's end."""
         ids = self._pad([pieces.ids for pieces in batch], self.checkpoint.config.pad_token_id or 0)
         is_piece = self._pad([[1] * len(pieces.ids) for pieces in batch], 0)
@@ -40,10 +40,10 @@ class WordStates:
         shares = owns / owns.sum(dim=2, keepdim=True).clamp(min=1)  # [batch, words, pieces]
         return shares @ states
 
-    def of_corpus(self, texts: Sequence[Pieces], cache: Path) -> list[np.ndarray]:
+    def of_corpus(self, texts: Sequence[Subwords], cache: Path) -> list[np.ndarray]:
         """[words, width] for each text. Half precision halves the memory and the cache."""
 
-        def work(batch: list[Pieces]) -> list[np.ndarray]:
+        def work(batch: list[Subwords]) -> list[np.ndarray]:
             rows = zip(self.read(batch).half().cpu().numpy(), batch, strict=True)
             return [states[: pieces.units].copy() for states, pieces in rows]
 

@@ -21,7 +21,7 @@ _PADDING = -100  # The target that cross-entropy ignores.
 
 
 @dataclass(frozen=True)
-class Lessons:
+class TrainingConfig:
     rounds: int
     epochs: int
     least_steps: int
@@ -36,7 +36,7 @@ class Lessons:
 class Student:
     """`states` holds [words, width] for each sentence."""
 
-    def __init__(self, states: Sequence[np.ndarray], lessons: Lessons, device: torch.device):
+    def __init__(self, states: Sequence[np.ndarray], lessons: TrainingConfig, device: torch.device):
         self._states = [torch.from_numpy(words) for words in states]
         self._lessons, self._device, self._width = lessons, device, states[0].shape[1]
         order = sorted(range(len(states)), key=lambda index: len(states[index]))

@@ -8,7 +8,7 @@ from typing import Any
 
 
 @dataclass(frozen=True)
-class Pieces:
+class Subwords:
     """A text as the encoder sees it. Unit `i` is `ids[bounds[i]:bounds[i + 1]]`."""
 
     ids: tuple[int, ...]
@@ -53,15 +53,15 @@ class Aligner:
             for ids in self._encode([self._space + unit for unit in units])
         ]
 
-    def align(self, units: Sequence[str], are_spans: bool = False) -> Pieces:
+    def align(self, units: Sequence[str], are_spans: bool = False) -> Subwords:
         split = self.split(units)
-        return Pieces(
+        return Subwords(
             ids=tuple(chain(self._prefix, *split, self._suffix)),
             bounds=tuple(accumulate(map(len, split), initial=len(self._prefix))),
             are_spans=are_spans,
         )
 
-    def align_pair(self, first: Sequence[str], second: Sequence[str]) -> tuple[Pieces, list[int]]:
+    def align_pair(self, first: Sequence[str], second: Sequence[str]) -> tuple[Subwords, list[int]]:
         """Two texts in the model's frame for a pair, and the segment id of each position.
 
         The units are those of the first text.
@@ -76,7 +76,7 @@ class Aligner:
                 own_segments = own_segments[:1] * len(own_ids)
             ids += own_ids
             segments += own_segments
-        return Pieces(tuple(ids), self.align(first).bounds), segments
+        return Subwords(tuple(ids), self.align(first).bounds), segments
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
         return self.tokenizer(

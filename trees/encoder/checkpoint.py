@@ -12,7 +12,7 @@ import transformers
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
 
-from trees.encoder.alignment import Aligner, Pieces
+from trees.encoder.alignment import Aligner, Subwords
 from trees.errors import InputError, excerpt, first_line
 from trees.io.storage import digest, file_sha256
 
@@ -86,24 +86,24 @@ class Checkpoint:
         return Aligner(self.tokenizer)
 
     @property
-    def window(self) -> int:
+    def max_length(self) -> int:
         """The most pieces in one input, special tokens included."""
         positions = getattr(self.config, "max_position_embeddings", 512)
         if self.config.model_type in ROBERTA_FAMILY:
             positions -= self.config.pad_token_id + 1
         return int(min(positions, self.tokenizer.model_max_length))
 
-    def align(self, units: Sequence[str], are_spans: bool = False) -> Pieces:
+    def align(self, units: Sequence[str], are_spans: bool = False) -> Subwords:
         """Split a text into pieces, and refuse one that the encoder cannot take."""
         if isinstance(units, str):
             raise InputError(f"Expected a list of words, got the string {excerpt(units)}.")
         if not units:
             raise InputError("A sentence needs at least one word.")
         pieces = self.aligner.align(units, are_spans)
-        if len(pieces.ids) > self.window:
+        if len(pieces.ids) > self.max_length:
             raise InputError(
                 f"{excerpt(' '.join(units))} has {len(pieces.ids)} pieces, beyond the "
-                f"{self.window}-piece window of {self.name}. Shorten or split it."
+                f"{self.max_length}-piece window of {self.name}. Shorten or split it."
             )
         return pieces
 

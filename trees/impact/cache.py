@@ -13,7 +13,7 @@ import numpy as np
 from filelock import Timeout
 from tqdm import tqdm
 
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.impact.masking import PerturbedMasking
 from trees.impact.readout import Progress, Reading
 from trees.impact.store import MatrixStore, text_key
@@ -64,7 +64,7 @@ class CachedImpact:
         view.reading = reading
         return view
 
-    def align(self, texts: Texts) -> list[Pieces]:
+    def align(self, texts: Texts) -> list[Subwords]:
         return [self.masking.checkpoint.align(text, self._spans) for text in texts]
 
     def store(self, reading: Reading) -> MatrixStore:
@@ -73,7 +73,7 @@ class CachedImpact:
             self._stores[reading] = MatrixStore(self._folder, recipe, self._shipped)
         return self._stores[reading]
 
-    def shard(self, texts: Sequence[Pieces], index: int, count: int) -> list[Pieces]:
+    def shard(self, texts: Sequence[Subwords], index: int, count: int) -> list[Subwords]:
         """One of `count` parts of about equal cost. It does not depend on what is cached."""
         loads, chosen = [0] * count, set()
         for pieces in sorted(dict.fromkeys(texts), key=self.masking.cost, reverse=True):
@@ -83,7 +83,7 @@ class CachedImpact:
                 chosen.add(pieces)
         return [pieces for pieces in dict.fromkeys(texts) if pieces in chosen]
 
-    def fill(self, texts: Sequence[Pieces], readings: list[Reading]) -> None:
+    def fill(self, texts: Sequence[Subwords], readings: list[Reading]) -> None:
         """Compute what is missing, with one set of passes a text for all the readings."""
         pending = [pieces for pieces in dict.fromkeys(texts) if self._missing(pieces, readings)]
         if not pending:
@@ -100,7 +100,7 @@ class CachedImpact:
             mininterval=1,
             miniters=1,
         ) as bar:
-            queue, elsewhere = deque(self.masking.groups(pending, readings)), list[Pieces]()
+            queue, elsewhere = deque(self.masking.groups(pending, readings)), list[Subwords]()
             done = 0
             while queue or elsewhere:
                 # Pass over what another process is working on, and wait for it only at the end.
@@ -122,18 +122,20 @@ class CachedImpact:
                 bar.set_description_str(f"{done}/{len(pending)} texts", refresh=False)
                 bar.update(goal - bar.n)
 
-    def _missing(self, pieces: Pieces, readings: list[Reading]) -> list[Reading]:
+    def _missing(self, pieces: Subwords, readings: list[Reading]) -> list[Reading]:
         key = text_key(pieces)
         return [reading for reading in readings if self.store(reading).get(key) is None]
 
-    def _claim(self, claims: ExitStack, text: Pieces, readings: list[Reading], wait: bool) -> bool:
+    def _claim(
+        self, claims: ExitStack, text: Subwords, readings: list[Reading], wait: bool
+    ) -> bool:
         try:
             claims.enter_context(self.store(readings[-1]).claim(text_key(text), wait))
         except Timeout:
             return False
         return True
 
-    def _compute(self, group: list[Pieces], readings: list[Reading], progress: Progress) -> None:
+    def _compute(self, group: list[Subwords], readings: list[Reading], progress: Progress) -> None:
         missing = {text: lacks for text in group if (lacks := self._missing(text, readings))}
         needed = list(dict.fromkeys(chain(*missing.values())))
         if needed:

@@ -41,7 +41,7 @@ def _sample_ids(checkpoint: Checkpoint) -> Tensor:
     """[rows, length]: fixed text, cut into rows and masked in two ways, to fit 8-bit scales to."""
     pieces = checkpoint.aligner.align(int8.SAMPLE_TEXT.split())
     ids, start, end = torch.tensor(pieces.ids), pieces.bounds[0], pieces.bounds[-1]
-    length = min(_SAMPLE_LENGTH, checkpoint.window - (len(ids) - (end - start)))
+    length = min(_SAMPLE_LENGTH, checkpoint.max_length - (len(ids) - (end - start)))
     rows = ids[start:end].unfold(0, length, length).repeat(2, 1, 1)
     rows[0, :, 2::7] = rows[1, :, 5::7] = checkpoint.tokenizer.mask_token_id
     return torch.stack([torch.cat([ids[:start], row, ids[end:]]) for row in rows.flatten(0, 1)])

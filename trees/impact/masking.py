@@ -9,7 +9,7 @@ import numpy as np
 import torch
 
 from trees.encoder import int8
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.encoder.checkpoint import open_checkpoint, pick_device
 from trees.encoder.precision import FULL_PRECISION, PRECISIONS
 from trees.errors import InputError, require_choice, require_integer
@@ -133,14 +133,14 @@ class PerturbedMasking:
         }
 
     def measure(
-        self, pieces: Pieces, readings: list[Reading], progress: Progress | None = None
+        self, pieces: Subwords, readings: list[Reading], progress: Progress | None = None
     ) -> dict[Reading, np.ndarray]:
         """One [units, units] matrix for each reading, from one set of passes."""
         return self.measure_group([pieces], readings, progress)[0]
 
     @torch.inference_mode()
     def measure_group(
-        self, texts: Sequence[Pieces], readings: list[Reading], progress: Progress | None = None
+        self, texts: Sequence[Subwords], readings: list[Reading], progress: Progress | None = None
     ) -> list[dict[Reading, np.ndarray]]:
         """`measure` for each text of one of the `groups`."""
         readouts = [Readout(pieces, readings, self.device, progress) for pieces in texts]
@@ -151,12 +151,12 @@ class PerturbedMasking:
             for readout in readouts
         ]
 
-    def groups(self, texts: Sequence[Pieces], readings: list[Reading]) -> list[list[Pieces]]:
+    def groups(self, texts: Sequence[Subwords], readings: list[Reading]) -> list[list[Subwords]]:
         """Texts of one length that together fill about a batch."""
         if not self.shares_batches:
             return [[pieces] for pieces in texts]
-        groups: list[list[Pieces]] = []
-        filling: dict[int, list[Pieces]] = {}
+        groups: list[list[Subwords]] = []
+        filling: dict[int, list[Subwords]] = {}
         for pieces in texts:
             length = len(pieces.ids)
             room = length * batch_size(self.encoder(readings), length, self.memory)
@@ -166,7 +166,7 @@ class PerturbedMasking:
             filling[length].append(pieces)
         return groups
 
-    def cost(self, pieces: Pieces) -> int:
+    def cost(self, pieces: Subwords) -> int:
         return self.algorithm.cost(pieces)
 
     def encoder(self, readings: list[Reading]) -> Encoder:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import torch
 from torch import Tensor
 
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.errors import InputError
 from trees.impact.metrics import METRICS, Metric
 
@@ -33,7 +33,7 @@ class Readout:
 
     def __init__(
         self,
-        pieces: Pieces,
+        pieces: Subwords,
         readings: list[Reading],
         device: torch.device,
         progress: Progress | None = None,

@@ -9,13 +9,13 @@ from typing import Any
 
 import numpy as np
 
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.io.storage import Cache, atomic_path, digest, write_json
 
 FORMAT = 1
 
 
-def text_key(pieces: Pieces) -> str:
+def text_key(pieces: Subwords) -> str:
     """Keyed by pieces, not words, so the tokenizer counts and no text is stored."""
     return digest([pieces.ids, pieces.bounds, pieces.are_spans])
 

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import torch
 from torch import Tensor
 
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.encoder.layers import Layer
 from trees.impact import pair_attention, passes, single_masks
 from trees.impact.encoders import TunedEncoder
@@ -51,7 +51,7 @@ class _Shifts:
     of_projected: Tensor  # [2, units, heads, length, size]
 
 
-def cost(pieces: Pieces, exact_singles: bool) -> int:
+def cost(pieces: Subwords, exact_singles: bool) -> int:
     """The work, in pieces through the whole encoder: pairs, attention, and updates in reach."""
     units = pieces.units
     updated = units if exact_singles else min(units, 2 * single_masks.REACH + 3)

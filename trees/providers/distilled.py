@@ -9,7 +9,7 @@ import numpy as np
 from trees.distill import saved
 from trees.distill.batches import BATCH_SIZE, for_each_text
 from trees.distill.states import WordStates
-from trees.encoder.alignment import Pieces
+from trees.encoder.alignment import Subwords
 from trees.encoder.checkpoint import Checkpoint, open_checkpoint, pick_device
 from trees.errors import InputError, require_integer
 from trees.io.storage import Cache, digest, file_sha256
@@ -70,7 +70,7 @@ class DistilledTrees(Controlled):
         parsed = for_each_text(texts, self._heads, self._batch_size, self._cache, shelf)
         return [Tree(heads.tolist()) for heads in parsed]
 
-    def _heads(self, batch: list[Pieces]) -> list[np.ndarray]:
+    def _heads(self, batch: list[Subwords]) -> list[np.ndarray]:
         parsed = self._scorer.parse(self._states.read(batch), [pieces.units for pieces in batch])
         return [np.array(tree.heads) for tree in parsed]
 

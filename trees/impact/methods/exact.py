@@ -6,7 +6,7 @@ from trees.errors import InputError
 from trees.impact.methods.method import Method
 
 if TYPE_CHECKING:
-    from trees.encoder.alignment import Pieces
+    from trees.encoder.alignment import Subwords
     from trees.impact.encoders import Encoder
     from trees.impact.readout import Readout
 
@@ -21,7 +21,7 @@ class Exact(Method):
                 "impact.refine improves an estimate, so it needs impact=fast or impact=refined."
             )
 
-    def cost(self, pieces: "Pieces") -> int:
+    def cost(self, pieces: "Subwords") -> int:
         return pieces.units * (pieces.units + 1) // 2 * len(pieces.ids)
 
     def measure(self, encoder: "Encoder", readouts: list["Readout"], memory: int) -> None:

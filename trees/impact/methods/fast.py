@@ -8,7 +8,7 @@ from trees.impact.methods.method import Method
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from trees.encoder.alignment import Pieces
+    from trees.encoder.alignment import Subwords
     from trees.impact.encoders import TunedEncoder
     from trees.impact.readout import Readout
 
@@ -19,7 +19,7 @@ class Fast(Method):
     caveat = "impact=fast: the trees come from an estimate of the impact"
     needs_tuned_path = True
 
-    def cost(self, pieces: "Pieces") -> int:
+    def cost(self, pieces: "Subwords") -> int:
         from trees.impact import superposition
 
         # Most strong partners choose each other, so about two thirds of the picks are distinct.

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any, ClassVar
 
 if TYPE_CHECKING:
-    from trees.encoder.alignment import Pieces
+    from trees.encoder.alignment import Subwords
     from trees.impact.readout import Readout
 
 
@@ -36,7 +36,7 @@ class Method(ABC):
         return {"method": self.name, "refine": self.refine}
 
     @abstractmethod
-    def cost(self, pieces: "Pieces") -> int:
+    def cost(self, pieces: "Subwords") -> int:
         """How many pieces go through the whole encoder, which is what time follows."""
 
     @abstractmethod

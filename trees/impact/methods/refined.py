@@ -9,7 +9,7 @@ from trees.impact.methods.method import Method
 if TYPE_CHECKING:
     from torch import Tensor
 
-    from trees.encoder.alignment import Pieces
+    from trees.encoder.alignment import Subwords
     from trees.impact.encoders import TunedEncoder
     from trees.impact.readout import Readout
 
@@ -30,7 +30,7 @@ class Refined(Method):
     def __init__(self, refine: int = 0) -> None:
         super().__init__(refine or _DEFAULT_PAIRS_A_UNIT)
 
-    def cost(self, pieces: "Pieces") -> int:
+    def cost(self, pieces: "Subwords") -> int:
         from trees.impact import superposition
 
         refining = self.refine * pieces.units * len(pieces.ids)
