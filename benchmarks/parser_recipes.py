@@ -16,9 +16,9 @@ from absc.probes.dependency import agreement
 from absc.probes.heads import Heads
 from absc.tasks.distill import Distill
 from absc.tasks.text import training_sentences
-from trees.distill.states import WordStates
 from trees.distill.student import Student, TrainingConfig
 from trees.encoder.checkpoint import pick_device
+from trees.encoder.word_states import WordStates
 from trees.providers.content import ContentControl, ContentTrees
 from trees.tree import Sentences, TreeProvider
 

@@ -23,6 +23,7 @@ _HOMES = {
     "Mart": "providers.induced",
     "SpacyTrees": "providers.spacy_parser",
     "ConlluTrees": "providers.conllu_file",
+    "GivenTrees": "providers.conllu_file",
 }
 __all__ = list(_HOMES)
 

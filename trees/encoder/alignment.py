@@ -6,6 +6,8 @@ from functools import cached_property
 from itertools import accumulate, chain, groupby, pairwise
 from typing import Any
 
+from trees.io.storage import digest
+
 
 @dataclass(frozen=True)
 class Subwords:
@@ -18,6 +20,11 @@ class Subwords:
     @property
     def units(self) -> int:
         return len(self.bounds) - 1
+
+    @property
+    def key(self) -> str:
+        """The text's name in a cache. It hashes ids, so it depends on the tokenizer."""
+        return digest([self.ids, self.bounds, self.are_spans])
 
     @property
     def owners(self) -> list[int]:

@@ -17,7 +17,7 @@ FORMAT = 1
 
 def text_key(pieces: Subwords) -> str:
     """Keyed by pieces, not words, so the tokenizer counts and no text is stored."""
-    return digest([pieces.ids, pieces.bounds, pieces.are_spans])
+    return pieces.key
 
 
 class MatrixStore:

@@ -1,4 +1,4 @@
-"""Trees that any other parser wrote to a CoNLL-U file."""
+"""Trees that another parser made: in a CoNLL-U file, or in the corpus itself."""
 
 from collections.abc import Sequence
 from difflib import get_close_matches
@@ -9,6 +9,17 @@ from trees.errors import InputError, excerpt
 from trees.io.conll import read_conllu
 from trees.io.storage import file_sha256
 from trees.tree import Sentences, Tree
+
+
+class GivenTrees:
+    """The source `trees=given`. Its trees arrive with the corpus, so it can parse nothing else."""
+
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        """Raise `InputError`, since text that needs parsing has brought no tree."""
+        raise InputError(
+            "trees=given takes the heads that a corpus's own file brings, as token JSON does, and "
+            "this text has none. Use another tree source, or --trees in prediction."
+        )
 
 
 class ConlluTrees:

@@ -7,10 +7,10 @@ from typing import Self
 import numpy as np
 
 from trees.distill import saved
-from trees.distill.batches import BATCH_SIZE, for_each_text
-from trees.distill.states import WordStates
 from trees.encoder.alignment import Subwords
+from trees.encoder.batches import BATCH_SIZE, map_batches
 from trees.encoder.checkpoint import Checkpoint, open_checkpoint, pick_device
+from trees.encoder.word_states import WordStates
 from trees.errors import InputError, require_integer
 from trees.io.storage import Cache, digest, file_sha256
 from trees.providers.content import Controlled
@@ -67,7 +67,7 @@ class DistilledTrees(Controlled):
     def parse(self, sentences: Sentences) -> list[Tree]:
         texts = [self.checkpoint.align(words) for words in sentences]
         shelf = f"v{FORMAT}/{self.fingerprint}"
-        parsed = for_each_text(texts, self._heads, self._batch_size, self._cache, shelf)
+        parsed = map_batches(self._heads, texts, self._batch_size, self._cache, shelf)
         return [Tree(heads.tolist()) for heads in parsed]
 
     def _heads(self, batch: list[Subwords]) -> list[np.ndarray]:

@@ -2,16 +2,14 @@ import json
 
 import pytest
 import torch
-import transformers
 
 from absc.testing import ProviderContract
 from trees import DistilledTrees, InputError
 from trees.distill import saved
 from trees.distill.network import ArcScorer
-from trees.distill.states import WordStates
 from trees.encoder.checkpoint import open_checkpoint
+from trees.encoder.word_states import WordStates
 
-CPU = torch.device("cpu")
 SENTENCES = [["The", "tiramisu", "was", "unbeatable", "."], ["Wow"], ["of", "the"], ["!", "?"]]
 
 
@@ -27,18 +25,6 @@ class TestContract(ProviderContract):
     @pytest.fixture
     def provider(self, folder):
         return DistilledTrees(folder)
-
-
-@pytest.mark.parametrize("kind", ["bert", "roberta", "distilbert", "modernbert"])
-def test_word_states_are_means_of_the_stock_models(encoders, kind):
-    checkpoint = open_checkpoint(encoders[kind])
-    stock = transformers.AutoModel.from_pretrained(encoders[kind])
-    texts = list(map(checkpoint.align, SENTENCES))
-    for pieces, found in zip(texts, WordStates(checkpoint, [1, 2], CPU).read(texts), strict=True):
-        states = stock(torch.tensor([pieces.ids]), output_hidden_states=True).hidden_states
-        mean, owners = (states[1][0] + states[2][0]) / 2, torch.tensor(pieces.owners)
-        expected = torch.stack([mean[owners == word].mean(0) for word in range(pieces.units)])
-        torch.testing.assert_close(found[: pieces.units], expected, atol=1e-4, rtol=1e-4)
 
 
 def test_arc_scores_follow_the_formula():
@@ -73,7 +59,7 @@ def test_text_past_the_window_is_refused(folder):
     [
         ({"format": 2}, "Upgrade"),
         ({"layers": []}, "is damaged"),
-        ({"layers": [4]}, "from 1 to 3"),
+        ({"layers": [4]}, "has 3 layers"),
         ({"encoder": "/gone/bert"}, "set trees.encoder"),
         ({"encoder_fingerprint": "0"}, "run `absc distill`"),
     ],

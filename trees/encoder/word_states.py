@@ -1,0 +1,146 @@
+"""Contextual word vectors from the hidden states of a frozen encoder."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import torch
+from torch import Tensor, nn
+from torch.nn.utils.rnn import pad_sequence
+
+from trees.encoder.alignment import Subwords
+from trees.encoder.batches import map_batches
+from trees.encoder.checkpoint import ROBERTA_FAMILY, Checkpoint
+from trees.errors import InputError, require_choice
+from trees.io.storage import Cache, digest
+from trees.tree import Sentences
+
+FORMAT = 1  # Of the cache that `of_corpus` keeps.
+# Architectures whose later layers can be dropped without changing the earlier hidden states.
+_TRUNCATABLE = (
+    "bert", *ROBERTA_FAMILY, "deberta", "deberta-v2", "distilbert", "electra", "modernbert", "mpnet"
+)  # fmt: skip
+
+
+class WordStates:
+    """A frozen encoder's hidden state for each word: the mean over the word's subwords.
+
+    The weights are loaded on first use, so cached work never loads them.
+
+    Args:
+        checkpoint: The encoder.
+        layers: The layers to read. Layer 0 is the embeddings, and -1 is the last layer.
+        device: Where the encoder runs.
+        combine: `mean` to average the layers, or `concat` to concatenate them.
+
+    Attributes:
+        layers: The layers, with none negative.
+        width: The size of a word's state.
+    """
+
+    def __init__(
+        self,
+        checkpoint: Checkpoint,
+        layers: Sequence[int],
+        device: torch.device,
+        combine: str = "mean",
+    ) -> None:
+        require_choice("combine", combine, ("mean", "concat"))
+        depth = checkpoint.config.num_hidden_layers
+        for layer in layers:
+            if type(layer) is not int or not -depth - 1 <= layer <= depth:
+                raise InputError(
+                    f"The encoder {checkpoint.name!r} has {depth} layers, so layers cannot "
+                    f"include {layer!r}."
+                )
+        self.checkpoint, self.device, self.combine = checkpoint, device, combine
+        self.layers = [layer % (depth + 1) for layer in layers]
+        self.width = checkpoint.config.hidden_size * (len(layers) if combine == "concat" else 1)
+
+    @torch.no_grad()
+    def read(self, batch: Sequence[Subwords]) -> Tensor:
+        """Encode one batch.
+
+        Args:
+            batch: Tokenised sentences, as `Checkpoint.align` gives them.
+
+        Returns:
+            [batch, words, width] on the device, with zeros past each sentence's end.
+        """
+        hidden_states = self._encoder(
+            input_ids=self._pad(
+                [text.ids for text in batch], self.checkpoint.config.pad_token_id or 0
+            ),
+            attention_mask=self._pad([[1] * len(text.ids) for text in batch], 0),
+            output_hidden_states=True,
+        ).hidden_states
+        by_layer = torch.stack([hidden_states[layer] for layer in self.layers], dim=2)
+        states = by_layer.mean(dim=2) if self.combine == "mean" else by_layer.flatten(2)
+
+        words = torch.arange(max(text.units for text in batch), device=self.device)
+        word_ids = self._pad([text.owners for text in batch], -1)
+        in_word = (words[:, None] == word_ids[:, None]).float()  # [batch, words, subwords]
+        return in_word @ states / in_word.sum(dim=2, keepdim=True).clamp(min=1)
+
+    def embed(self, sentences: Sentences) -> list[Tensor]:
+        """Encode any number of sentences, in batches of similar length.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            [words, width] for each sentence, on the CPU.
+        """
+        texts = [self.checkpoint.align(words) for words in sentences]
+        return [torch.from_numpy(states) for states in map_batches(self._unpadded, texts)]
+
+    def of_corpus(self, texts: Sequence[Subwords], cache: Path) -> list[np.ndarray]:
+        """Encode a corpus once, in half precision, which halves the memory and the cache.
+
+        Args:
+            texts: Tokenised sentences, as `Checkpoint.align` gives them.
+            cache: A folder, in whose subfolder `states` the results are kept.
+
+        Returns:
+            [words, width] in float16 for each sentence.
+        """
+        recipe: list[object] = [self.checkpoint.fingerprint, self.layers]
+        if self.combine != "mean":  # Stored keys of means do not name it.
+            recipe.append(self.combine)
+        return map_batches(
+            lambda batch: self._unpadded(batch, torch.float16),
+            texts,
+            cache=Cache(cache / "states"),
+            namespace=f"v{FORMAT}/{digest(recipe)}",
+        )
+
+    def _unpadded(
+        self, batch: list[Subwords], dtype: torch.dtype = torch.float32
+    ) -> list[np.ndarray]:
+        padded = self.read(batch).to(dtype).cpu().numpy()
+        return [states[: text.units].copy() for states, text in zip(padded, batch, strict=True)]
+
+    def _pad(self, rows: Sequence[Sequence[int]], padding_value: int) -> Tensor:
+        tensors = [torch.tensor(row) for row in rows]
+        return pad_sequence(tensors, batch_first=True, padding_value=padding_value).to(self.device)
+
+    @cached_property
+    def _encoder(self) -> Any:
+        encoder, config = self.checkpoint.load_encoder(), self.checkpoint.config
+        needed = max(1, *self.layers)  # The embeddings are recorded as the first layer's input.
+        if needed < config.num_hidden_layers and config.model_type in _TRUNCATABLE:
+            _truncate(encoder, needed)
+        return encoder.to(self.device)
+
+
+def _truncate(encoder: Any, layers: int) -> None:
+    """Drop all but the first `layers` layers."""
+    # Architectures name their stack of layers differently.
+    for module in encoder.modules():
+        if isinstance(module, nn.ModuleList) and len(module) == encoder.config.num_hidden_layers:
+            del module[layers:]
+            break
+    if hasattr(encoder, "final_norm"):
+        encoder.final_norm = nn.Identity()  # ModernBERT's belongs to the true last layer.
