@@ -1,3 +1,4 @@
+import gc
 import json
 import os
 import signal
@@ -8,9 +9,11 @@ import pytest
 from hypothesis import settings
 
 from absc.cli.main import main
-from absc.fitting.lightning import Classifier
-from tests import tiny
+from tests import ROOT
 from tests.installing import Installed, build_wheel
+
+# This file imports torch only inside fixtures. pytest-xdist's controller reads it too, and would
+# spend ten seconds on imports that it never uses.
 
 settings.register_profile("quick", derandomize=True, max_examples=60, deadline=None, database=None)
 settings.load_profile("quick")
@@ -18,6 +21,18 @@ settings.load_profile("quick")
 
 def pytest_addoption(parser):
     parser.addoption("--no-skips", action="store_true", help="fail any test that would be skipped")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """Collection imports millions of objects that never die, so the collector need not see them."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.set_threshold(20_000)
+        gc.enable()
 
 
 @pytest.hookimpl(wrapper=True)
@@ -45,8 +60,23 @@ def _private_environment(tmp_path_factory):
         yield
 
 
+@pytest.fixture(scope="session", autouse=True)
+def _cheap_libraries():
+    """Spares this process and its children some fixed costs of Python, Hydra and Lightning."""
+    from tests import caches
+
+    with pytest.MonkeyPatch.context() as patch:
+        caches.install(patch)
+        # Handing a few words to other threads costs more than splitting them.
+        patch.setenv("TOKENIZERS_PARALLELISM", "false")
+        patch.setenv("PYTHONPATH", str(ROOT / "tests" / "startup"), prepend=os.pathsep)
+        yield
+
+
 @pytest.fixture(scope="session")
 def encoders(tmp_path_factory):
+    from tests import tiny
+
     folder = tmp_path_factory.mktemp("encoders")
     kinds = ("bert", "roberta", "distilbert", "modernbert")
     return {kind: str(tiny.save(kind, folder / kind)) for kind in kinds}
@@ -138,6 +168,7 @@ def train(cli, small):
 @pytest.fixture
 def interrupt(monkeypatch):
     """Sends this process a signal once, in the given training step."""
+    from absc.fitting.lightning import Classifier
 
     def arm(number, step, module=Classifier):
         def on_batch(running, *_):

@@ -1,6 +1,7 @@
 """absc as users install it, in an environment that borrows only the dependencies."""
 
 import os
+import shutil
 import subprocess
 import sys
 import sysconfig
@@ -26,6 +27,7 @@ class Installed:
         self._programs = home / "bin"
         site = Path(sysconfig.get_path("purelib", vars={"base": home}))
         (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
+        shutil.copy(ROOT / "tests/startup/sitecustomize.py", site)
         self.run(home, "python", *PIP, "install", "--ignore-installed", *OFFLINE, package)
         assert (site / "absc/data/impact/demo-exact/recipe.json").exists()
 

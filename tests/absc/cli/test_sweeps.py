@@ -1,5 +1,4 @@
 import json
-import os
 import re
 import struct
 import subprocess
@@ -9,6 +8,7 @@ from pathlib import Path
 
 import psutil
 import pytest
+from joblib.externals.loky import get_reusable_executor
 from omegaconf import OmegaConf
 from wandb.proto.wandb_internal_pb2 import Record
 
@@ -124,12 +124,24 @@ def test_jobs_that_never_started_are_reported_as_missing(cli, small, monkeypatch
     assert cli("report", "outputs").out.count(": missing") == 2
 
 
-@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"])
-def test_launchers(small, tmp_path, launcher):
+@pytest.fixture
+def launcher(request):
+    """The overrides that choose a launcher, whose workers end with the test."""
+    if request.param == "joblib":
+        # Joblib keeps its workers for the next sweep, so each pays for its imports once.
+        yield ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
+        get_reusable_executor(reuse=True).shutdown()
+    else:
+        yield [f"hydra/launcher={request.param}"]
+
+
+@pytest.mark.parametrize("launcher", ["joblib", "submitit_local"], indirect=True)
+def test_launchers(cli, small, tmp_path, monkeypatch, launcher):
+    monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path / "cache"))
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")
+
     def absc(*arguments):
-        command = [sys.executable, "-m", "absc", *arguments, "-m", f"hydra/launcher={launcher}"]
-        cache = {"ABSC_CACHE_DIR": str(tmp_path / "cache"), "OMP_NUM_THREADS": "1"}
-        return subprocess.check_output(command, cwd=tmp_path, env=os.environ | cache, text=True)
+        return cli(*arguments, "-m", *launcher).out
 
     def entries():
         return {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").rglob("*.npz")}
