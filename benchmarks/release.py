@@ -16,13 +16,29 @@ CHECKOUT = Path(__file__).parent.parent
 
 @contextmanager
 def unpacked_release() -> Iterator[Path]:
+    """Yield a temporary folder that holds the release's source."""
     archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
     with tempfile.TemporaryDirectory() as folder, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(folder, filter="data")
         yield Path(folder)
 
 
-def printed_seconds(source: Path, program: str, *arguments: object) -> float:
-    """The number that `program` prints, when it imports absc from the folder `source`."""
+def run_program(source: Path, program: str, *arguments: object) -> str:
+    """Run Python code in a fresh interpreter.
+
+    Args:
+        source: The folder from which it imports `absc` and `trees`.
+        program: The code.
+        arguments: Its `sys.argv[1:]`.
+
+    Returns:
+        What it printed.
+    """
     command = [sys.executable, "-c", program, *map(str, arguments)]
-    return float(subprocess.check_output(command, cwd=source, env=os.environ | {"PYTHONPATH": "."}))
+    environment = os.environ | {"PYTHONPATH": "."}
+    return subprocess.check_output(command, cwd=source, env=environment, text=True)
+
+
+def printed_seconds(source: Path, program: str, *arguments: object) -> float:
+    """The one number that `run_program` prints."""
+    return float(run_program(source, program, *arguments))
