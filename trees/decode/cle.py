@@ -2,7 +2,6 @@
 
 from itertools import permutations
 
-import networkx
 import numpy as np
 
 from trees.tree import ROOT, Tree
@@ -10,6 +9,8 @@ from trees.tree import ROOT, Tree
 
 def chu_liu_edmonds(scores: np.ndarray, root: int | None = None) -> Tree:
     """Decode `scores` [dependents, heads], under the given root or the best one."""
+    import networkx  # Slow to import, and the default decoder does without it.
+
     size = len(scores)
     # A bonus above any difference between trees makes the best forest a single tree.
     weights = scores.astype(float) - scores.min()

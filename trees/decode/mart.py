@@ -1,7 +1,6 @@
 """MART: a constituency tree by top-down splits of an impact matrix."""
 
 import numpy as np
-from scipy.special import softmax
 
 from trees.tree import Span
 
@@ -15,7 +14,8 @@ def mart(impact: np.ndarray, rule: str = "as_run", right_bias: bool = True) -> s
     """
     matrix = impact.astype(float)
     if rule == "as_run":
-        matrix = 1 - softmax(matrix, axis=0)
+        exponentials = np.exp(matrix - matrix.max(axis=0))
+        matrix = 1 - exponentials / exponentials.sum(axis=0)  # One minus each column's softmax.
     cost = _run_cost if rule == "as_run" else _printed_cost
     np.fill_diagonal(matrix, 0)
 

@@ -1,6 +1,7 @@
 """An encoder on the hub or in a folder: its tokenizer, window, identity and weights."""
 
 import json
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
@@ -8,23 +9,26 @@ from pathlib import Path
 from typing import Any
 
 import torch
-import transformers
 from huggingface_hub import hf_hub_download
 from huggingface_hub.errors import EntryNotFoundError
+from safetensors import SafetensorError
+from safetensors.torch import load_file
 
 from trees.encoder.alignment import Aligner, Subwords
+from trees.encoder.bert import ROBERTA_FAMILY, Bert, is_bert_like
 from trees.errors import InputError, excerpt, first_line
 from trees.io.storage import digest, file_sha256
 
-ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 _BOOKKEEPING = ("transformers_version", "_name_or_path")
+_SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 @contextmanager
 def quiet_transformers(show_downloads: bool = False) -> Iterator[None]:
     """Silence the library's load reports and progress bars."""
-    logs = transformers.logging
+    from transformers import logging as logs
+
     verbosity, had_bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
     logs.set_verbosity_error()
     if had_bars and not show_downloads:
@@ -61,6 +65,8 @@ class Checkpoint:
 
     @cached_property
     def config(self) -> Any:
+        import transformers
+
         with self._opening():
             return transformers.AutoConfig.from_pretrained(
                 self.name, revision=self.commit, trust_remote_code=False
@@ -68,6 +74,8 @@ class Checkpoint:
 
     @cached_property
     def tokenizer(self) -> Any:
+        import transformers
+
         # RoBERTa reads a word with no space before it as the middle of another word.
         with self._opening():
             tokenizer = transformers.AutoTokenizer.from_pretrained(
@@ -115,11 +123,7 @@ class Checkpoint:
     @cached_property
     def weights_id(self) -> str:
         """Hashes the files, not the loaded tensors, so no library upgrade can change it."""
-        for name in _WEIGHT_FILES:
-            if files := self._files(name) or self._shards(name):
-                return digest([file_sha256(file) for file in files])
-        hint = "" if self._is_folder else ", or the hub cannot be reached"
-        raise InputError(f"The encoder {self.name!r} has no {' or '.join(_WEIGHT_FILES)}{hint}.")
+        return digest([self._sha256(file) for file in self._weight_files])
 
     @property
     def fingerprint(self) -> str:
@@ -127,13 +131,37 @@ class Checkpoint:
 
     def load_encoder(self) -> Any:
         """The bare encoder in float32."""
+        import transformers
+
         return self._load(transformers.AutoModel, need_head=False)
 
+    def load_frozen_encoder(self) -> Any:
+        """Load the bare encoder for inference alone, which is quicker than `load_encoder`.
+
+        Returns:
+            A `Bert` where `is_bert_like` holds, and otherwise transformers' model. Both are in
+            float32 on the CPU, and are called in the same way.
+        """
+        if not is_bert_like(self.config):
+            return self.load_encoder().requires_grad_(False)
+        files = self._weight_files
+        is_quantised = hasattr(self.config, "quantization_config")
+        if files[0].suffix == ".safetensors" and not is_quantised:
+            # transformers reads whatever this cannot, or else says what is wrong with it.
+            with suppress(SafetensorError, OSError, KeyError, RuntimeError):
+                weights = {name: t for file in files for name, t in load_file(file).items()}
+                return Bert.from_weights(self.config, weights)
+        return Bert.from_weights(self.config, self.load_encoder().state_dict())
+
     def load_masked_lm(self, need_head: bool) -> Any:
+        import transformers
+
         return self._load(transformers.AutoModelForMaskedLM, need_head)
 
     def random_masked_lm(self, seed: int) -> Any:
         """The same architecture with weights that depend on the seed alone."""
+        import transformers
+
         with torch.random.fork_rng(devices=[]), self._opening():
             model = transformers.AutoModelForMaskedLM.from_config(
                 self.config, dtype=torch.float32, trust_remote_code=False
@@ -146,7 +174,7 @@ class Checkpoint:
         return model.eval()
 
     def _load(self, loader: Any, need_head: bool) -> Any:
-        _ = self.weights_id  # Downloads the weights, with a progress bar.
+        _ = self._weight_files  # Downloads the weights, with a progress bar.
         # Missing weights are drawn at random, which must not move the caller's random stream.
         with torch.random.fork_rng(devices=[]), self._opening():
             model, report = loader.from_pretrained(
@@ -166,6 +194,21 @@ class Checkpoint:
                 "(fine-tuning drops it). Use impact.metric=dist."
             )
         return model.eval()
+
+    @cached_property
+    def _weight_files(self) -> list[Path]:
+        for name in _WEIGHT_FILES:
+            if files := self._files(name) or self._shards(name):
+                return files
+        hint = "" if self._is_folder else ", or the hub cannot be reached"
+        raise InputError(f"The encoder {self.name!r} has no {' or '.join(_WEIGHT_FILES)}{hint}.")
+
+    def _sha256(self, file: Path) -> str:
+        """The hub's cache links to a large file by its SHA-256, which saves reading it."""
+        blob = file.resolve()
+        if not self._is_folder and blob.parent.name == "blobs" and _SHA256.fullmatch(blob.name):
+            return blob.name
+        return file_sha256(file)
 
     def _files(self, name: str) -> list[Path]:
         if self._is_folder:

@@ -52,7 +52,7 @@ def _best_on_this_cpu(dtype: torch.dtype) -> Kernel:
 
 
 def _seconds(kernel: Kernel, dtype: torch.dtype) -> float:
-    """For the widest product of a base-sized encoder."""
+    """The time of a square product of a base-sized encoder. Every start pays for this."""
     ones = partial(torch.ones, dtype=dtype)
-    linear = kernel(ones(3072, 768), ones(3072))
+    linear = kernel(ones(768, 768), ones(768))
     return min(timeit.repeat(partial(linear, ones(TYPICAL_ROWS, 768)), number=1, repeat=2))

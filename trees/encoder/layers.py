@@ -1,35 +1,31 @@
 """One BERT or RoBERTa layer, opened up so that only the needed rows are computed."""
 
-from typing import Any
-
 import torch
 from torch import Tensor
 from torch.nn import functional
 
 from trees.encoder import int8
+from trees.encoder.bert import BertLayer
 from trees.encoder.kernels import Kernel, Linear
 
 
 class Layer:
     """Its products with the weights run in `dtype`, and all else in float32."""
 
-    def __init__(self, stock: Any, kernel: Kernel, dtype: torch.dtype) -> None:
-        attention = stock.attention.self
-        self.heads = attention.num_attention_heads
-        scale = attention.attention_head_size**-0.5
-        weight = torch.cat([attention.query.weight * scale, attention.key.weight,
-                            attention.value.weight])  # fmt: skip
-        bias = torch.cat([attention.query.bias * scale, attention.key.bias, attention.value.bias])
+    def __init__(self, layer: BertLayer, kernel: Kernel, dtype: torch.dtype) -> None:
+        self.heads = layer.heads
+        scale = (layer.query.out_features // self.heads) ** -0.5
+        weight = torch.cat([layer.query.weight * scale, layer.key.weight, layer.value.weight])
+        bias = torch.cat([layer.query.bias * scale, layer.key.bias, layer.value.bias])
         self._weights = weight.unflatten(0, (3, self.heads, -1))
         self._biases = bias.view(3, self.heads, 1, -1)
-        self._activation = stock.intermediate.intermediate_act_fn
-        parts = stock.attention.output, stock.intermediate, stock.output
-        self._affine = [(weight, bias), *((part.dense.weight, part.dense.bias) for part in parts)]
+        self._activation = layer.activation
+        linears = layer.attention_output, layer.intermediate, layer.output
+        self._affine = [(weight, bias), *((linear.weight, linear.bias) for linear in linears)]
         project, merge, widen, narrow = (kernel(w.to(dtype), b.to(dtype)) for w, b in self._affine)
         self._project, self._merge = _chain(dtype, project), _chain(dtype, merge)
         self._feed_forward = _chain(dtype, widen, self._activation, narrow)
-        self._attention_norm = stock.attention.output.LayerNorm
-        self._output_norm = stock.output.LayerNorm
+        self._attention_norm, self._output_norm = layer.attention_norm, layer.output_norm
 
     def quantise(self, sample: Tensor, activation: str) -> Tensor:
         """Go over to 8-bit products that suit `sample` [batch, length, width].

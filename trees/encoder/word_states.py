@@ -12,7 +12,8 @@ from torch.nn.utils.rnn import pad_sequence
 
 from trees.encoder.alignment import Subwords
 from trees.encoder.batches import map_batches
-from trees.encoder.checkpoint import ROBERTA_FAMILY, Checkpoint
+from trees.encoder.bert import ROBERTA_FAMILY
+from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError, require_choice
 from trees.io.storage import Cache, digest
 from trees.tree import Sentences
@@ -128,7 +129,7 @@ class WordStates:
 
     @cached_property
     def _encoder(self) -> Any:
-        encoder, config = self.checkpoint.load_encoder(), self.checkpoint.config
+        encoder, config = self.checkpoint.load_frozen_encoder(), self.checkpoint.config
         needed = max(1, *self.layers)  # The embeddings are recorded as the first layer's input.
         if needed < config.num_hidden_layers and config.model_type in _TRUNCATABLE:
             _truncate(encoder, needed)

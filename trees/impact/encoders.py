@@ -1,13 +1,13 @@
 """Masked inputs in, features at the masked pieces out: a tuned path and the stock one."""
 
-from collections.abc import Sequence
 from typing import Any, Protocol
 
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 
 from trees.encoder import int8, kernels
-from trees.encoder.checkpoint import ROBERTA_FAMILY, Checkpoint
+from trees.encoder.bert import Bert
+from trees.encoder.checkpoint import Checkpoint
 from trees.encoder.layers import Layer
 from trees.encoder.precision import Precision
 from trees.impact.metrics import Metric
@@ -29,14 +29,6 @@ class Encoder(Protocol):
         """The working memory that one piece of a batch needs."""
 
 
-def has_tuned_path(config: Any) -> bool:
-    return (
-        config.model_type in ("bert", *ROBERTA_FAMILY)
-        and getattr(config, "position_embedding_type", "absolute") == "absolute"
-        and not getattr(config, "is_decoder", False)
-    )
-
-
 def _sample_ids(checkpoint: Checkpoint) -> Tensor:
     """[rows, length]: fixed text, cut into rows and masked in two ways, to fit 8-bit scales to."""
     pieces = checkpoint.aligner.align(int8.SAMPLE_TEXT.split())
@@ -50,22 +42,24 @@ def _sample_ids(checkpoint: Checkpoint) -> Tensor:
 class TunedEncoder:
     """BERT and RoBERTa, with the first layer shared and the last computed only where read."""
 
-    def __init__(self, model: Any, checkpoint: Checkpoint, precision: Precision) -> None:
-        if model.device.type == "cpu":
+    def __init__(
+        self, bert: Bert, head: nn.Module | None, checkpoint: Checkpoint, precision: Precision
+    ) -> None:
+        self._device = bert.get_input_embeddings().weight.device
+        if self._device.type == "cpu":
             # Once it has freed a large block, glibc keeps freed activations for the next layer.
             torch.empty(2**25 - 2**16, dtype=torch.uint8)
-        self._checkpoint, self._config = checkpoint, model.config
-        self._embeddings = model.base_model.embeddings
-        self._head = model.cls if hasattr(model, "cls") else model.lm_head
-        self.layers = self._open(model.base_model.encoder.layer, precision)
+        self._checkpoint, self._config = checkpoint, bert.config
+        self._embeddings, self._head = bert.embeddings, head
+        self.layers = self._optimise(list(bert.layers), precision)
 
-    def _open(self, stock: Sequence[Any], precision: Precision) -> list[Layer]:
-        dtype, device = getattr(torch, precision.dtype), next(stock[0].parameters()).device
+    def _optimise(self, plain: list[Any], precision: Precision) -> list[Layer]:
+        dtype = getattr(torch, precision.dtype)
         if not precision.quantised:
-            return [Layer(layer, kernels.choose(device, dtype), dtype) for layer in stock]
+            return [Layer(layer, kernels.choose(self._device, dtype), dtype) for layer in plain]
         int8.require_support(self._config.hidden_act)
-        layers = [Layer(layer, kernels.portable, dtype) for layer in stock]
-        sample = self._embeddings(input_ids=_sample_ids(self._checkpoint))
+        layers = [Layer(layer, kernels.portable, dtype) for layer in plain]
+        sample = self._embeddings(_sample_ids(self._checkpoint))
         for layer in layers:
             sample = layer.quantise(sample, self._config.hidden_act)
         return layers
@@ -78,7 +72,7 @@ class TunedEncoder:
     def embed(self, ids: Tensor) -> Tensor:
         """[texts, length] -> [texts + 1, length, width]: each text, and then masks throughout."""
         masks = torch.full_like(ids[:1], self._checkpoint.tokenizer.mask_token_id)
-        return self._embeddings(input_ids=torch.cat([ids, masks]))
+        return self._embeddings(torch.cat([ids, masks]))
 
     def first_projection(self, embedded: Tensor, sources: Tensor) -> Tensor:
         """The first layer's `project`, where `sources` [batch, length] picks rows of `embedded`.
@@ -113,6 +107,7 @@ class TunedEncoder:
         return {**found, **self.features(last, true_ids, readings, depth)}
 
     def _scores(self, metric: Metric, states: Tensor, true_ids: Tensor) -> Tensor:
+        assert self._head is not None
         chunks = zip(states.split(_HEAD_ROWS), true_ids.split(_HEAD_ROWS), strict=True)
         return torch.cat([metric.of_true_piece(self._head(rows), ids) for rows, ids in chunks])
 

@@ -10,10 +10,11 @@ import torch
 
 from trees.encoder import int8
 from trees.encoder.alignment import Subwords
+from trees.encoder.bert import Bert, is_bert_like
 from trees.encoder.checkpoint import open_checkpoint, pick_device
 from trees.encoder.precision import FULL_PRECISION, PRECISIONS
 from trees.errors import InputError, require_choice, require_integer
-from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder, has_tuned_path
+from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.impact.passes import batch_size
@@ -98,7 +99,7 @@ class PerturbedMasking:
 
     @property
     def is_tuned(self) -> bool:
-        return has_tuned_path(self.checkpoint.config)
+        return is_bert_like(self.checkpoint.config)
 
     @property
     def depth(self) -> int:
@@ -178,11 +179,18 @@ class PerturbedMasking:
     def _load(self, need_head: bool) -> Encoder:
         if self._numbers.drawback and not self._numbers.gains(self._asked_device):
             log.warning(self._numbers.drawback)
+        checkpoint = self.checkpoint
+        if self.is_tuned and self._random_seed is None and not need_head:
+            bert = checkpoint.load_frozen_encoder().to(self.device)
+            return TunedEncoder(bert, None, checkpoint, self._numbers)
+
         if self._random_seed is None:
-            model = self.checkpoint.load_masked_lm(need_head)
+            model = checkpoint.load_masked_lm(need_head)
         else:
-            model = self.checkpoint.random_masked_lm(self._random_seed)
+            model = checkpoint.random_masked_lm(self._random_seed)
         model.requires_grad_(False).to(self.device)
-        if self.is_tuned:
-            return TunedEncoder(model, self.checkpoint, self._numbers)
-        return StockEncoder(model, self.checkpoint.tokenizer.mask_token_id)
+        if not self.is_tuned:
+            return StockEncoder(model, checkpoint.tokenizer.mask_token_id)
+        bert = Bert.from_weights(checkpoint.config, model.state_dict())
+        head = model.cls if hasattr(model, "cls") else model.lm_head
+        return TunedEncoder(bert, head, checkpoint, self._numbers)

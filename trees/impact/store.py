@@ -30,7 +30,7 @@ class MatrixStore:
         self._shipped = shipped
 
     def get(self, key: str) -> np.ndarray | None:
-        return self.packed[key] if key in self.packed else self._cache.get(self._entry(key))
+        return self.packed[key] if key in self._packed_keys else self._cache.get(self._entry(key))
 
     def put(self, key: str, matrix: np.ndarray) -> None:
         with self._cache.writing():
@@ -44,12 +44,26 @@ class MatrixStore:
     @cached_property
     def packed(self) -> dict[str, np.ndarray]:
         """The shipped matrices that were made by this very recipe."""
-        matrices: dict[str, np.ndarray] = {}
+        return {key: matrix for pack in self._packs for key, matrix in read_pack(pack).items()}
+
+    @cached_property
+    def _packed_keys(self) -> set[str]:
+        """The keys alone, so that a user's own text never unpacks the matrices."""
+        keys: set[str] = set()
+        for pack in self._packs:
+            for path in pack.glob("part-*.npz"):
+                with np.load(path) as part:
+                    keys.update(part["keys"].astype(str).tolist())
+        return keys
+
+    @cached_property
+    def _packs(self) -> list[Path]:
+        packs = []
         for path in sorted(self._shipped.glob("*/recipe.json")) if self._shipped else []:
             header = json.loads(path.read_text(encoding="utf-8"))
             if (header["format"], header["recipe"]) == (FORMAT, self.recipe):
-                matrices |= read_pack(path.parent)
-        return matrices
+                packs.append(path.parent)
+        return packs
 
     def _entry(self, key: str) -> str:
         return f"{self._name}/{key[:2]}/{key}.npz"

@@ -3,7 +3,6 @@
 import random
 from collections.abc import Sequence
 
-import networkx
 import numpy as np
 
 from trees.decode.eisner import eisner
@@ -49,6 +48,8 @@ class RandomTrees:
 
     @staticmethod
     def _draw(size: int, seed: str) -> Tree:
+        import networkx  # Slow to import, and no other baseline needs it.
+
         if size == 1:
             return Tree([ROOT])
         generator = random.Random(seed)

@@ -8,6 +8,7 @@ from huggingface_hub import constants
 from tests import tiny
 from trees import InputError, PerturbedMasking
 from trees.encoder.checkpoint import Checkpoint, open_checkpoint
+from trees.io.storage import file_sha256
 
 OLD, NEW = "a" * 40, "b" * 40
 WORDS = ["the", "soup", "was", "cold"]
@@ -74,3 +75,12 @@ def test_stored_code_is_never_offered(bert, tmp_path, monkeypatch, model_type):
             with pytest.raises(InputError, match="never runs stored code"):
                 load()
     assert not offers
+
+
+def test_a_blob_that_the_hub_names_by_its_hash_is_not_read(repository, monkeypatch):
+    weights = repository / "snapshots" / NEW / "model.safetensors"
+    expected = Checkpoint(weights.parent).fingerprint
+    (repository / "blobs").mkdir()
+    weights.symlink_to(weights.rename(repository / "blobs" / file_sha256(weights)))
+    monkeypatch.delattr("trees.encoder.checkpoint.file_sha256")
+    assert Checkpoint("someone/tiny").fingerprint == expected
