@@ -21,7 +21,7 @@ def test_two_commands_go_from_raw_reviews_to_the_chart(tmp_path, wheel):
 
     header, *cells = openpyxl.load_workbook(tmp_path / "opinions.xlsx").active.values
     rows = [dict(zip(header, row, strict=True)) for row in cells]
-    given = {row["id"]: row["review"] for row in csv.DictReader(reviews.splitlines())}
+    given = {int(row["id"]): row["review"] for row in csv.DictReader(reviews.splitlines())}
     assert {row["id"]: row["review"] or "" for row in rows} == given
     found = [row for row in rows if row["aspect"]]
     assert all(row["review"][row["start"] : row["end"]] == row["aspect"] for row in found)
