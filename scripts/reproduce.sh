@@ -1,10 +1,12 @@
 #!/usr/bin/env bash
 # Every long job behind data/impact and results/, at low priority. Stop it at any time: the next
 # run skips what is finished. Name stages to run only those, as in `scripts/reproduce.sh probes`.
+# Jobs run in outputs/results, and their results are kept in results/results.zip.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 renice -n 19 $$ >/dev/null
 WORKERS=${WORKERS:-2}
+RUNS=outputs/results
 
 # Each pack under data/impact, with the settings that make it.
 declare -A PACKS=(
@@ -34,11 +36,11 @@ pack() {
   induce ${PACKS[$1]}
   python scripts/ship_matrices.py "$1" ${PACKS[$1]}
 }
-probe() { absc probe -m logger=csv "output_dir=results/$1" "${@:2}"; }
-train() { absc train -m logger=csv save_model=false "output_dir=results/$1" "${@:2}"; }
+probe() { absc probe -m logger=csv "output_dir=$RUNS/$1" "${@:2}"; }
+train() { absc train -m logger=csv save_model=false "output_dir=$RUNS/$1" "${@:2}"; }
 # The matrices of these runs are not shipped, so they are made only if a result is still missing.
 slow_probe() {
-  compgen -G "results/$1/*/*/result.json" >/dev/null || induce "${@:2}"
+  compgen -G "$RUNS/$1/*/*/result.json" >/dev/null || induce "${@:2}"
   probe "$@" "protocol=${PROTOCOLS:-paper}"
 }
 
@@ -118,7 +120,7 @@ bert() {
 }
 
 # One change at a time from the defaults, whose run is the first seed of the next stage.
-# Read them with `absc report results/span-choices --validation`.
+# Read them with `absc report results/results.zip/span-choices --validation`.
 span_choices() {
   for change in model.pooling=mean trainer.max_epochs=6 data@also_train=laptop_xml \
     model.encoder=answerdotai/ModernBERT-base; do
@@ -131,7 +133,7 @@ span() {
   train span data=restaurant_xml model=span trees=random,distilled
 }
 
-# The sentiment row stands beside that of results/bert, which uses BERT as published.
+# The sentiment row stands beside that of the bert stage, which uses BERT as published.
 adapted() {
   local encoder=outputs/adapted
   absc adapt data=restaurant logger=csv output_dir=$encoder
@@ -149,4 +151,6 @@ laptop() {
 
 [ $# -gt 0 ] || set -- pud demo probes restaurant headline fast tables bert trees logit \
   study span_choices span adapted laptop
+python scripts/pack_results.py unpack $RUNS
+trap 'python scripts/pack_results.py pack $RUNS' EXIT
 for stage in "$@"; do "$stage"; done

@@ -1,13 +1,15 @@
 #!/usr/bin/env bash
-# Do trees help sentiment? Every job behind results/study, at low priority. Stop it at any time: the
-# next run skips what is finished. Name stages to run only those, as in `scripts/study.sh sizes`.
-# Git keeps each result.json, and ignores the weights beside it.
+# Do trees help sentiment? Every job behind results/study.md, at low priority. Stop it at any time:
+# the next run skips what is finished. Name stages to run only those, as in `scripts/study.sh sizes`.
+# Jobs run in outputs/results/study, and their results are kept in results/results.zip. A study in
+# another folder, named by OUT, starts afresh and leaves the archive alone.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 renice -n 19 $$ >/dev/null
 export OMP_NUM_THREADS=1
 WORKERS=${WORKERS:-2}
-OUT=${OUT:-results/study}
+RUNS=outputs/results
+OUT=${OUT:-$RUNS/study}
 SEEDS=${SEEDS:-0,1,2,3,4}
 SIZES=${SIZES:-32,64}
 EPOCHS=${EPOCHS:-8} # At most, on all of MAMS.
@@ -101,4 +103,8 @@ report() {
 }
 
 [ $# -gt 0 ] || set -- sizes grid grid_test quality arts little published report
+if [ "$OUT" = $RUNS/study ]; then
+  python scripts/pack_results.py unpack $RUNS
+  trap 'python scripts/pack_results.py pack $RUNS' EXIT
+fi
 for stage in "$@"; do "$stage"; done

@@ -25,9 +25,9 @@ def model(table: Table) -> _Votes:
     A model that ignores its tree could never show a tree beating position.
     """
     rows = [row for row in table.rows if row.trees in _REAL_TREES]
-    blind = {row.model for row in rows if not _beats_its_baseline(row)}
-    feeling = [row for row in rows if row.model not in blind]
-    return ((str(row.model), row.means[_SCORE]) for row in feeling or rows)
+    insensitive = {row.model for row in rows if not _beats_its_baseline(row)}
+    sensitive = [row for row in rows if row.model not in insensitive]
+    return ((str(row.model), row.means[_SCORE]) for row in sensitive or rows)
 
 
 def share(table: Table) -> _Votes:

@@ -62,7 +62,7 @@ def test_an_installed_wheel_goes_from_a_csv_to_predictions(tmp_path, wheel):
 
 @pytest.mark.real
 def test_the_docs_outside_model_trains_and_predicts_from_a_wheel(tmp_path, wheel, write, small):
-    page = pages.section("models.md", "## Add your own")
+    page = pages.section("python.md", "## Add a model")
     for name, content in pages.files(page).items():
         write(name, content)
     (commands,) = pages.blocks(page, "bash")

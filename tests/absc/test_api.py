@@ -97,7 +97,7 @@ def test_the_examples_in_the_docs(settings, monkeypatch, capsys, example):
 
 
 def test_an_outside_model_needs_trust_and_its_edit_makes_a_new_job(settings, write, monkeypatch):
-    for name, content in pages.files(pages.section("models.md", "## Add your own")).items():
+    for name, content in pages.files(pages.section("python.md", "## Add a model")).items():
         write(name, content)
     monkeypatch.syspath_prepend(".")
     monkeypatch.delitem(sys.modules, "nearby", raising=False)

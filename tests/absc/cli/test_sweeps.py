@@ -173,7 +173,7 @@ def test_sigterm_stops_a_joblib_sweeps_workers_and_the_sweep_resumes(cli, small,
 
 
 def test_the_guide_to_a_new_provider(cli, small, write, monkeypatch, tmp_path):
-    guide = pages.section("providers.md", "## Add your own")
+    guide = pages.section("python.md", "## Add a tree source")
     for name, content in pages.files(guide).items():
         write(name, content)
     command = re.search(r"PYTHONPATH=\. absc (.*)", guide)[1].split()

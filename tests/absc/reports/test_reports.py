@@ -10,7 +10,7 @@ from absc.output import escaping
 from absc.reports.plot import source_ticks
 from absc.reports.quality import qualities
 from absc.runs.result import read_result
-from tests import ROOT, STORED
+from tests import ROOT, STORED, pages
 
 
 def rows(cli, *options):
@@ -82,28 +82,26 @@ def test_names_stay_text_in_every_format(cli, add):
     assert escaping.spreadsheet(-0.5) == -0.5
 
 
-@pytest.mark.parametrize(
-    "name", ["heldout", "bert", "span", "study/asgcn-paper", "table5", "table5-root"]
-)
+@pytest.mark.parametrize("name", ["heldout", "bert", "span"])
 def test_the_results_page_shows_the_committed_results(cli, name):
-    report = cli("report", ROOT / "results" / name, "--format", "markdown").out
+    report = cli("report", pages.archived_results() / name, "--format", "markdown").out
     tables = [block.strip() for block in report.split("\n\n") if block.startswith("|")]
-    page = (ROOT / "docs" / "results.md").read_text(encoding="utf-8")
+    page = (ROOT / "results" / "sentiment.md").read_text(encoding="utf-8")
     assert tables
     assert [table for table in tables if table not in page] == []
 
 
 @pytest.mark.parametrize("name", ["pud", "pud-sample", "opinions"])
 def test_the_trees_page_shows_the_committed_scores(cli, name):
-    report = cli("report", ROOT / "results" / "trees" / name, "--format", "markdown").out
+    report = cli("report", pages.archived_results() / "trees" / name, "--format", "markdown").out
     scores = next(block for block in report.split("\n\n") if block.startswith("|"))
-    assert scores in (ROOT / "docs" / "trees.md").read_text(encoding="utf-8")
+    assert scores in (ROOT / "results" / "trees.md").read_text(encoding="utf-8")
 
 
 def test_the_figures_are_those_of_the_release(cli):
     """The golden file is what release 0e1809a printed for the same folder."""
     golden = list(csv.DictReader((Path(__file__).parent / "released.csv").read_text().splitlines()))
-    printed = cli("report", ROOT / "results/table5", "--format", "csv").out
+    printed = cli("report", pages.archived_results() / "table5", "--format", "csv").out
     assert printed.startswith(",".join(golden[0]))
     found = {(r["table"], r["system"], r["score"]): r for r in csv.DictReader(printed.splitlines())}
     assert len(golden) == 18
@@ -198,7 +196,9 @@ def test_each_model_is_compared_with_itself_and_with_the_others(cli, study):
 
 
 def test_other_models_and_vectors_share_a_table_with_an_interval(cli):
-    (table,) = absc.report(ROOT / "results/heldout", ROOT / "results/bert").tables
+    (table,) = absc.report(
+        pages.archived_results() / "heldout", pages.archived_results() / "bert"
+    ).tables
     by_label = {row.label: row.differences.get("accuracy") for row in table.rows}
     assert by_label["eisner vectors=bert"].excludes_zero
     assert (

@@ -1,19 +1,25 @@
-"""The tables of docs/results.md that no single report prints."""
+"""The figures in results/*.md and docs/results.md are those of the archived runs."""
 
 import csv
+import runpy
 
 import pytest
 
-from tests import ROOT
+from tests import ROOT, pages
 
-RESULTS = ROOT / "results"
 SENTIMENT = ["accuracy", "macro_f1"]
+WITH_REPORTS = ["sentiment.md", "replication.md", "study-mams.md", "study-arts.md", "trees.md"]
 
 
-def page_rows(first_heading):
-    page = (ROOT / "docs/results.md").read_text(encoding="utf-8")
+def page_rows(name, first_heading):
+    page = (ROOT / name).read_text(encoding="utf-8")
     (table,) = [block for block in page.split("\n\n") if block.startswith(f"| {first_heading} |")]
     return [line.strip("| ").split(" | ") for line in table.splitlines()[2:]]
+
+
+@pytest.fixture
+def results():
+    return pages.archived_results()
 
 
 @pytest.fixture
@@ -28,42 +34,78 @@ def points(figure, sign=""):
     return f"{100 * float(figure):{sign}.1f}"
 
 
-def test_the_span_models_choices(reported):
+@pytest.mark.parametrize("name", WITH_REPORTS)
+def test_a_page_shows_what_its_commands_print(results, name):
+    """If this fails after a change to reports, run scripts/result_tables.py."""
+    refreshed = runpy.run_path(str(ROOT / "scripts/result_tables.py"))["refreshed"]
+    page = (ROOT / "results" / name).read_text(encoding="utf-8")
+    marker = "<!-- report -->\n"
+    assert marker in page
+    assert refreshed(page.replace(marker, f"{marker}An outdated table.\n"), results) == page
+
+
+def test_the_manuals_table_of_models(reported, results):
+    expected = []
+    for folder, system in [
+        ("heldout", "eisner"),
+        ("bert", "eisner vectors=bert"),
+        ("bert", "roberta-base"),
+        ("span", "span+roberta-base"),
+    ]:
+        records = {
+            record["score"]: record
+            for record in reported(results / folder)
+            if record["system"] == system and record["table"].startswith("data=restaurant")
+        }
+        means = [points(records[score]["mean"]) for score in SENTIMENT]
+        expected.append([records["accuracy"]["n"], *means])
+    assert [cells for _, *cells in page_rows("docs/results.md", "Model")] == expected
+
+
+def test_the_manuals_table_of_trees(reported, results):
+    means = {(r["system"], r["score"]): points(r["mean"]) for r in reported(results / "trees/pud")}
+    rows = page_rows("docs/results.md", "`trees=`")
+    assert rows
+    for source, *cells in rows:
+        assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas")]
+
+
+def test_the_span_models_choices(reported, results):
     def scores(records, change):
         return [points(record["mean"]) for record in records if change in record["system"]]
 
-    default = reported(RESULTS / "span/restaurant_xml-span-b58920f2/seed-0", "--validation")
-    choices = reported(RESULTS / "span-choices", "--validation")
+    default = reported(results / "span/restaurant_xml-span-b58920f2/seed-0", "--validation")
+    choices = reported(results / "span-choices", "--validation")
     changes = ["max_epochs=6", "pooling=mean", "also_train", "ModernBERT"]
-    assert [cells for _, *cells in page_rows("Change")] == [
+    assert [cells for _, *cells in page_rows("results/sentiment.md", "Change")] == [
         scores(default, "roberta-base"),
         *(scores(choices, change) for change in changes),
     ]
 
 
-def test_the_adapted_encoder(reported):
+def test_the_adapted_encoder(reported, results):
     expected = []
     for system, scores in [
         ("content+fast impact.model=", ["uas", "uuas"]),
         ("eisner vectors=bert vectors.model=", SENTIMENT),
     ]:
         published = f"{system}google-bert/bert-base-uncased"
-        records = reported(RESULTS / "adapted", RESULTS / "bert", "--baseline", published)
+        records = reported(results / "adapted", results / "bert", "--baseline", published)
         adapted = {r["score"]: r for r in records if r["system"] == f"{system}outputs/adapted"}
         for score in scores:
             gap, low, high = (points(adapted[score][c], "+") for c in ("difference", "low", "high"))
             expected.append([points(adapted[score]["mean"]), f"{gap} ({low}, {high})"])
-    assert [cells for _, *cells in page_rows("Measured")] == expected
+    assert [cells for _, *cells in page_rows("results/sentiment.md", "Measured")] == expected
 
 
 @pytest.mark.parametrize(("corpus", "column"), [("laptop", 0), ("restaurant", 2)])
-def test_the_gaps_to_the_paper(reported, corpus, column):
+def test_the_gaps_to_the_paper(reported, results, corpus, column):
     ours = {
         (record["system"], record["score"]): float(record["mean"])
-        for record in reported(RESULTS / "table5")
+        for record in reported(results / "table5")
         if record["table"].startswith(f"data={corpus} ")
     }
-    rows = page_rows("System | Laptop, paper")
+    rows = page_rows("results/replication.md", "System | Laptop, paper")
     assert len(rows) == 4
     for system, *cells in rows:
         published, shown = (cell.split(" / ") for cell in cells[column : column + 2])
@@ -71,3 +113,20 @@ def test_the_gaps_to_the_paper(reported, corpus, column):
             points(ours[system, score] - float(figure) / 100, "+")
             for score, figure in zip(SENTIMENT, published, strict=True)
         ]
+
+
+def test_packing_adds_new_results_and_gives_the_same_archive_each_time(tmp_path, write):
+    script = runpy.run_path(str(ROOT / "scripts/pack_results.py"))
+    for name in ("first/b/result.json", "second/a/result.json", "second/.replaced/result.json"):
+        write(name, name)
+    write("second/a/model.json", "not a result")
+    for archive, folders in [("one.zip", ["first", "second"]), ("two.zip", ["second", "first"])]:
+        for folder in folders:
+            script["pack"](tmp_path / archive, tmp_path / folder)
+    assert (tmp_path / "one.zip").read_bytes() == (tmp_path / "two.zip").read_bytes()
+
+    write("runs/a/result.json", "newer")
+    runs = tmp_path / "runs"
+    script["unpack"](tmp_path / "one.zip", runs)
+    unpacked = {path.parent.name: path.read_text() for path in runs.rglob("*.json")}
+    assert unpacked == {"a": "newer", "b": "first/b/result.json"}

@@ -7,7 +7,7 @@ import pytest
 
 import absc
 from absc.reports.sheets import _gap, _mean
-from tests import ROOT
+from tests import ROOT, pages
 
 SEALED = {"data_hashes__dev": "validation", "data_hashes__test": "validation"}
 # The tables of docs/study.md. A column is its heading, a score, and the source it is set against.
@@ -113,7 +113,9 @@ def test_nothing_is_chosen_from_an_unfinished_stage(add, add_sources, choose):
 
 @cache
 def committed_rows(folder, baseline):
-    report = absc.report(ROOT / "results/study" / folder, baseline=baseline, slices=True)
+    report = absc.report(
+        pages.archived_results() / "study" / folder, baseline=baseline, slices=True
+    )
     (table,) = report.tables
     assert not report.problems
     return {row.label: row for row in table.rows}
@@ -137,6 +139,6 @@ def page_table(folder, columns):
 
 
 def test_the_study_page_shows_the_committed_results():
-    page = (ROOT / "docs/study.md").read_text(encoding="utf-8")
+    page = (ROOT / "results/study.md").read_text(encoding="utf-8")
     tables = [page_table(folder, columns) for folder, columns in PAGE]
     assert [table for table in tables if table not in page] == []

@@ -73,7 +73,7 @@ def test_a_run_goes_up_with_the_hubs_tool_and_loads_by_name(hub, train, cli, ber
     hub.push("me/tiny", Path(bert))
     job = ["model=span", "model.encoder=me/tiny", "trainer.max_epochs=1", "logger=wandb"]
     result = train(*job, drop=("model", "fit"))
-    command = re.search(r"^hf (upload .*)", pages.section("sharing.md"), re.MULTILINE)[1]
+    command = re.search(r"^hf (upload .*)", pages.section("training.md"), re.MULTILINE)[1]
     arguments = shlex.split(command.replace("OWNER/NAME", "me/shared"))
     tool = Path(sys.executable).with_name("hf")
     subprocess.run([tool, *arguments], check=True, capture_output=True)

@@ -1,0 +1,52 @@
+"""Regenerate the reports in results/*.md from results/results.zip.
+
+A page gives an `absc report` command in a code block. What that command prints stands below it,
+between `<!-- report -->` and `<!-- end of report -->`. The rest of the page is left as written.
+"""
+
+import argparse
+import re
+import shlex
+import tempfile
+import zipfile
+from pathlib import Path
+
+import absc
+
+RESULTS = Path(__file__).resolve().parent.parent / "results"
+_REPORT = re.compile(
+    r"(?P<opening>```bash\nabsc report (?P<arguments>[^\n]+)\n```\n\n<!-- report -->\n)"
+    r".*?(?=<!-- end of report -->)",
+    re.DOTALL,
+)
+
+
+def refreshed(page: str, unpacked: Path) -> str:
+    """The page with each of its reports made again from the archive's content in `unpacked`."""
+    return _REPORT.sub(
+        lambda block: f"{block['opening']}\n{_report(block['arguments'], unpacked)}\n\n", page
+    )
+
+
+def _report(arguments: str, unpacked: Path) -> str:
+    parser = argparse.ArgumentParser("absc report")
+    parser.add_argument("folders", nargs="+", type=Path)
+    parser.add_argument("--baseline")
+    parser.add_argument("--validation", action="store_true")
+    parser.add_argument("--slices", action="store_true")
+    parser.add_argument("--format", required=True)
+    options = parser.parse_args(shlex.split(arguments))
+    folders = [unpacked / path.relative_to("results/results.zip") for path in options.folders]
+    report = absc.report(
+        *folders, baseline=options.baseline, validation=options.validation, slices=options.slices
+    )
+    return report.render(options.format).strip()
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        with zipfile.ZipFile(RESULTS / "results.zip") as archive:
+            archive.extractall(folder)
+        for path in sorted(RESULTS.glob("*.md")):
+            page = refreshed(path.read_text(encoding="utf-8"), Path(folder))
+            path.write_text(page, encoding="utf-8")
