@@ -1,6 +1,7 @@
 import gc
 import json
 import os
+import shutil
 import signal
 from pathlib import Path
 from types import SimpleNamespace
@@ -163,6 +164,21 @@ def train(cli, small):
         return json.loads(Path(folder, "result.json").read_text())
 
     return run
+
+
+@pytest.fixture(scope="session")
+def _trained_once(small, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("trained")
+    with pytest.MonkeyPatch.context() as patch:
+        patch.chdir(folder)
+        main(["train", *small, "output_dir=run"])
+    return folder / "run"
+
+
+@pytest.fixture
+def trained(cli, _trained_once):
+    """The name of a folder that holds what `train()` would leave. It is the test's own copy."""
+    return shutil.copytree(_trained_once, "run")
 
 
 @pytest.fixture

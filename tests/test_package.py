@@ -29,9 +29,8 @@ def test_light_commands_import_no_torch(arguments):
 
 @pytest.mark.parametrize("command", ["train", "probe", "induce", "distill"])
 def test_the_quick_help_is_what_hydra_prints(cli, command):
-    with_override = [sys.executable, "-m", "absc", command, "--help", "seed=0"]
-    hydras = subprocess.run(with_override, capture_output=True, text=True, check=True)
-    assert cli(command, "--help").out == hydras.stdout
+    hydras = cli(command, "--help", "seed=0").out  # With an override, Hydra itself answers.
+    assert cli(command, "--help").out == hydras != ""
 
 
 def test_inspect_prints_examples_and_keeps_counts_apart(cli, write):
@@ -51,9 +50,12 @@ def test_output_is_utf8_in_any_locale(write):
 
 
 @pytest.mark.real
-def test_an_installed_wheel_goes_from_a_csv_to_predictions(tmp_path, wheel):
+def test_an_installed_wheel_goes_from_a_csv_to_predictions(tmp_path, wheel, bert):
+    """Follows docs/own-data.md, with a tiny encoder in place of BERT."""
     page = pages.section("own-data.md").partition("\n## Formats")[0]
+    tiny = f"impact.model={bert} vectors.model={bert}"
     for commands in pages.blocks(page, "bash"):
+        commands = commands.replace("absc train", f"absc train {tiny}")
         wheel.run(tmp_path, "bash", "-e", "-c", commands)
     assert len((tmp_path / "predictions.csv").read_text().splitlines()) == 4
     (code,) = pages.blocks(page, "python")

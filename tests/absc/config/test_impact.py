@@ -31,8 +31,11 @@ def test_the_settings_need_no_torch():
     subprocess.run([sys.executable, "-c", program], check=True)
 
 
-def test_only_a_lower_precision_makes_another_job(train):
-    job = ["trees=eisner", "impact=fast", "trainer.max_epochs=1"]
+def test_only_a_lower_precision_makes_another_job(train, write):
+    rows = (f"Tea {n} was hot,Tea,{'positive' if n % 2 else 'neutral'}\n" for n in range(10))
+    data = write("a.csv", "text,aspect,label\n" + "".join(rows))
+    job = ["data=custom", f"data.train={data}", "trees=eisner", "impact=fast"]
+    job += ["trainer.max_epochs=1"]
     full = train(*job, "~impact.precision")
     assert train(*job, "impact.precision=float32") == full
     lower = train(*job, "impact.precision=int8")

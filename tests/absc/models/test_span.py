@@ -130,10 +130,9 @@ def test_trees_are_an_option(train, bert):
     assert len(prediction.tree) == len(prediction.weights) == 3
 
 
-def test_another_run_says_which_model_can_find_aspects(train):
-    train("trees=position", "trainer.max_epochs=1")
+def test_another_run_says_which_model_can_find_aspects(trained):
     with pytest.raises(absc.InputError, match="model=span can"):
-        absc.load("run").extract("Good fish")
+        absc.load(trained).extract("Good fish")
 
 
 @pytest.mark.parametrize(

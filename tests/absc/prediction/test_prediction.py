@@ -22,12 +22,6 @@ def printed(output):
     return [json.loads(line) for line in output.out.splitlines()]
 
 
-@pytest.fixture
-def run(train):
-    train()
-    return "run"
-
-
 @pytest.mark.parametrize(
     "overrides", [[], ["trees=random", "seed=3"], ["vectors=bert"], ["model=lstm"]]
 )
@@ -63,8 +57,8 @@ def test_unseen_words_get_their_vectors_from_the_runs_own_copy(train, write):
     assert seen == unseen != absent
 
 
-def test_text_prediction_and_repeated_aspects(cli, run):
-    text = ["predict", run, "--text", "Good fish, bad fish", "--aspect", "fish"]
+def test_text_prediction_and_repeated_aspects(cli, trained):
+    text = ["predict", trained, "--text", "Good fish, bad fish", "--aspect", "fish"]
     assert "occurs 2 times" in cli(*text, code=1).err
     (by_ordinal,), (by_start,) = (
         printed(cli(*text, *o)) for o in (["--ordinal", 1], ["--start", 15])
@@ -74,7 +68,7 @@ def test_text_prediction_and_repeated_aspects(cli, run):
     assert sum(by_start["probabilities"].values()) == pytest.approx(1)
 
 
-def test_odd_text_works_and_stays_text(cli, run, write):
+def test_odd_text_works_and_stays_text(cli, trained, write):
     texts = [
         "=SUM(A1) fish",
         "[MASK] fish $T$",
@@ -83,53 +77,54 @@ def test_odd_text_works_and_stays_text(cli, run, write):
         "${oc.env:HOME} \x1b[31m\x9b fish",
     ]
     file = write("odd.csv", "text,aspect\n" + "".join(f"{text},fish\n" for text in texts))
-    output = cli("predict", run, file)
+    output = cli("predict", trained, file)
     assert [row["aspect"] for row in printed(output)] == ["fish"] * 5
     assert "HOME" in output.out
     assert not {"\x1b", "\x9b"} & set(output.out + output.err)
-    cli("predict", run, file, "--out", "labels.csv")
+    cli("predict", trained, file, "--out", "labels.csv")
     rows = list(csv.DictReader(Path("labels.csv").read_text("utf-8-sig").splitlines()))
     assert rows[0]["text"] == "'=SUM(A1) fish"
-    cli("predict", run, "--text", r"$T$ \frac{ fish", "--aspect", "fish", "--draw", "tree.svg")
+    cli("predict", trained, "--text", r"$T$ \frac{ fish", "--aspect", "fish", "--draw", "tree.svg")
     assert ">$T$<" in Path("tree.svg").read_text()
 
 
-def test_long_text_is_cut_to_the_window(run):
-    prediction = absc.load(run).predict("zzz qqq. " * 5000 + "Good fish. " + "zzz. " * 5000, "fish")
+def test_long_text_is_cut_to_the_window(trained):
+    text = "zzz qqq. " * 5000 + "Good fish. " + "zzz. " * 5000
+    prediction = absc.load(trained).predict(text, "fish")
     assert prediction.words[slice(*prediction.span)] == ("fish",)
     assert 20 < len(prediction.words) < tiny.WINDOW
     assert prediction.words[-1] == "."
 
 
-def test_files_stream_but_the_command_checks_them_first(cli, run, write):
+def test_files_stream_but_the_command_checks_them_first(cli, trained, write):
     file = write("big.csv", "text,aspect\n" + "good fish,fish\n" * (_CHUNK + 1) + "good,fish\n")
-    assert next(absc.load(run).predict_file(file)).line == 2
-    assert cli("predict", run, file, code=1).out == ""
-    rows = printed(cli("predict", run, file, "--skip-invalid"))
+    assert next(absc.load(trained).predict_file(file)).line == 2
+    assert cli("predict", trained, file, code=1).out == ""
+    rows = printed(cli("predict", trained, file, "--skip-invalid"))
     assert [row["skipped"] for row in rows] == [None] * (_CHUNK + 1) + ["aspect not found"]
 
 
-def test_loading_runs_no_stored_code(run):
+def test_loading_runs_no_stored_code(trained):
     class Payload:
         def __reduce__(self):
             return Path.touch, (Path("ran"),)
 
     torch.save(Payload(), "run/weights.pt")
     with pytest.raises(absc.InputError, match="more than weights"):
-        absc.load(run)
+        absc.load(trained)
     saved = json.loads(Path("run/model.json").read_text())
     saved["recipe"]["trees"] = {"_target_": "os.mkdir", "path": "ran"}
     Path("run/model.json").write_text(json.dumps(saved))
     with pytest.raises(absc.InputError, match="trust"):
-        absc.load(run)
+        absc.load(trained)
     assert not Path("ran").exists()
 
 
-def test_runs_that_cannot_be_loaded(cli, run):
+def test_runs_that_cannot_be_loaded(cli, trained):
     tiny.save("bert", next(Path("run/inputs/0").iterdir()), seed=5)
-    assert "not those that run was trained on" in cli("predict", run, TEST_FILE, code=1).err
+    assert "not those that run was trained on" in cli("predict", trained, TEST_FILE, code=1).err
     Path("run/model.json").write_text('{"format": 2}')
-    assert "from a later absc" in cli("predict", run, TEST_FILE, code=1).err
+    assert "from a later absc" in cli("predict", trained, TEST_FILE, code=1).err
     assert "Did you mean run?" in cli("predict", ".", TEST_FILE, code=1).err
 
 

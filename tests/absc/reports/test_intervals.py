@@ -9,14 +9,17 @@ from absc.reports.intervals import estimate
 from absc.reports.resampling import resample
 
 
-def difference(score, gold, sentence, ours, baseline, classes):
+def differences(scores, gold, sentence, ours, baseline, classes):
+    """The estimated difference in each of `scores`, from one resampling of each run."""
     test = {"labels": range(classes), "gold": gold, "sentence": sentence}
-    return estimate(
-        *(
-            [resample({**test, "predicted": own}, False)[score] for own in side]
-            for side in (ours, baseline)
-        )
-    )
+    sides = [
+        [resample({**test, "predicted": own}, False) for own in side] for side in (ours, baseline)
+    ]
+    return [estimate(*([run[score] for run in side] for side in sides)) for score in scores]
+
+
+def difference(score, *study):
+    return differences([score], *study)[0]
 
 
 def simulate(generator, seeds, sentences, seed_spread, sentence_spread, true_gap=0.03):
@@ -33,13 +36,13 @@ def simulate(generator, seeds, sentences, seed_spread, sentence_spread, true_gap
     return gold, numbers, predict(0.6 + gap), predict(0.6)
 
 
-@pytest.mark.parametrize("score", ["accuracy", "macro_f1"])
 @pytest.mark.parametrize("spreads", [(0, 0), (0.06, 0), (0, 0.3), (0.03, 0.2)])
-def test_the_interval_covers_the_true_difference(score, spreads):
+def test_the_interval_covers_the_true_difference(spreads):
     # With balanced classes and even errors, both scores have a true difference of 0.03.
-    generator = np.random.default_rng(0)
-    found = [difference(score, *simulate(generator, 5, 80, *spreads), 3) for _ in range(250)]
-    assert 0.91 <= fmean(abs(gap.mean - 0.03) <= gap.margin for gap in found) <= 0.995
+    generator, scores = np.random.default_rng(0), ["accuracy", "macro_f1"]
+    studies = [differences(scores, *simulate(generator, 5, 80, *spreads), 3) for _ in range(250)]
+    for score, found in zip(scores, zip(*studies, strict=True), strict=True):
+        assert 0.91 <= fmean(abs(gap.mean - 0.03) <= gap.margin for gap in found) <= 0.995, score
 
 
 def test_with_only_seed_noise_it_is_the_paired_t_interval():

@@ -103,9 +103,8 @@ def test_a_run_holds_no_corpus_text_and_then_takes_trees(train, cli, bert, revie
     assert absc.evaluate("run", "reviews.csv", trees="parsed.txt").details["examples"] == 20
 
 
-def test_a_run_records_its_languages(train):
-    train("trees=position", "trainer.max_epochs=1")
-    assert json.loads(Path("run/model.json").read_text())["languages"] == ["en"]
+def test_a_run_records_its_languages(trained):
+    assert json.loads(Path(trained, "model.json").read_text())["languages"] == ["en"]
 
 
 def test_saved_trees_replace_only_earlier_output(cli, bert, reviews, write):
