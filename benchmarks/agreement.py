@@ -42,13 +42,16 @@ def arcs(trees: Sequence[Tree], shortest: int) -> set[tuple[int, ...]]:
     }
 
 
-def kept(found: Sequence[Tree], exact: Sequence[Tree], shortest: int) -> float:
-    return len(arcs(found, shortest) & arcs(exact, shortest)) / len(arcs(exact, shortest))
+def kept(candidates: Sequence[Tree], exact: Sequence[Tree], shortest: int) -> float:
+    """The share of exact's arcs of at least that length that `candidates` also have."""
+    return len(arcs(candidates, shortest) & arcs(exact, shortest)) / len(arcs(exact, shortest))
 
 
-def correlation(found: list[np.ndarray], exact: list[np.ndarray]) -> float:
-    """Over all entries off the diagonals."""
-    entries = [np.concatenate([m[~np.eye(len(m), dtype=bool)] for m in x]) for x in (found, exact)]
+def correlation(candidates: list[np.ndarray], exact: list[np.ndarray]) -> float:
+    """Pearson's correlation between two lists of matrices, over all entries off the diagonals."""
+    entries = [
+        np.concatenate([m[~np.eye(len(m), dtype=bool)] for m in x]) for x in (candidates, exact)
+    ]
     return float(np.corrcoef(np.stack(entries))[0, 1])
 
 
@@ -61,8 +64,8 @@ def main() -> None:
     gold, texts, reference = treebank.items, treebank.texts, build("exact/float32", options.device)
     exact = {name: source(reference, gold) for name, source in SOURCES.items()}
 
-    def row(name: str, found: list[list[Tree]], last: str = "") -> None:
-        pairs = zip(found, exact.values(), strict=True)
+    def row(name: str, candidates: list[list[Tree]], last: str = "") -> None:
+        pairs = zip(candidates, exact.values(), strict=True)
         cells = "".join(f"{kept(*pair, 2):16.1%} /{kept(*pair, 1):7.1%}" for pair in pairs)
         print(f"{name:22}{cells}{last}", flush=True)
 
@@ -74,8 +77,8 @@ def main() -> None:
     row("content_control", [ContentControl().parse(texts)] * len(SOURCES))
     for choice in options.only:
         impact = build(choice, options.device)
-        alike = correlation(impact.matrices(texts), reference.matrices(texts))
-        row(choice, [source(impact, gold) for source in SOURCES.values()], f"{alike:13.4f}")
+        pearson = correlation(impact.matrices(texts), reference.matrices(texts))
+        row(choice, [source(impact, gold) for source in SOURCES.values()], f"{pearson:13.4f}")
 
 
 if __name__ == "__main__":

@@ -22,23 +22,26 @@ CHOICES = {
 
 
 def add_choices(parser: ArgumentParser, default: list[str]) -> None:
+    """Add the options `--only`, which picks among `CHOICES`, and `--device`."""
     parser.add_argument("--only", nargs="+", choices=CHOICES, default=default, metavar="CHOICE",
                         help=", ".join(CHOICES))  # fmt: skip
     parser.add_argument("--device", default="auto")
 
 
 def build(choice: str, device: str) -> CachedImpact:
+    """Build the cached impact for one of the `CHOICES`."""
     return build_impact({**CHOICES[choice], "device": device})
 
 
 def timed(work: Callable[[], T], device: torch.device) -> tuple[T, float]:
-    """Its result and seconds. On one thread these are the processor's, which load hardly moves."""
+    """Run `work`, and return its result and seconds: CPU time on one thread, or else wall time."""
     clock = time.process_time if _is_one_thread(device) else time.perf_counter
     start = clock()
     return work(), clock() - start
 
 
 def machine(device: torch.device) -> str:
+    """Describe the device, and the clock that `timed` uses on it."""
     if device.type == "cuda":
         return torch.cuda.get_device_name(device)
     cpu = torch.cpu.get_capabilities()

@@ -16,19 +16,18 @@ from benchmarks.agreement import correlation
 from benchmarks.impact_choices import CHOICES, add_choices, build, machine, timed
 from benchmarks.textbook import textbook_impact
 from trees.impact.masking import PerturbedMasking
-from trees.impact.store import text_key
 
 TEXTBOOK = "The textbook loop"
-PRODUCTS = ("aten::addmm", "mkldnn::_linear_pointwise", "onednn::qlinear_pointwise")
+LINEAR_OPERATORS = ("aten::addmm", "mkldnn::_linear_pointwise", "onednn::qlinear_pointwise")
 
 
-def share_of_products(masking: PerturbedMasking, words: Sequence[str]) -> float:
-    """How much of a CPU's time goes to the products with the weights."""
+def share_of_linear_layers(masking: PerturbedMasking, words: Sequence[str]) -> float:
+    """The share of a CPU's time that goes to the linear layers."""
     with profile(activities=[ProfilerActivity.CPU]) as profiler:
         masking.impact(words)
     events = profiler.key_averages()
-    products = sum(event.self_cpu_time_total for event in events if event.key in PRODUCTS)
-    return float(products / sum(event.self_cpu_time_total for event in events))
+    linear = sum(event.self_cpu_time_total for event in events if event.key in LINEAR_OPERATORS)
+    return float(linear / sum(event.self_cpu_time_total for event in events))
 
 
 def main() -> None:
@@ -42,23 +41,23 @@ def main() -> None:
     for choice, impact in impacts.items():
         impact.masking.impact(texts[0][:6])
         if options.profile:
-            share = share_of_products(impact.masking, sorted(texts, key=len)[len(texts) // 2])
-            print(f"{choice:22}{share:5.0%} in products", flush=True)
+            share = share_of_linear_layers(impact.masking, sorted(texts, key=len)[len(texts) // 2])
+            print(f"{choice:22}{share:5.0%} in linear layers", flush=True)
     if options.profile:
         return
 
     exact = PerturbedMasking(device=options.device)
-    stock = exact.checkpoint.load_encoder().to(exact.device)
+    encoder = exact.checkpoint.load_encoder().to(exact.device)
     seconds = dict.fromkeys([TEXTBOOK, *impacts], 0.0)
     matrices: dict[str, list[np.ndarray]] = {name: [] for name in seconds}
     for number, words in enumerate(texts, start=1):
-        pieces, mask_id = exact.checkpoint.align(words), exact.checkpoint.tokenizer.mask_token_id
-        matrix, spent = timed(partial(textbook_impact, stock, pieces, mask_id), exact.device)
+        subwords, mask_id = exact.checkpoint.align(words), exact.checkpoint.tokenizer.mask_token_id
+        matrix, spent = timed(partial(textbook_impact, encoder, subwords, mask_id), exact.device)
         matrices[TEXTBOOK].append(matrix)
         seconds[TEXTBOOK] += spent
         for choice, impact in impacts.items():
             matrix, spent = timed(partial(impact.masking.impact, words), exact.device)
-            impact.store(impact.reading).put(text_key(pieces), matrix)
+            impact.store(impact.reading).put(subwords.key, matrix)
             matrices[choice].append(matrix)
             seconds[choice] += spent
         so_far = ", ".join(f"{name} {spent:.1f} s" for name, spent in seconds.items())
@@ -67,10 +66,12 @@ def main() -> None:
     print(f"{len(texts)} sentences, {sum(map(len, texts))} words, on {machine(exact.device)}")
     print(f"{'':22}{'Seconds':>9}{'Speed':>8}{'Correlation':>13}{'Largest gap':>13}")
     for name, spent in seconds.items():
-        found, expected = matrices[name], matrices[TEXTBOOK]
-        gap = max(abs(ours - theirs).max() for ours, theirs in zip(found, expected, strict=True))
-        speed, alike = seconds[TEXTBOOK] / spent, correlation(found, expected)
-        print(f"{name:22}{spent:9.1f}{speed:7.1f}x{alike:13.4f}{gap:13.1e}")
+        measured, expected = matrices[name], matrices[TEXTBOOK]
+        difference = max(
+            abs(ours - theirs).max() for ours, theirs in zip(measured, expected, strict=True)
+        )
+        speed, pearson = seconds[TEXTBOOK] / spent, correlation(measured, expected)
+        print(f"{name:22}{spent:9.1f}{speed:7.1f}x{pearson:13.4f}{difference:13.1e}")
 
 
 if __name__ == "__main__":

@@ -27,9 +27,9 @@ WIDTH, WIDE, ROUNDS = 768, 3072, 20
 
 
 def by_pytorch(block: nn.Sequential, states: Tensor) -> dict[str, Work]:
-    widen, narrow = ((layer.weight, layer.bias) for layer in block if isinstance(layer, nn.Linear))
-    first, second = kernels.packed(*widen), kernels.packed(*narrow)
-    ours = int8.feed_forward(widen, "gelu", narrow, states, block[:2](states))
+    up, down = ((layer.weight, layer.bias) for layer in block if isinstance(layer, nn.Linear))
+    first, second = kernels.packed(*up), kernels.packed(*down)
+    ours = int8.feed_forward(up, "gelu", down, states, block[:2](states))
     quantised = copy.deepcopy(block)
     recipe = torchao.quantization.Int8DynamicActivationInt8WeightConfig()
     torchao.quantization.quantize_(quantised, recipe)

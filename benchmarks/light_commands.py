@@ -1,4 +1,4 @@
-"""Start-up time of the light commands."""
+"""Start-up time of the commands that import no PyTorch."""
 
 import os
 import subprocess
@@ -17,7 +17,7 @@ class Cost(NamedTuple):
 
 
 def run(*arguments: object, status: int = 0) -> Cost:
-    """Of one whole `absc` process, which must end with `status`."""
+    """Measure one whole `absc` process, which must end with `status`."""
     command = [sys.executable, "-m", "absc", *map(str, arguments)]
     start = time.perf_counter()
     process = subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)

@@ -30,23 +30,21 @@ def main() -> None:
     task = Distill.read(from_mapping("distill", SHIPPED).config)
     checkpoint, impact = task.encoder.checkpoint, task.impact.build()
     states = WordStates(checkpoint, task.layers, pick_device(task.device))
-    lessons = TrainingConfig(**task.student.model_dump(), seed=task.seed)
+    config = TrainingConfig(**task.student.model_dump(), seed=task.seed)
 
-    def student(text: Sentences, rounds: int = lessons.rounds) -> Student:
+    def student(text: Sentences, rounds: int = config.rounds) -> Student:
         read = states.of_corpus(list(map(checkpoint.align, text)), paths.cache_dir())
-        return Student(read, replace(lessons, rounds=rounds), states.device)
+        return Student(read, replace(config, rounds=rounds), states.device)
 
     ewt = load_treebank(format="conllu", public="ewt/en_ewt-ud-dev.conllu")
     web = list(dict.fromkeys(ewt.texts[::5]))
     gold = [tree for tree in ewt.items if tree.words not in web]
-    examined = student([tree.words for tree in gold])
+    evaluation = student([tree.words for tree in gold])
 
-    def row(
-        name: str, text: Sentences, teacher: TreeProvider, rounds: int = lessons.rounds
-    ) -> None:
+    def row(name: str, text: Sentences, teacher: TreeProvider, rounds: int = config.rounds) -> None:
         with tempfile.TemporaryDirectory() as progress:
             scorer = student(text, rounds).learn(teacher.parse(text), Path(progress))
-        heads: list[Heads] = [tree.heads for tree in examined.parse(scorer)]
+        heads: list[Heads] = [tree.heads for tree in evaluation.parse(scorer)]
         print(f"{name:32}{describe(ratios(agreement(gold, heads, True)))}", flush=True)
 
     print(f"Scored on {len(gold)} sentences.")

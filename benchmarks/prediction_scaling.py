@@ -29,7 +29,7 @@ def review(sentences: int, first: int = 0, stop: str = ". ") -> dict[str, object
 
 
 def measure(run: str, records: list[dict[str, object]], is_raw: bool) -> tuple[float, int]:
-    """The CPU seconds, and the bytes of the CSV."""
+    """Run `absc predict` on the records, and return its CPU seconds and the bytes of its CSV."""
     with tempfile.TemporaryDirectory() as folder:
         file, out = Path(folder, "reviews.jsonl"), Path(folder, "out.csv")
         kept = [{"text": record["text"]} for record in records] if is_raw else records

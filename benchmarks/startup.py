@@ -13,7 +13,7 @@ import tempfile
 from pathlib import Path
 from statistics import median
 
-from benchmarks.release import CHECKOUT, RELEASE, run_program, unpacked_release
+from benchmarks.release import CHECKOUT, RELEASE, run_program, train_one_step, unpacked_release
 
 _PREDICT = """
 import os, sys, tempfile, time
@@ -24,34 +24,7 @@ with tempfile.TemporaryDirectory() as cache:
     absc.load(sys.argv[1]).predict("The soup was cold.", "soup")
     print(time.perf_counter() - wall, time.process_time() - cpu)
 """
-_TRAIN = "import sys; from absc.cli.main import main; main(['train', *sys.argv[1:]])"
 _MODELS = {"span": ["model=span"], "pwcn": ["model=pwcn", "trees=eisner"]}
-_ASPECTS = {"train": ("soup", "bread"), "dev": ("wine",), "test": ("fish",)}
-_OPINIONS = {"positive": "great", "neutral": "average", "negative": "awful"}
-
-
-def train_runs(release: Path, folder: Path) -> list[Path]:
-    """Train each model with the release's code, on a few short rows.
-
-    Args:
-        release: The release's source.
-        folder: Where the runs go. Those that are there already are kept.
-
-    Returns:
-        The run folders.
-    """
-    settings = ["data=custom", "trainer.max_epochs=1", "trainer.accelerator=cpu", "logger=csv"]
-    for split, aspects in _ASPECTS.items():
-        rows = [
-            f"The {aspect} was {opinion}.,{aspect},{label}\n"
-            for aspect in aspects
-            for label, opinion in _OPINIONS.items()
-        ]
-        (folder / f"{split}.csv").write_text("text,aspect,label\n" + "".join(rows))
-        settings.append(f"data.{split}={folder / split}.csv")
-    for name, model in _MODELS.items():
-        run_program(release, _TRAIN, *model, *settings, f"output_dir={folder / name}")
-    return [folder / name for name in _MODELS]
 
 
 def compare(release: Path, run: Path, repeats: int) -> None:
@@ -75,7 +48,9 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch, unpacked_release() as release:
         folder = (options.keep or Path(scratch)).resolve()
         folder.mkdir(parents=True, exist_ok=True)
-        runs = options.runs or train_runs(release, folder)
+        runs = options.runs or [
+            train_one_step(release, folder / name, *model) for name, model in _MODELS.items()
+        ]
         print(f"{'run':12}{'clock':6}{RELEASE + ', s':>12}{'now, s':>9}{'ratio':>8}")
         for run in runs:
             compare(release, run.resolve(), options.repeats)

@@ -1,4 +1,4 @@
-"""The baseline: Perturbed Masking as first published, on the stock model."""
+"""The baseline: Perturbed Masking as first published, on transformers' own model."""
 
 from itertools import pairwise
 from typing import Any
@@ -10,16 +10,25 @@ from trees.encoder.alignment import Subwords
 
 
 @torch.inference_mode()
-def textbook_impact(encoder: Any, pieces: Subwords, mask_id: int) -> np.ndarray:
-    """[words, words], from T batches of T sequences for a sentence of T pieces."""
-    ids = torch.tensor(pieces.ids, device=encoder.device)
-    owners = torch.tensor(pieces.owners, device=encoder.device)
-    same_word = (owners[:, None] == owners) & (owners >= 0)
+def textbook_impact(encoder: Any, subwords: Subwords, mask_id: int) -> np.ndarray:
+    """Compute impact from T batches of T sequences, for a sentence of T subwords.
+
+    Args:
+        encoder: A bare encoder of transformers.
+        subwords: The tokenised sentence.
+        mask_id: The id of the mask token.
+
+    Returns:
+        The impact matrix, [words, words].
+    """
+    ids = torch.tensor(subwords.ids, device=encoder.device)
+    word_ids = torch.tensor(subwords.word_ids, device=encoder.device)
+    same_word = (word_ids[:, None] == word_ids) & (word_ids >= 0)
     rows = []
-    for piece in range(len(ids)):
-        batch = torch.where(same_word[piece] | same_word, mask_id, ids)
-        states = encoder(input_ids=batch).last_hidden_state[:, piece]
-        rows.append((states - states[piece]).norm(dim=1))
-    by_piece = torch.stack(rows).cpu().numpy()
-    words = [slice(start, end) for start, end in pairwise(pieces.bounds)]
-    return np.array([[by_piece[row, column].mean() for column in words] for row in words])
+    for subword in range(len(ids)):
+        batch = torch.where(same_word[subword] | same_word, mask_id, ids)
+        states = encoder(input_ids=batch).last_hidden_state[:, subword]
+        rows.append((states - states[subword]).norm(dim=1))
+    by_subword = torch.stack(rows).cpu().numpy()
+    words = [slice(start, end) for start, end in pairwise(subwords.bounds)]
+    return np.array([[by_subword[row, column].mean() for column in words] for row in words])

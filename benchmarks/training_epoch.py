@@ -69,7 +69,7 @@ def ours(train: Split, dev: Split) -> None:
 
 
 def random_inputs(examples: list[Example]) -> Split:
-    """Time depends only on the lengths."""
+    """Build random inputs of the examples' lengths, on which alone the time depends."""
     lengths = [len(example.words) for example in examples]
     items = [{"vectors": torch.randn(n, WIDTH), "weights": torch.rand(n)} for n in lengths]
     samples = [Sample(item, (number,)) for number, item in enumerate(items)]

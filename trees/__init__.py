@@ -1,9 +1,12 @@
-"""Words in, structure out. Names load on first use, so importing this costs no torch."""
+"""Syntactic trees for lists of words: induced from an encoder, parsed, or simple baselines.
+
+Each name is imported on first use, so importing this package does not import PyTorch.
+"""
 
 from importlib import import_module
 from typing import Any
 
-_HOMES = {
+_MODULES = {
     "InputError": "errors",
     "Tree": "tree",
     "TreeProvider": "tree",
@@ -25,10 +28,10 @@ _HOMES = {
     "ConlluTrees": "providers.conllu_file",
     "GivenTrees": "providers.conllu_file",
 }
-__all__ = list(_HOMES)
+__all__ = list(_MODULES)
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULES:
         raise AttributeError(f"module 'trees' has no attribute {name!r}")
-    return getattr(import_module(f"trees.{_HOMES[name]}"), name)
+    return getattr(import_module(f"trees.{_MODULES[name]}"), name)

@@ -1,4 +1,4 @@
-"""Raw text as a reader sees it, and the way back to the characters of the text as given."""
+"""Removal of HTML and invisible marks, with offsets back into the text as given."""
 
 import html
 import re
@@ -42,19 +42,37 @@ _GRAPHEME = regex.compile(r"\X")
 
 
 def clean(text: str) -> str:
-    """The text as it looks: no HTML or invisible marks, composed accents, and single spaces."""
+    """Normalise raw text to what a reader sees.
+
+    Args:
+        text: Raw text.
+
+    Returns:
+        The text with no HTML or invisible marks, with composed accents, and with single spaces.
+    """
     if not text.isascii() or "<" in text or "&" in text:
         text = unicodedata.normalize("NFC", render(text))
     return " ".join(text.split())
 
 
 def render(text: str) -> str:
-    """The text with its entities decoded, and without tags and invisible marks."""
-    return _MARKUP.sub(_shown, text) if _MAY_HOLD_MARKUP.search(text) else text
+    """Decode a text's HTML entities, and remove its tags and invisible marks.
+
+    Args:
+        text: Raw text.
+
+    Returns:
+        The text with its white space kept, and with `PARAGRAPH_BREAK` for each block tag.
+    """
+    return _MARKUP.sub(_render_markup, text) if _MAY_HOLD_MARKUP.search(text) else text
 
 
 class Rendered:
-    """`render(text)`, and the way back from its characters to those of the text as given."""
+    """The result of `render`, as `text`, with a map from its offsets to those of the raw text.
+
+    Args:
+        text: Raw text.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = render(text)
@@ -66,13 +84,17 @@ class Rendered:
 
 
 class Cleaned:
-    """`clean(text)`, and the way back from its characters to those of the text as given."""
+    """The result of `clean`, as `text`, with a map from its offsets to those of the raw text.
+
+    Args:
+        text: Raw text.
+    """
 
     def __init__(self, text: str) -> None:
         self.text = clean(text)
         self._rendered = Rendered(text)
-        shown = self._rendered.text
-        self._sources = None if shown.startswith(self.text) else _cleaned_sources(shown)
+        rendered = self._rendered.text
+        self._sources = None if rendered.startswith(self.text) else _cleaned_sources(rendered)
 
     def source(self, start: int, end: int) -> Span:
         """The offsets in the text as given of the characters from `start` to `end`."""
@@ -80,11 +102,11 @@ class Cleaned:
 
 
 def chunk_spans(text: str) -> list[Span]:
-    """The characters of each word of `text.split()`."""
+    """The character offsets of each item of `text.split()`."""
     return [chunk.span() for chunk in _CHUNK.finditer(text)]
 
 
-def _shown(markup: re.Match[str]) -> str:
+def _render_markup(markup: re.Match[str]) -> str:
     if entity := markup["entity"]:
         # `unescape` alone would also decode the start of an unknown name, as in `&notable;`.
         is_known = entity[1] == "#" or entity[1:] in html5
@@ -100,23 +122,23 @@ def _rendered_sources(text: str) -> Iterator[Span]:
     """For each character of `render(text)`, the characters of `text` that it came from."""
     done = 0
     for markup in _MARKUP.finditer(text):
-        if (shown := _shown(markup)) != markup[0]:
+        if (rendered := _render_markup(markup)) != markup[0]:
             yield from ((index, index + 1) for index in range(done, markup.start()))
-            yield from [markup.span()] * len(shown)
+            yield from [markup.span()] * len(rendered)
             done = markup.end()
     yield from ((index, index + 1) for index in range(done, len(text)))
 
 
-def _cleaned_sources(shown: str) -> list[Span]:
+def _cleaned_sources(rendered: str) -> list[Span]:
     """For each character of the clean text, the rendered characters that it came from."""
     sources: list[Span] = []
-    for start, end in chunk_spans(shown):
+    for start, end in chunk_spans(rendered):
         if sources:
             sources.append((sources[-1][1], start))  # The space between two chunks.
-        if unicodedata.is_normalized("NFC", shown[start:end]):
+        if unicodedata.is_normalized("NFC", rendered[start:end]):
             sources += [(index, index + 1) for index in range(start, end)]
             continue
-        for letter in _GRAPHEME.finditer(shown[start:end]):
+        for letter in _GRAPHEME.finditer(rendered[start:end]):
             whole = start + letter.start(), start + letter.end()
             sources += [whole] * len(unicodedata.normalize("NFC", letter[0]))
     return sources

@@ -17,7 +17,7 @@ from trees.words import words_with_spans
 # Exact impact takes cubic time, so a longer sentence is parsed in parts. Two parts and an aspect
 # fit the default `max_words`.
 MOST_PARSED_WORDS = 40
-_LONGEST_ITEM = 6  # Words in a line of a list that has neither bullets nor capitals.
+_MAX_ITEM_WORDS = 6  # Words in a line of a list that has neither bullets nor capitals.
 _WRAPPED_WIDTH = range(60, 81)  # Characters in a line that an editor or a mailer broke.
 
 _STOP = regex.compile(r"(?:[\p{Sentence_Terminal}…]\p{M}*)+")
@@ -38,7 +38,7 @@ _TITLES = _word_set("mr mrs ms dr prof st mt vs rev capt sgt lt")
 _ABBREVIATIONS = _word_set("jr sr etc approx ave blvd rd oz lb lbs ft inc ltd co corp dept incl")
 _BEFORE_NUMBER = _word_set("no nr vol fig apt jan feb aug sept oct nov dec")
 _EXTENSIONS = _word_set("com org edu gov io co uk html php pdf jpg png exe txt")
-_OPENERS = _word_set("""
+_SENTENCE_STARTERS = _word_set("""
     The This That These Those There It I We You He She They My Our Their But And So Then However If
     When What Very Not Never Nobody Everything
 """)
@@ -56,7 +56,14 @@ _CONTINUING = _word_set("""
 
 
 def sentence_spans(text: str) -> list[Span]:
-    """The offsets of each sentence in a raw text. Every word is in one of them."""
+    """Split raw text into sentences.
+
+    Args:
+        text: Raw text, which may hold line breaks and HTML.
+
+    Returns:
+        The character offsets of each sentence in the text as given. Every word is in one of them.
+    """
     located = words_with_spans(text)
     words, spans = [word for word, _ in located], [span for _, span in located]
     edges = sentence_edges(words, gaps_between(text, spans))
@@ -64,16 +71,27 @@ def sentence_spans(text: str) -> list[Span]:
 
 
 def gaps_between(text: str, spans: Sequence[Span]) -> list[str]:
-    """The white space that a reader sees before each word, given the words' offsets in `text`."""
+    """Find the white space that a reader sees before each word.
+
+    Args:
+        text: Raw text.
+        spans: The character offsets of its words.
+
+    Returns:
+        One string for each word, which is empty if the word touches the one before.
+    """
     return [render(text[end:start]) for (_, end), (start, _) in pairwise([(0, 0), *spans])]
 
 
 def sentence_edges(words: Sequence[str], gaps: Sequence[str] | None = None) -> list[int]:
-    """The position of each sentence's first word, and then the number of words.
+    """Find the sentence boundaries in a list of words.
 
     Args:
-        words: a text of any number of sentences.
-        gaps: the white space before each word, if the raw text is at hand.
+        words: A text of any number of sentences.
+        gaps: The white space before each word, if the raw text is at hand.
+
+    Returns:
+        The index of each sentence's first word, and then the number of words.
     """
     breaks = set(_layout_edges(words, gaps)) if gaps else set()
     edges, position = [0], 0
@@ -89,39 +107,56 @@ def sentence_edges(words: Sequence[str], gaps: Sequence[str] | None = None) -> l
         if _STOP.fullmatch(word):
             while after < len(words) and after not in breaks:
                 if words[after] in ('"', "'"):
-                    if not _closes(words, gaps, after, is_quoted):
+                    if not _is_closing_quote(words, gaps, after, is_quoted):
                         break
                     is_quoted ^= words[after] == '"'
                 elif not (_STOP.fullmatch(words[after]) or _CLOSER.fullmatch(words[after])):
                     break
                 after += 1
-            is_glued = bool(gaps and after < len(words) and not gaps[after])
-            if not (in_address and is_glued) and _ends(words, edges[-1], position, after, is_glued):
+            is_attached = bool(gaps and after < len(words) and not gaps[after])
+            if not (in_address and is_attached) and _ends_sentence(
+                words, edges[-1], position, after, is_attached
+            ):
                 edges.append(after)
         position = after
     return sorted({*edges, len(words)})
 
 
 def parsing_edges(words: Sequence[str], edges: Sequence[int] | None = None) -> list[int]:
-    """The sentence `edges`, and more inside run-on sentences, after a comma where there is one."""
+    """Find the boundaries of the parts that are parsed alone.
+
+    These are the sentences. One of over `MOST_PARSED_WORDS` words is split further, after a comma
+    where there is one.
+
+    Args:
+        words: A text of any number of sentences.
+        edges: Its `sentence_edges`, if they are known.
+
+    Returns:
+        The index of each part's first word, and then the number of words.
+    """
     bounded = [0]
     for end in (edges or sentence_edges(words))[1:]:
         while end - (start := bounded[-1]) > MOST_PARSED_WORDS:
-            places = range(start + MOST_PARSED_WORDS, start + MOST_PARSED_WORDS // 2, -1)
-            bounded.append(next((p for p in places if words[p - 1] in _PAUSES), places[0]))
+            candidates = range(start + MOST_PARSED_WORDS, start + MOST_PARSED_WORDS // 2, -1)
+            bounded.append(next((p for p in candidates if words[p - 1] in _PAUSES), candidates[0]))
         bounded.append(end)
     return bounded
 
 
-def _closes(words: Sequence[str], gaps: Sequence[str] | None, quote: int, is_quoted: bool) -> bool:
+def _is_closing_quote(
+    words: Sequence[str], gaps: Sequence[str] | None, quote: int, is_quoted: bool
+) -> bool:
     """A straight quote belongs to the word that it touches, or else closes an open quotation."""
     if gaps and quote + 1 < len(words) and not gaps[quote + 1] and words[quote + 1].isalnum():
         return False
     return bool(gaps and not gaps[quote]) or (is_quoted and words[quote] == '"')
 
 
-def _ends(words: Sequence[str], first: int, stop: int, after: int, is_glued: bool) -> bool:
-    """Does the punctuation from `stop` to `after` end the sentence that began at `first`?"""
+def _ends_sentence(
+    words: Sequence[str], first: int, stop: int, after: int, is_attached: bool
+) -> bool:
+    """Whether the punctuation from `stop` to `after` ends the sentence that began at `first`."""
     if after == len(words):
         return True
     following = words[after]
@@ -137,19 +172,19 @@ def _ends(words: Sequence[str], first: int, stop: int, after: int, is_glued: boo
     if following in _EXTENSIONS or (_is_letter(word) and is_next_dotted):
         return False
     if word.isdigit() and stop - 1 == first:  # The number of an item in a list.
-        return is_glued and following in _OPENERS
+        return is_attached and following in _SENTENCE_STARTERS
     if following[:1].isdigit() and lower in _BEFORE_NUMBER:
         return False
     is_dotted = _is_letter(word) and stop - first > 2 and words[stop - 2] == "."
     if is_dotted and lower == "m":  # `a.m.` and `p.m.`
         return following[:1].isupper()
     if lower in _TITLES or is_dotted or (_is_letter(word) and word.isupper() and word != "I"):
-        return following in _OPENERS
+        return following in _SENTENCE_STARTERS
     return lower not in _ABBREVIATIONS or following[:1].isupper()
 
 
 def _is_letter(word: str) -> bool:
-    """Is it one letter of a script that has capitals? A Chinese character is not."""
+    """Whether it is one letter of a script that has capitals. A Chinese character is not."""
     return len(word) == 1 and word.lower() != word.upper()
 
 
@@ -158,7 +193,9 @@ def _layout_edges(words: Sequence[str], gaps: Sequence[str]) -> Iterator[int]:
     starts = [p for p in range(1, len(words)) if gaps[p] not in ("", " ") and _line_breaks(gaps[p])]
     for (before, start), (_, end) in pairwise(pairwise([0, *starts, len(words)])):
         width = sum(map(len, [*words[before:start], *gaps[before + 1 : start]]))
-        if _line_breaks(gaps[start]) > 1 or _is_new(words[before:start], words[start:end], width):
+        if _line_breaks(gaps[start]) > 1 or _starts_sentence(
+            words[before:start], words[start:end], width
+        ):
             yield start
 
 
@@ -166,8 +203,8 @@ def _line_breaks(gap: str) -> int:
     return 2 if PARAGRAPH_BREAK in gap or "\f" in gap else len(_LINE_BREAK.findall(gap))
 
 
-def _is_new(above: Sequence[str], line: Sequence[str], width: int) -> bool:
-    """Does `line` begin a sentence, whatever stop the line `above`, of that `width`, ends in?"""
+def _starts_sentence(above: Sequence[str], line: Sequence[str], width: int) -> bool:
+    """Whether the layout shows that `line` begins a sentence. `width` is that of the line above."""
     if _is_item(line):
         return True
     first, last = line[0], above[-1].replace("’", "'")
@@ -177,12 +214,12 @@ def _is_new(above: Sequence[str], line: Sequence[str], width: int) -> bool:
         return False  # The rules for stops decide, as they know `Mr.`
     has_stop = any(map(_STOP.fullmatch, line))
     if first[0].islower() or first[0].isdigit():
-        return not has_stop and (len(above) <= _LONGEST_ITEM or _is_item(above))
+        return not has_stop and (len(above) <= _MAX_ITEM_WORDS or _is_item(above))
     is_wrapped = width in _WRAPPED_WIDTH and has_stop and not _is_item(above)
-    return first in _OPENERS or not is_wrapped
+    return first in _SENTENCE_STARTERS or not is_wrapped
 
 
 def _is_item(line: Sequence[str]) -> bool:
-    """Does it begin with a bullet, or with a number as in `1.` and `2)`?"""
+    """Whether the line begins with a bullet, or with a number as in `1.` and `2)`."""
     is_numbered = len(line) > 2 and len(line[0]) < 3 and line[0].isdigit() and line[1] in (".", ")")
     return is_numbered or (len(line) > 1 and bool(_BULLET.fullmatch(line[0])))

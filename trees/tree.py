@@ -1,4 +1,4 @@
-"""The structures that tree sources return."""
+"""Dependency trees, and the protocols that tree sources implement."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -14,10 +14,14 @@ Span = tuple[int, int]  # [start, end) in words.
 
 @dataclass(frozen=True, init=False)
 class Tree:
-    """A dependency tree. `heads[i]` is the index of word i's head, or -1 for the one root.
+    """A dependency tree over the words of a sentence. Trees are equal when their heads are.
 
-    `labels[i]` is word i's relation to its head, if the source names relations. Trees are equal
-    when their heads are.
+    Args:
+        heads: For each word, the index of its head, or -1 for the one root.
+        labels: For each word, its relation to its head, if the source names relations.
+
+    Raises:
+        InputError: The heads do not form one tree, or the labels are of another length.
     """
 
     heads: tuple[int, ...]
@@ -41,15 +45,23 @@ class Tree:
 
     @property
     def root(self) -> int:
+        """The index of the root word."""
         return self.heads.index(ROOT)
 
     @property
     def arcs(self) -> list[tuple[int, int]]:
-        """(dependent, head) for every word but the root."""
+        """The pairs (dependent, head), one for every word but the root."""
         return [(word, head) for word, head in enumerate(self.heads) if head != ROOT]
 
     def distances(self, span: Span) -> list[int]:
-        """The fewest arcs, in either direction, from each word to any word of `span`."""
+        """Measure each word's tree distance from a span.
+
+        Args:
+            span: The words from `start` up to but not including `end`.
+
+        Returns:
+            For each word, the fewest arcs, in either direction, to any word of the span.
+        """
         start, end = span
         if not 0 <= start < end <= len(self):
             raise InputError(f"The span {span} is empty or outside the {len(self)} words.")
@@ -69,18 +81,51 @@ class Tree:
 
 @runtime_checkable
 class TreeProvider(Protocol):
+    """A source of dependency trees.
+
+    It may also have a `fingerprint`, a string that identifies the files that it reads, and
+    `machine_settings`, the names of the arguments that do not change its trees.
+    """
+
     def parse(self, sentences: Sentences) -> list[Tree]:
-        """One tree a sentence, over exactly the given words."""
+        """Parse sentences, over exactly the given words.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
 
 
 @runtime_checkable
 class BracketProvider(Protocol):
+    """A source of unlabelled constituency trees."""
+
     def bracket(self, sentences: Sentences) -> list[set[Span]]:
-        """Each sentence's constituents of two words or more, the whole sentence included."""
+        """Find constituents. The whole sentence is one of them.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            For each sentence, the word spans of its constituents of two words or more.
+        """
 
 
 def checked_parse(provider: TreeProvider, sentences: Sentences) -> list[Tree]:
-    """Parse each distinct sentence once, and hold the provider to its contract."""
+    """Parse each distinct sentence once, and check what the provider returns.
+
+    Args:
+        provider: Any tree source.
+        sentences: Each sentence as a list of words.
+
+    Returns:
+        One tree for each sentence.
+
+    Raises:
+        InputError: The provider did not give one `Tree` of the right length for each sentence.
+    """
     name = type(provider).__name__
     distinct = list(dict.fromkeys(map(tuple, sentences)))
     trees = list(provider.parse(distinct))

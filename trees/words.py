@@ -1,4 +1,4 @@
-"""Raw text to words, in the one way that training and prediction share."""
+"""The word tokeniser, which training and prediction share."""
 
 import regex
 
@@ -21,23 +21,38 @@ _WORD = regex.compile(
 )
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?!{_CLITIC})(?={_LETTER})", _FLAGS)
 _SPACED_PUNCTUATION = regex.compile(r"\s(?:[,.!?;:，。！？、]+|n't|'s)(?!\S)")
-_GLUED_PUNCTUATION = regex.compile(
+_ATTACHED_PUNCTUATION = regex.compile(
     rf"(?:\p{{L}}|\$T\$)(?:[,.!?;:]++|n['’]t|['’]s)(?!\S)|\S[，。！？、]|{_UNSPACED}{{7}}"
     rf"|{_UNSPACED}\$T\$|\$T\${_UNSPACED}"
 )
 
 
 def split_words(text: str) -> list[str]:
+    """Split raw text into words.
+
+    Args:
+        text: Raw text. HTML and invisible marks are removed first.
+
+    Returns:
+        The words, with punctuation and clitics such as `n't` as words of their own.
+    """
     return [word for chunk in clean(text).split() for word in _WORD.findall(chunk)]
 
 
 def word_spans(text: str) -> list[Span]:
-    """The characters, in the text as given, of each word of `split_words(text)`."""
+    """The character offsets, in the text as given, of each word of `split_words(text)`."""
     return [span for _, span in words_with_spans(text)]
 
 
 def words_with_spans(text: str) -> list[tuple[str, Span]]:
-    """Each word of `split_words(text)`, and its characters in the text as given."""
+    """Split raw text into words, and keep their offsets.
+
+    Args:
+        text: Raw text.
+
+    Returns:
+        Each word of `split_words(text)`, with its character offsets in the text as given.
+    """
     cleaned = Cleaned(text)
     return [
         (word[0], cleaned.source(start + word.start(), start + word.end()))
@@ -47,16 +62,20 @@ def words_with_spans(text: str) -> list[tuple[str, Span]]:
 
 
 def trimmed(text: str, span: Span) -> Span:
-    """Without the whitespace at its ends."""
+    """The character `span` of `text`, without the white space at its ends."""
     part = text[slice(*span)]
     start = span[1] - len(part.lstrip())
     return start, start + len(part.strip())
 
 
 def is_inside_word(text: str, position: int) -> bool:
+    """Whether the character offset `position` lies between two letters of one word of `text`."""
     return bool(_INSIDE_WORD.match(text, position))
 
 
 def is_tokenised(sample: str) -> bool:
-    """Does most punctuation stand apart already? Such text keeps its words, as `Mr.` and `:-)`."""
-    return len(_SPACED_PUNCTUATION.findall(sample)) >= len(_GLUED_PUNCTUATION.findall(sample))
+    """Whether most punctuation in `sample` already stands apart.
+
+    Such text is split at spaces alone, so it keeps words such as `Mr.` and `:-)`.
+    """
+    return len(_SPACED_PUNCTUATION.findall(sample)) >= len(_ATTACHED_PUNCTUATION.findall(sample))

@@ -1,1 +1,1 @@
-"""Decoders: arrays in, structure out. `scores[d, h]` rates head h for dependent d."""
+"""Decoders from a score matrix to a tree. `scores[d, h]` rates head h for dependent d."""

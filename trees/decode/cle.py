@@ -8,7 +8,15 @@ from trees.tree import ROOT, Tree
 
 
 def chu_liu_edmonds(scores: np.ndarray, root: int | None = None) -> Tree:
-    """Decode `scores` [dependents, heads], under the given root or the best one."""
+    """Find the tree with the highest total score, projective or not.
+
+    Args:
+        scores: Arc scores, [dependents, heads].
+        root: The root word. By default it is that of the best tree.
+
+    Returns:
+        The tree.
+    """
     import networkx  # Slow to import, and the default decoder does without it.
 
     size = len(scores)

@@ -8,9 +8,15 @@ from trees.tree import ROOT, Tree
 def eisner(
     scores: np.ndarray, root: int | None = None, root_scores: np.ndarray | float = 0.0
 ) -> Tree:
-    """Decode `scores` [dependents, heads], under the given root or the best one.
+    """Find the projective tree with the highest total score.
 
-    `root_scores` [words] is what a tree gains from having each word as its root.
+    Args:
+        scores: Arc scores, [dependents, heads].
+        root: The root word. By default it is that of the best tree.
+        root_scores: What a tree gains from having each word as its root, [words].
+
+    Returns:
+        The tree.
     """
     size = len(scores)
     # Charts are indexed [head, far end]. A complete span holds all that hangs from its head on

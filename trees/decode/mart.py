@@ -8,9 +8,15 @@ RULES = ("as_run", "as_printed")
 
 
 def mart(impact: np.ndarray, rule: str = "as_run", right_bias: bool = True) -> set[Span]:
-    """The constituents of two words or more for `impact` [words, words].
+    """Split a sentence into a binary constituency tree.
 
-    With `right_bias`, a split at k gives (x[:k], (x[k], x[k+1:])); without, (x[:k], x[k:]).
+    Args:
+        impact: The impact matrix, [words, words].
+        rule: The split rule of the authors' code (`as_run`) or of their paper (`as_printed`).
+        right_bias: Whether a split at k gives (x[:k], (x[k], x[k+1:])), and not (x[:k], x[k:]).
+
+    Returns:
+        The word spans of the constituents of two words or more.
     """
     matrix = impact.astype(float)
     if rule == "as_run":

@@ -1,1 +1,1 @@
-"""A small parser on frozen encoder layers, taught by another source's trees."""
+"""A small parser on frozen encoder layers, trained on another source's trees."""

@@ -1,4 +1,4 @@
-"""The parser's own weights: from word states to a score for each arc."""
+"""The parser's network, which scores arcs from word states."""
 
 from collections.abc import Mapping, Sequence
 from typing import Self
@@ -9,43 +9,63 @@ from torch import Tensor, nn
 from trees.decode.eisner import eisner
 from trees.tree import Tree
 
-_FARTHEST = 20  # Longer arcs share this offset's bias.
+_MAX_OFFSET = 20  # Longer arcs share this offset's bias.
 _OFFSET_GAIN = 5  # Adam moves each weight at one pace, and the biases have far to go.
 
 
 class ArcScorer(nn.Module):
-    """A bilinear term of low `rank`, a term for the head alone, and a bias for the offset."""
+    """An arc scorer: a low-rank bilinear term, a term for the head, and a bias for the offset.
+
+    Args:
+        width: The size of a word's state.
+        rank: The rank of the bilinear term.
+    """
 
     def __init__(self, width: int, rank: int) -> None:
         super().__init__()
         self.rank = rank
         self.project = nn.Linear(width, 2 * rank + 2)
-        self.offsets = nn.Parameter(torch.zeros(2 * _FARTHEST + 1))
+        self.offsets = nn.Parameter(torch.zeros(2 * _MAX_OFFSET + 1))
 
     @classmethod
     def from_weights(cls, weights: Mapping[str, Tensor], width: int) -> Self:
+        """Build a scorer from its state dict, for word states of this `width`."""
         with torch.device("meta"):  # Drawing first weights would move the caller's random stream.
             scorer = cls(width, rank=len(weights["project.bias"]) // 2 - 1)
         scorer.load_state_dict(weights, assign=True)
         return scorer
 
     def forward(self, states: Tensor, lengths: Sequence[int]) -> Tensor:
-        """[batch, words, width] -> [batch, dependents, heads].
+        """Score every arc.
 
-        A word that heads itself is the root, and padding heads nothing.
+        Args:
+            states: Word states, [batch, words, width].
+            lengths: The number of words in each sentence.
+
+        Returns:
+            Logits, [batch, dependents, heads]. The diagonal scores each word as the root, and
+            padding is never a head.
         """
         parts = self.project(states).split([self.rank, self.rank, 1, 1], dim=2)
         dependent, head, as_head, as_root = parts
         positions = torch.arange(states.shape[1], device=states.device)
-        offset = (positions - positions[:, None]).clamp(-_FARTHEST, _FARTHEST)
+        offset = (positions - positions[:, None]).clamp(-_MAX_OFFSET, _MAX_OFFSET)
         scores = dependent @ head.mT / self.rank**0.5 + as_head.mT
-        scores = scores + _OFFSET_GAIN * self.offsets[offset + _FARTHEST]
+        scores = scores + _OFFSET_GAIN * self.offsets[offset + _MAX_OFFSET]
         is_padding = positions >= positions.new_tensor(lengths)[:, None, None]
         return torch.where(offset == 0, as_root, scores).masked_fill(is_padding, -torch.inf)
 
     @torch.no_grad()
     def parse(self, states: Tensor, lengths: Sequence[int]) -> list[Tree]:
-        """The likeliest projective tree of each sentence in `states` [batch, words, width]."""
+        """Find the likeliest projective trees.
+
+        Args:
+            states: Word states, [batch, words, width].
+            lengths: The number of words in each sentence.
+
+        Returns:
+            One tree for each sentence.
+        """
         batch = self(states, lengths).cpu().numpy()
         squares = [scores[:size, :size] for scores, size in zip(batch, lengths, strict=True)]
         return [eisner(scores, root_scores=scores.diagonal()) for scores in squares]

@@ -20,7 +20,7 @@ RECIPE, WEIGHTS, CONTROL = "parser.json", "parser.safetensors", "control.safeten
 
 
 class Recipe(BaseModel):
-    """What the weights read, and how they were made."""
+    """The content of `parser.json`: which word states a parser reads, and how it was made."""
 
     encoder: str
     revision: str | None
@@ -36,7 +36,15 @@ def save_parser(
     made_from: dict[str, Any],
     scorers: Mapping[str, ArcScorer],
 ) -> None:
-    """`scorers` by file name. The recipe goes last, so a folder that has one is whole."""
+    """Write a parser's folder. The recipe goes last, so a folder that has one is complete.
+
+    Args:
+        folder: Where it goes.
+        checkpoint: The encoder that the parser reads.
+        layers: The layers that it reads.
+        made_from: A record of the text, the teacher and the settings.
+        scorers: The networks, by file name: `WEIGHTS`, and perhaps `CONTROL`.
+    """
     for name, scorer in scorers.items():
         save_scorer(folder / name, scorer)
     recipe = Recipe(
@@ -50,6 +58,17 @@ def save_parser(
 
 
 def read_recipe(folder: Path) -> Recipe:
+    """Read a parser's recipe.
+
+    Args:
+        folder: A folder that `save_parser` wrote.
+
+    Returns:
+        The recipe.
+
+    Raises:
+        InputError: It is missing, damaged, or of another format.
+    """
     path = folder / RECIPE
     if not path.is_file():
         raise InputError(f"{folder} holds no {RECIPE}. Give a folder that `absc distill` finished.")
@@ -65,12 +84,21 @@ def read_recipe(folder: Path) -> Recipe:
 
 
 def save_scorer(path: Path, scorer: ArcScorer) -> None:
+    """Write the weights of `scorer` to `path` atomically, as safetensors."""
     with atomic_path(path) as scratch:
         scratch.write_bytes(save(scorer.state_dict()))
 
 
 def load_scorer(path: Path, width: int) -> ArcScorer:
-    """On the CPU, for word states of this `width`."""
+    """Read what `save_scorer` wrote.
+
+    Args:
+        path: The file.
+        width: The size of a word's state.
+
+    Returns:
+        The scorer, on the CPU.
+    """
     try:
         return ArcScorer.from_weights(load_file(path), width)
     except (SafetensorError, FileNotFoundError, KeyError, RuntimeError) as error:

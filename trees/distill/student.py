@@ -1,4 +1,4 @@
-"""Teaching the parser: from another source's trees first, and then from its own."""
+"""Training of the parser: on a teacher's trees first, and then by self-training."""
 
 import logging
 import math
@@ -22,6 +22,21 @@ _PADDING = -100  # The target that cross-entropy ignores.
 
 @dataclass(frozen=True)
 class TrainingConfig:
+    """The settings of distillation.
+
+    Attributes:
+        rounds: The number of rounds. The first learns from the teacher.
+        epochs: The epochs in each round.
+        least_steps: The minimum number of steps in a round, for which a small corpus gets more
+            epochs.
+        rank: The rank of the scorer's bilinear term.
+        dropout: The dropout on the word states.
+        learning_rate: AdamW's first learning rate, which falls linearly to zero.
+        weight_decay: AdamW's weight decay.
+        batch_size: The number of sentences in a batch.
+        seed: The random seed of the first round.
+    """
+
     rounds: int
     epochs: int
     least_steps: int
@@ -34,53 +49,68 @@ class TrainingConfig:
 
 
 class Student:
-    """`states` holds [words, width] for each sentence."""
+    """A trainer of arc scorers on one corpus.
 
-    def __init__(self, states: Sequence[np.ndarray], lessons: TrainingConfig, device: torch.device):
+    Args:
+        states: The word states of each sentence, [words, width].
+        config: The settings.
+        device: Where training runs.
+    """
+
+    def __init__(self, states: Sequence[np.ndarray], config: TrainingConfig, device: torch.device):
         self._states = [torch.from_numpy(words) for words in states]
-        self._lessons, self._device, self._width = lessons, device, states[0].shape[1]
+        self._config, self._device, self._width = config, device, states[0].shape[1]
         order = sorted(range(len(states)), key=lambda index: len(states[index]))
-        size = lessons.batch_size
+        size = config.batch_size
         self._batches = [order[start : start + size] for start in range(0, len(order), size)]
 
     def learn(self, trees: Sequence[Tree], progress: Path) -> ArcScorer:
-        """Each round starts afresh on the trees of the one before, and is kept in `progress`."""
-        rounds = self._lessons.rounds
+        """Train a scorer. Each later round starts afresh, on the trees of the round before.
+
+        Args:
+            trees: The teacher's tree for each sentence.
+            progress: A folder that keeps each finished round, so that training can resume.
+
+        Returns:
+            The scorer of the last round.
+        """
+        rounds = self._config.rounds
         files = [progress / f"round-{number}.safetensors" for number in range(1, rounds + 1)]
         for done, file in enumerate(files):
             if not file.exists():
                 targets = self.parse(self._load(files[done - 1])) if done else trees
-                save_scorer(file, self._fit(targets, self._lessons.seed + done))
-                log.info("Taught the %s: round %d of %d.", progress.name, done + 1, rounds)
+                save_scorer(file, self._fit(targets, self._config.seed + done))
+                log.info("Trained the %s: round %d of %d.", progress.name, done + 1, rounds)
         return self._load(files[-1])
 
     def parse(self, scorer: ArcScorer) -> list[Tree]:
+        """Parse the corpus with `scorer`, and return one tree for each sentence."""
         parsed: dict[int, Tree] = {}
         for batch in self._batches:
             parsed |= zip(batch, scorer.parse(*self._inputs(batch)), strict=True)
         return [parsed[index] for index in range(len(parsed))]
 
     def _fit(self, trees: Sequence[Tree], seed: int) -> ArcScorer:
-        lessons = self._lessons
+        config = self._config
         heads = [
             torch.tensor([word if head == ROOT else head for word, head in enumerate(tree.heads)])
             for tree in trees
         ]
         with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
             torch.manual_seed(seed)
-            scorer = ArcScorer(self._width, lessons.rank).to(self._device)
+            scorer = ArcScorer(self._width, config.rank).to(self._device)
             optimizer = torch.optim.AdamW(
-                scorer.parameters(), lessons.learning_rate, weight_decay=lessons.weight_decay
+                scorer.parameters(), config.learning_rate, weight_decay=config.weight_decay
             )
-            epochs = max(lessons.epochs, math.ceil(lessons.least_steps / len(self._batches)))
+            epochs = max(config.epochs, math.ceil(config.least_steps / len(self._batches)))
             steps = torch.cat([torch.randperm(len(self._batches)) for _ in range(epochs)])
             decay = torch.optim.lr_scheduler.LinearLR(optimizer, 1, 0, len(steps))
             for batch in (self._batches[step] for step in steps.tolist()):
                 states, lengths = self._inputs(batch)
-                scores = scorer(functional.dropout(states, lessons.dropout), lengths)
-                wanted = pad_sequence([heads[index] for index in batch], True, _PADDING)
+                scores = scorer(functional.dropout(states, config.dropout), lengths)
+                targets = pad_sequence([heads[index] for index in batch], True, _PADDING)
                 optimizer.zero_grad()
-                functional.cross_entropy(scores.mT, wanted.to(self._device)).backward()
+                functional.cross_entropy(scores.mT, targets.to(self._device)).backward()
                 optimizer.step()
                 decay.step()
         return scorer

@@ -1,1 +1,1 @@
-"""Pretrained encoders: opening them, aligning words with their pieces, and running their layers."""
+"""Pretrained encoders: loading them, aligning words with subwords, and running their layers."""

@@ -1,4 +1,4 @@
-"""Which of the encoder's pieces belong to which unit (a word, or a span of words)."""
+"""Alignment of subwords with units. A *unit* is a word, or a span of words such as a clause."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +11,14 @@ from trees.io.storage import digest
 
 @dataclass(frozen=True)
 class Subwords:
-    """A text as the encoder sees it. Unit `i` is `ids[bounds[i]:bounds[i + 1]]`."""
+    """A tokenised text.
+
+    Attributes:
+        ids: The subword ids, special tokens included.
+        bounds: Where each unit starts, and where the last ends. Unit `i` is
+            `ids[bounds[i]:bounds[i + 1]]`.
+        are_spans: Whether the units are spans of words.
+    """
 
     ids: tuple[int, ...]
     bounds: tuple[int, ...]
@@ -19,6 +26,7 @@ class Subwords:
 
     @property
     def units(self) -> int:
+        """The number of units."""
         return len(self.bounds) - 1
 
     @property
@@ -27,16 +35,20 @@ class Subwords:
         return digest([self.ids, self.bounds, self.are_spans])
 
     @property
-    def owners(self) -> list[int]:
-        """The unit at each position, and -1 at special tokens."""
-        owners = [-1] * len(self.ids)
+    def word_ids(self) -> list[int]:
+        """The index of the unit at each position, and -1 at special tokens."""
+        word_ids = [-1] * len(self.ids)
         for unit, (start, end) in enumerate(pairwise(self.bounds)):
-            owners[start:end] = [unit] * (end - start)
-        return owners
+            word_ids[start:end] = [unit] * (end - start)
+        return word_ids
 
 
 class Aligner:
-    """Splits units into pieces. Every unit gets at least one, and none is a special token."""
+    """A tokeniser of units. Every unit gets at least one subword, and none is a special token.
+
+    Args:
+        tokenizer: A tokenizer of transformers.
+    """
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
@@ -44,23 +56,39 @@ class Aligner:
         # ModernBERT's tokenizer ignores `add_prefix_space`, so its words bring their own space.
         alone, running = self._encode(["a", "a a"])
         self._space = "" if running == 2 * alone else " "
-        framed = tokenizer("a", return_special_tokens_mask=True)
-        is_special = framed["special_tokens_mask"]
-        self._prefix = framed["input_ids"][: is_special.index(0)]
-        self._suffix = framed["input_ids"][len(is_special) - is_special[::-1].index(0) :]
+        sample = tokenizer("a", return_special_tokens_mask=True)
+        is_special = sample["special_tokens_mask"]
+        self._prefix = sample["input_ids"][: is_special.index(0)]
+        self._suffix = sample["input_ids"][len(is_special) - is_special[::-1].index(0) :]
 
     def split(self, units: Sequence[str]) -> list[list[int]]:
-        """The piece ids of each unit, as in running text after a space."""
+        """Tokenise units, each as in running text after a space.
+
+        Args:
+            units: Words, or spans of words.
+
+        Returns:
+            The subword ids of each unit.
+        """
         if not units:
             return []
         unknown = self.tokenizer.unk_token_id
-        # Zero-width words vanish, and SentencePiece vocabularies match "<s>" as an ordinary piece.
+        # Zero-width words vanish, and SentencePiece matches "<s>" as an ordinary subword.
         return [
-            [unknown if piece in self._special else piece for piece in ids] or [unknown]
+            [unknown if subword in self._special else subword for subword in ids] or [unknown]
             for ids in self._encode([self._space + unit for unit in units])
         ]
 
     def align(self, units: Sequence[str], are_spans: bool = False) -> Subwords:
+        """Tokenise a text of any length.
+
+        Args:
+            units: Its words, or its spans of words.
+            are_spans: Whether the units are spans.
+
+        Returns:
+            The text, with the model's special tokens around it.
+        """
         split = self.split(units)
         return Subwords(
             ids=tuple(chain(self._prefix, *split, self._suffix)),
@@ -69,20 +97,25 @@ class Aligner:
         )
 
     def align_pair(self, first: Sequence[str], second: Sequence[str]) -> tuple[Subwords, list[int]]:
-        """Two texts in the model's frame for a pair, and the segment id of each position.
+        """Tokenise two texts as one input, in the model's template for a pair.
 
-        The units are those of the first text.
+        Args:
+            first: The words of the first text, which are the units of the result.
+            second: The words of the second text.
+
+        Returns:
+            The input, and the segment id of each position.
         """
         texts = iter([self.split(first), self.split(second)])
         ids: list[int] = []
         segments: list[int] = []
-        for is_special, group in groupby(self._pair_frame, key=lambda place: place[0]):
-            _, own_ids, own_segments = zip(*group, strict=True)
+        for is_special, group in groupby(self._pair_template, key=lambda token: token[0]):
+            _, group_ids, group_segments = zip(*group, strict=True)
             if not is_special:
-                own_ids = tuple(chain(*next(texts)))
-                own_segments = own_segments[:1] * len(own_ids)
-            ids += own_ids
-            segments += own_segments
+                group_ids = tuple(chain(*next(texts)))
+                group_segments = group_segments[:1] * len(group_ids)
+            ids += group_ids
+            segments += group_segments
         return Subwords(tuple(ids), self.align(first).bounds), segments
 
     def _encode(self, texts: list[str]) -> list[list[int]]:
@@ -91,7 +124,7 @@ class Aligner:
         )["input_ids"]
 
     @cached_property
-    def _pair_frame(self) -> list[tuple[int, int, int]]:
+    def _pair_template(self) -> list[tuple[int, int, int]]:
         """For each position of a sample pair: whether it is special, its id, and its segment."""
         pair = self.tokenizer("a", "a", return_special_tokens_mask=True, return_token_type_ids=True)
         columns = (pair[key] for key in ("special_tokens_mask", "input_ids", "token_type_ids"))

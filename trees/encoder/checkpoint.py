@@ -1,4 +1,4 @@
-"""An encoder on the hub or in a folder: its tokenizer, window, identity and weights."""
+"""An encoder on the hub or in a folder: its config, tokenizer, fingerprint and weights."""
 
 import json
 import re
@@ -20,29 +20,36 @@ from trees.errors import InputError, excerpt, first_line
 from trees.io.storage import digest, file_sha256
 
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
-_BOOKKEEPING = ("transformers_version", "_name_or_path")
+_METADATA_KEYS = ("transformers_version", "_name_or_path")
 _SHA256 = re.compile(r"[0-9a-f]{64}")
 
 
 @contextmanager
 def quiet_transformers(show_downloads: bool = False) -> Iterator[None]:
-    """Silence the library's load reports and progress bars."""
-    from transformers import logging as logs
+    """Silence transformers' load reports, and its progress bars unless `show_downloads` is set."""
+    from transformers import logging
 
-    verbosity, had_bars = logs.get_verbosity(), logs.is_progress_bar_enabled()
-    logs.set_verbosity_error()
+    verbosity, had_bars = logging.get_verbosity(), logging.is_progress_bar_enabled()
+    logging.set_verbosity_error()
     if had_bars and not show_downloads:
-        logs.disable_progress_bar()
+        logging.disable_progress_bar()
     try:
         yield
     finally:
-        logs.set_verbosity(verbosity)
+        logging.set_verbosity(verbosity)
         if had_bars:
-            logs.enable_progress_bar()
+            logging.enable_progress_bar()
 
 
 class Checkpoint:
-    """Opens each part on first use, so that cached work never loads the weights."""
+    """A pretrained encoder. Each part is loaded on first use, so cached work loads no weights.
+
+    Whatever cannot be loaded raises `InputError`. Code that is stored with a model is never run.
+
+    Args:
+        name: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit of that name on the hub.
+    """
 
     def __init__(self, name: str | Path, revision: str | None = None) -> None:
         self.name = str(name)
@@ -65,6 +72,7 @@ class Checkpoint:
 
     @cached_property
     def config(self) -> Any:
+        """Its transformers config."""
         import transformers
 
         with self._opening():
@@ -74,6 +82,7 @@ class Checkpoint:
 
     @cached_property
     def tokenizer(self) -> Any:
+        """Its transformers tokenizer."""
         import transformers
 
         # RoBERTa reads a word with no space before it as the middle of another word.
@@ -91,46 +100,64 @@ class Checkpoint:
 
     @cached_property
     def aligner(self) -> Aligner:
+        """The tokeniser of word lists, which does not check the max length."""
         return Aligner(self.tokenizer)
 
     @property
     def max_length(self) -> int:
-        """The most pieces in one input, special tokens included."""
+        """The most subwords in one input, special tokens included."""
         positions = getattr(self.config, "max_position_embeddings", 512)
         if self.config.model_type in ROBERTA_FAMILY:
             positions -= self.config.pad_token_id + 1
         return int(min(positions, self.tokenizer.model_max_length))
 
     def align(self, units: Sequence[str], are_spans: bool = False) -> Subwords:
-        """Split a text into pieces, and refuse one that the encoder cannot take."""
+        """Tokenise a text for this encoder.
+
+        Args:
+            units: Its words, or its spans of words.
+            are_spans: Whether the units are spans.
+
+        Returns:
+            The text, with the model's special tokens around it.
+
+        Raises:
+            InputError: The text is empty, or beyond the max length.
+        """
         if isinstance(units, str):
             raise InputError(f"Expected a list of words, got the string {excerpt(units)}.")
         if not units:
             raise InputError("A sentence needs at least one word.")
-        pieces = self.aligner.align(units, are_spans)
-        if len(pieces.ids) > self.max_length:
+        subwords = self.aligner.align(units, are_spans)
+        if len(subwords.ids) > self.max_length:
             raise InputError(
-                f"{excerpt(' '.join(units))} has {len(pieces.ids)} pieces, beyond the "
-                f"{self.max_length}-piece window of {self.name}. Shorten or split it."
+                f"{excerpt(' '.join(units))} has {len(subwords.ids)} subwords, beyond the "
+                f"max length of {self.max_length} for {self.name}. Shorten or split it."
             )
-        return pieces
+        return subwords
 
     @cached_property
     def architecture_id(self) -> str:
+        """A hash of the config file, without the keys that say who saved it and where."""
         settings = json.loads(self._files("config.json")[0].read_text(encoding="utf-8"))
-        return digest({key: settings[key] for key in settings if key not in _BOOKKEEPING})
+        return digest({key: settings[key] for key in settings if key not in _METADATA_KEYS})
 
     @cached_property
     def weights_id(self) -> str:
-        """Hashes the files, not the loaded tensors, so no library upgrade can change it."""
+        """A hash of the weight files. It ignores loaded tensors, so no upgrade can change it."""
         return digest([self._sha256(file) for file in self._weight_files])
 
     @property
     def fingerprint(self) -> str:
+        """A hash of the architecture and the weights, which does not depend on the name."""
         return digest([self.architecture_id, self.weights_id])
 
     def load_encoder(self) -> Any:
-        """The bare encoder in float32."""
+        """Load the bare encoder as a model of transformers, which can be trained and saved.
+
+        Returns:
+            The model, in float32 on the CPU and in evaluation mode.
+        """
         import transformers
 
         return self._load(transformers.AutoModel, need_head=False)
@@ -154,12 +181,27 @@ class Checkpoint:
         return Bert.from_weights(self.config, self.load_encoder().state_dict())
 
     def load_masked_lm(self, need_head: bool) -> Any:
+        """Load the encoder as a masked language model of transformers.
+
+        Args:
+            need_head: Whether to refuse a checkpoint that lacks the head's weights.
+
+        Returns:
+            The model, in float32 on the CPU and in evaluation mode.
+        """
         import transformers
 
         return self._load(transformers.AutoModelForMaskedLM, need_head)
 
     def random_masked_lm(self, seed: int) -> Any:
-        """The same architecture with weights that depend on the seed alone."""
+        """Build a masked language model of the same architecture, with random weights.
+
+        Args:
+            seed: It alone fixes the weights.
+
+        Returns:
+            The model, in float32 on the CPU and in evaluation mode.
+        """
         import transformers
 
         with torch.random.fork_rng(devices=[]), self._opening():
@@ -167,10 +209,10 @@ class Checkpoint:
                 self.config, dtype=torch.float32, trust_remote_code=False
             )
         generator = torch.Generator().manual_seed(seed)
-        spread = getattr(self.config, "initializer_range", 0.02)
+        std = getattr(self.config, "initializer_range", 0.02)
         for _, weight in sorted(model.named_parameters()):
             if weight.dim() > 1:
-                weight.data.normal_(0, spread, generator=generator)
+                weight.data.normal_(0, std, generator=generator)
         return model.eval()
 
     def _load(self, loader: Any, need_head: bool) -> Any:
@@ -186,8 +228,10 @@ class Checkpoint:
             )
         missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
         body = "" if model.base_model is model else model.base_model_prefix
-        if lost := [key for key in missing if key.startswith(body)]:
-            raise InputError(f"The encoder {self.name!r} lacks weights, such as {lost[0]}.")
+        if missing_from_body := [key for key in missing if key.startswith(body)]:
+            raise InputError(
+                f"The encoder {self.name!r} lacks weights, such as {missing_from_body[0]}."
+            )
         if missing and need_head:
             raise InputError(
                 f"This metric needs a language-model head, and {self.name!r} has none "
@@ -246,7 +290,15 @@ class Checkpoint:
 
 
 def open_checkpoint(name: str | Path, revision: str | None = None) -> Checkpoint:
-    """Hub models are opened once a process. A folder can change, so it is read afresh."""
+    """Open an encoder. A hub model is opened once in a process, and a folder afresh each time.
+
+    Args:
+        name: A name on the Hugging Face hub, or a folder.
+        revision: A branch, tag or commit of that name on the hub.
+
+    Returns:
+        The checkpoint, with nothing loaded yet.
+    """
     folder = Path(name).expanduser()
     return Checkpoint(folder, revision) if folder.exists() else _from_hub(str(name), revision)
 
@@ -255,7 +307,14 @@ _from_hub = cache(Checkpoint)
 
 
 def pick_device(name: str) -> torch.device:
-    """`auto` is the first GPU where there is one, and the CPU otherwise."""
+    """Resolve a device setting.
+
+    Args:
+        name: A torch device, or `auto` for the first GPU if there is one and otherwise the CPU.
+
+    Returns:
+        The device, which has been checked to work.
+    """
     if name == "auto":
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:

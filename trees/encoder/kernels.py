@@ -1,4 +1,4 @@
-"""The floating-point matrix products, where nearly all the time goes."""
+"""Kernels for the floating-point linear layers, where nearly all the time goes."""
 
 import timeit
 from collections.abc import Callable
@@ -18,23 +18,33 @@ TYPICAL_ROWS = 768
 
 
 def portable(weight: Tensor, bias: Tensor) -> Linear:
+    """PyTorch's own linear layer, which runs on any device."""
     return partial(functional.linear, weight=weight, bias=bias)
 
 
 def packed(weight: Tensor, bias: Tensor) -> Linear:
-    """oneDNN, on weights that are laid out once."""
-    laid_out = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
+    """oneDNN's linear layer, on a weight that is reordered once."""
+    reordered = torch.ops.mkldnn._reorder_linear_weight(weight, TYPICAL_ROWS)
     return lambda states: torch.ops.mkldnn._linear_pointwise(
-        states.contiguous(), laid_out, bias, "none", [], ""
+        states.contiguous(), reordered, bias, "none", [], ""
     )
 
 
 def emulated(weight: Tensor, bias: Tensor) -> Linear:
-    """bfloat16 by float32 instructions, which is many times as fast as PyTorch's own fallback."""
+    """A bfloat16 layer in float32 instructions, many times as fast as PyTorch's own fallback."""
     return lambda states: functional.linear(states.float(), weight.float(), bias.float()).bfloat16()
 
 
 def choose(device: torch.device, dtype: torch.dtype) -> Kernel:
+    """Choose the fastest kernel.
+
+    Args:
+        device: Where the layers run.
+        dtype: The type of their weights and inputs.
+
+    Returns:
+        A function from a weight and a bias to a linear layer.
+    """
     if dtype == torch.bfloat16 and not gains_from_bfloat16(device):
         return emulated
     return _best_on_this_cpu(dtype) if device.type == "cpu" else portable

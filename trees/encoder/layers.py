@@ -1,4 +1,4 @@
-"""One BERT or RoBERTa layer, opened up so that only the needed rows are computed."""
+"""An optimised BERT or RoBERTa layer, in steps, so that only the needed rows are computed."""
 
 import torch
 from torch import Tensor
@@ -10,7 +10,13 @@ from trees.encoder.kernels import Kernel, Linear
 
 
 class Layer:
-    """Its products with the weights run in `dtype`, and all else in float32."""
+    """A transformer layer whose steps can be run apart.
+
+    Args:
+        layer: The plain layer, which has the weights.
+        kernel: The implementation of its linear layers.
+        dtype: The type that those run in. All else is in float32.
+    """
 
     def __init__(self, layer: BertLayer, kernel: Kernel, dtype: torch.dtype) -> None:
         self.heads = layer.heads
@@ -22,29 +28,37 @@ class Layer:
         self._activation = layer.activation
         linears = layer.attention_output, layer.intermediate, layer.output
         self._affine = [(weight, bias), *((linear.weight, linear.bias) for linear in linears)]
-        project, merge, widen, narrow = (kernel(w.to(dtype), b.to(dtype)) for w, b in self._affine)
-        self._project, self._merge = _chain(dtype, project), _chain(dtype, merge)
-        self._feed_forward = _chain(dtype, widen, self._activation, narrow)
+        project, output, up, down = (kernel(w.to(dtype), b.to(dtype)) for w, b in self._affine)
+        self._project, self._attention_output = _chain(dtype, project), _chain(dtype, output)
+        self._feed_forward = _chain(dtype, up, self._activation, down)
         self._attention_norm, self._output_norm = layer.attention_norm, layer.output_norm
 
     def quantise(self, sample: Tensor, activation: str) -> Tensor:
-        """Go over to 8-bit products that suit `sample` [batch, length, width].
+        """Switch to 8-bit linear layers.
 
-        Returns the sample's output from before the change, which is the next layer's sample.
+        Args:
+            sample: Typical inputs for calibration, [batch, length, width].
+            activation: transformers' name for the activation.
+
+        Returns:
+            The sample's output from before the switch, which is the next layer's sample.
         """
         context = self._context(self.project(sample)).flatten(0, 1)
         states = sample.flatten(0, 1)
         attended = self._add_context(states, context)
-        project, merge, widen, narrow = self._affine
-        neurons = self._activation(functional.linear(attended, *widen))
-        self._project, self._merge = int8.linear(*project, states), int8.linear(*merge, context)
-        self._feed_forward = int8.feed_forward(widen, activation, narrow, attended, neurons)
-        return self.add_update(attended, functional.linear(neurons, *narrow)).view_as(sample)
+        project, output, up, down = self._affine
+        neurons = self._activation(functional.linear(attended, *up))
+        self._project, self._attention_output = (
+            int8.linear(*project, states),
+            int8.linear(*output, context),
+        )
+        self._feed_forward = int8.feed_forward(up, activation, down, attended, neurons)
+        return self.add_update(attended, functional.linear(neurons, *down)).view_as(sample)
 
     def project(self, states: Tensor) -> Tensor:
-        """[batch, length, width] -> [3, batch, heads, length, size]: queries, keys and values.
+        """Project `states` [batch, length, width] to scaled queries, keys and values.
 
-        The queries are already scaled.
+        The result is [3, batch, heads, length, size].
         """
         return self._project(states).unflatten(-1, (3, self.heads, -1)).permute(2, 0, 3, 1, 4)
 
@@ -67,24 +81,24 @@ class Layer:
         return self.add_update(attended, self.feed_forward(attended))
 
     def forward(self, states: Tensor, projected: Tensor | None = None) -> Tensor:
-        """[batch, length, width] -> the same, given `project(states)` if it is known."""
+        """Run the whole layer on `states` [batch, length, width], given its projection if known."""
         attended = self.attend(states, projected)
         return self.add_update(attended, self.feed_forward(attended))
 
-    def forward_at(self, states: Tensor, wanted: Tensor) -> Tensor:
-        """`forward(states)[wanted]` for a mask [batch, length], as [wanted rows, width].
+    def forward_at(self, states: Tensor, selected: Tensor) -> Tensor:
+        """`forward(states)[selected]` for a mask [batch, length], as [selected rows, width].
 
         With few queries it is cheaper to move the key and value matrices to the query's side,
         since q·(Wx) = (Wᵀq)·x. No other position is then multiplied by any weight.
         """
         query_weight, key_weight, value_weight = self._weights  # Each [heads, size, width].
         query_bias, _, value_bias = self._biases  # A key bias cannot change a softmax.
-        rows = states[wanted]
-        probes = (rows @ query_weight.mT + query_bias) @ key_weight  # [heads, rows, width]
+        rows = states[selected]
+        folded = (rows @ query_weight.mT + query_bias) @ key_weight  # [heads, rows, width]
 
-        sequence, slot = wanted.nonzero()[:, 0], (wanted.cumsum(1) - 1)[wanted]
+        sequence, slot = selected.nonzero()[:, 0], (selected.cumsum(1) - 1)[selected]
         padded = states.new_zeros(len(states), int(slot.max()) + 1, self.heads, states.shape[-1])
-        padded[sequence, slot] = probes.transpose(0, 1)
+        padded[sequence, slot] = folded.transpose(0, 1)
         mixed = (padded.flatten(1, 2) @ states.mT).softmax(-1) @ states
         mixed = mixed.view_as(padded)[sequence, slot].transpose(0, 1)  # [heads, rows, width]
         return self.finish(rows, (mixed @ value_weight.mT + value_bias).transpose(0, 1).flatten(1))
@@ -95,7 +109,7 @@ class Layer:
         return context.transpose(1, 2).flatten(2)
 
     def _add_context(self, states: Tensor, context: Tensor) -> Tensor:
-        return self._attention_norm(self._merge(context).add_(states))
+        return self._attention_norm(self._attention_output(context).add_(states))
 
 
 def _chain(dtype: torch.dtype, *steps: Linear) -> Linear:

@@ -1,4 +1,4 @@
-"""The number formats of the products with the weights, and which devices are quick at them.
+"""The number formats of the encoder's linear layers, and which devices are fast in each.
 
 Settings read this table, so torch is imported only when it is needed.
 """
@@ -33,14 +33,15 @@ def _cpu_has(*instructions: str) -> bool:
 
 @dataclass(frozen=True)
 class Precision:
-    """
+    """A value of `impact.precision`.
+
     Attributes:
-        gains: whether it is faster than float32 on a device.
-        drawback: what the user is told where it is not.
-        dtype: torch's name for the type of its floating-point products.
-        quantised: those then give way to 8-bit products, which run on the CPU alone.
-        caveat: what must be said beside scores that rest on it.
-        mark: what a report adds to the name of the trees.
+        gains: Tells whether it is faster than float32 on a device.
+        drawback: The warning that is given where it is not.
+        dtype: torch's name for the type of the floating-point linear layers.
+        quantised: Whether 8-bit layers then replace those. They run on the CPU alone.
+        caveat: What must be said beside scores that rest on it.
+        mark: What a report adds to the name of the trees.
     """
 
     gains: Callable[["torch.device"], bool] = lambda _: False

@@ -81,7 +81,7 @@ class WordStates:
         states = by_layer.mean(dim=2) if self.combine == "mean" else by_layer.flatten(2)
 
         words = torch.arange(max(text.units for text in batch), device=self.device)
-        word_ids = self._pad([text.owners for text in batch], -1)
+        word_ids = self._pad([text.word_ids for text in batch], -1)
         in_word = (words[:, None] == word_ids[:, None]).float()  # [batch, words, subwords]
         return in_word @ states / in_word.sum(dim=2, keepdim=True).clamp(min=1)
 

@@ -1,4 +1,4 @@
-"""Impact for a whole corpus: each matrix is computed once, whoever asks first."""
+"""Impact matrices for a whole corpus, cached on disk and shared between processes."""
 
 import logging
 from collections import deque
@@ -31,9 +31,13 @@ _HINT = (
 
 
 class CachedImpact:
-    """Looks in the `shipped` packs, then in the cache `folder`, and computes the rest.
+    """A source of impact matrices that computes each one once.
 
-    With `spans`, each item of a text is a stretch of words, such as a discourse unit.
+    Args:
+        masking: What computes the matrices.
+        folder: The cache. Several processes may share it.
+        shipped: A folder of read-only packs of matrices, which are searched first.
+        spans: Whether each item of a text is a stretch of words, such as a discourse unit.
     """
 
     def __init__(
@@ -49,43 +53,68 @@ class CachedImpact:
         self._stores: dict[Reading, MatrixStore] = {}
 
     def matrices(self, texts: Texts) -> list[np.ndarray]:
-        """One [units, units] matrix a text; `[i, j]` is the impact of unit j on unit i."""
+        """Look up each text's matrix, and compute those that are missing.
+
+        Args:
+            texts: Each text as a list of units: words, or stretches of words.
+
+        Returns:
+            [units, units] for each text, where `[i, j]` is the impact of unit j on unit i.
+        """
         aligned = self.align(texts)
         self.fill(aligned, [self.reading])
         store = self.store(self.reading)
-        found = [store.get(text_key(pieces)) for pieces in aligned]
-        if any(matrix is None for matrix in found):
+        matrices = [store.get(text_key(subwords)) for subwords in aligned]
+        if any(matrix is None for matrix in matrices):
             raise OSError(f"The cache {store.folder} lost entries while in use. Run again.")
-        return [matrix for matrix in found if matrix is not None]
+        return [matrix for matrix in matrices if matrix is not None]
 
     def at(self, reading: Reading) -> "CachedImpact":
-        """The same encoder and cache, read at another layer or by another metric."""
+        """A view of the same encoder and cache, at the layer and metric of `reading`."""
         view = copy(self)
         view.reading = reading
         return view
 
     def align(self, texts: Texts) -> list[Subwords]:
+        """Tokenise `texts` for `fill` and `shard`."""
         return [self.masking.checkpoint.align(text, self._spans) for text in texts]
 
     def store(self, reading: Reading) -> MatrixStore:
+        """The stored matrices for the layer and metric of `reading`."""
         if reading not in self._stores:
             recipe = self.masking.recipe(reading)
             self._stores[reading] = MatrixStore(self._folder, recipe, self._shipped)
         return self._stores[reading]
 
     def shard(self, texts: Sequence[Subwords], index: int, count: int) -> list[Subwords]:
-        """One of `count` parts of about equal cost. It does not depend on what is cached."""
+        """Split texts into shards of about equal cost, whatever is cached.
+
+        Args:
+            texts: Tokenised texts.
+            index: The shard to return, counted from 0.
+            count: The number of shards.
+
+        Returns:
+            The distinct texts of that shard, in their given order.
+        """
         loads, chosen = [0] * count, set()
-        for pieces in sorted(dict.fromkeys(texts), key=self.masking.cost, reverse=True):
+        for subwords in sorted(dict.fromkeys(texts), key=self.masking.cost, reverse=True):
             lightest = loads.index(min(loads))
-            loads[lightest] += self.masking.cost(pieces)
+            loads[lightest] += self.masking.cost(subwords)
             if lightest == index:
-                chosen.add(pieces)
-        return [pieces for pieces in dict.fromkeys(texts) if pieces in chosen]
+                chosen.add(subwords)
+        return [subwords for subwords in dict.fromkeys(texts) if subwords in chosen]
 
     def fill(self, texts: Sequence[Subwords], readings: list[Reading]) -> None:
-        """Compute what is missing, with one set of passes a text for all the readings."""
-        pending = [pieces for pieces in dict.fromkeys(texts) if self._missing(pieces, readings)]
+        """Compute and store the matrices that are missing.
+
+        Args:
+            texts: Tokenised texts.
+            readings: The layers and metrics, which share one set of passes for each text.
+        """
+        pending = [
+            subwords for subwords in dict.fromkeys(texts) if self._missing(subwords, readings)
+        ]
         if not pending:
             return
         cost = sum(map(self.masking.cost, pending))
@@ -100,50 +129,48 @@ class CachedImpact:
             mininterval=1,
             miniters=1,
         ) as bar:
-            queue, elsewhere = deque(self.masking.groups(pending, readings)), list[Subwords]()
+            queue, deferred = deque(self.masking.groups(pending, readings)), list[Subwords]()
             done = 0
-            while queue or elsewhere:
+            while queue or deferred:
                 # Pass over what another process is working on, and wait for it only at the end.
                 wait = not queue
-                group = [elsewhere.pop()] if wait else queue.popleft()
-                with ExitStack() as claims:
-                    ours = [text for text in group if self._claim(claims, text, readings, wait)]
-                    elsewhere += [text for text in group if text not in ours]
-                    if not ours:
+                group = [deferred.pop()] if wait else queue.popleft()
+                with ExitStack() as locks:
+                    claimed = [text for text in group if self._claim(locks, text, readings, wait)]
+                    deferred += [text for text in group if text not in claimed]
+                    if not claimed:
                         continue
-                    goal = bar.n + sum(map(self.masking.cost, ours))
-                    self._compute(ours, readings, partial(_advance, bar, goal))
+                    goal = bar.n + sum(map(self.masking.cost, claimed))
+                    self._compute(claimed, readings, partial(_advance, bar, goal))
                 # Count what the others have finished, or the time left would be that of one worker.
-                for theirs in [text for text in elsewhere if not self._missing(text, readings)]:
-                    elsewhere.remove(theirs)
-                    goal += self.masking.cost(theirs)
+                for finished in [text for text in deferred if not self._missing(text, readings)]:
+                    deferred.remove(finished)
+                    goal += self.masking.cost(finished)
                     done += 1
-                done += len(ours)
+                done += len(claimed)
                 bar.set_description_str(f"{done}/{len(pending)} texts", refresh=False)
                 bar.update(goal - bar.n)
 
-    def _missing(self, pieces: Subwords, readings: list[Reading]) -> list[Reading]:
-        key = text_key(pieces)
+    def _missing(self, subwords: Subwords, readings: list[Reading]) -> list[Reading]:
+        key = text_key(subwords)
         return [reading for reading in readings if self.store(reading).get(key) is None]
 
-    def _claim(
-        self, claims: ExitStack, text: Subwords, readings: list[Reading], wait: bool
-    ) -> bool:
+    def _claim(self, locks: ExitStack, text: Subwords, readings: list[Reading], wait: bool) -> bool:
         try:
-            claims.enter_context(self.store(readings[-1]).claim(text_key(text), wait))
+            locks.enter_context(self.store(readings[-1]).claim(text_key(text), wait))
         except Timeout:
             return False
         return True
 
     def _compute(self, group: list[Subwords], readings: list[Reading], progress: Progress) -> None:
-        missing = {text: lacks for text in group if (lacks := self._missing(text, readings))}
+        missing = {text: absent for text in group if (absent := self._missing(text, readings))}
         needed = list(dict.fromkeys(chain(*missing.values())))
         if needed:
-            found = self.masking.measure_group(list(missing), needed, progress)
-            for (text, lacks), matrices in zip(missing.items(), found, strict=True):
-                for reading in lacks:
+            measured = self.masking.measure_group(list(missing), needed, progress)
+            for (text, absent), matrices in zip(missing.items(), measured, strict=True):
+                for reading in absent:
                     self.store(reading).put(text_key(text), matrices[reading])
 
 
-def _advance(bar: tqdm, goal: int, pieces: int) -> None:
-    bar.update(min(pieces, goal - bar.n))  # The cost of refining is only an estimate.
+def _advance(bar: tqdm, goal: int, subwords: int) -> None:
+    bar.update(min(subwords, goal - bar.n))  # The cost of refining is only an estimate.

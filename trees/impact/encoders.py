@@ -1,4 +1,4 @@
-"""Masked inputs in, features at the masked pieces out: a tuned path and the stock one."""
+"""Encoders of masked inputs: an optimised one for BERT and RoBERTa, and one for any model."""
 
 from typing import Any, Protocol
 
@@ -19,28 +19,46 @@ _SAMPLE_LENGTH = 24
 
 
 class Encoder(Protocol):
-    def read(self, ids: Tensor, texts: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
-        """Encode the rows `texts` [batch] of `ids` [texts, length], under `masked` [batch, length].
+    """A masked language model, as the impact methods use it."""
 
-        Returns the features of the masked pieces, in the order of `masked.nonzero()`.
+    def read(self, ids: Tensor, texts: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
+        """Encode a batch of masked copies of texts.
+
+        Args:
+            ids: The subword ids of the texts, [texts, length].
+            texts: For each copy, its row of `ids`, [batch].
+            masked: The positions to mask, [batch, length].
+            readings: The layers and metrics to read.
+
+        Returns:
+            The features of the masked subwords, in the order of `masked.nonzero()`.
         """
 
-    def bytes_per_piece(self, length: int) -> int:
-        """The working memory that one piece of a batch needs."""
+    def bytes_per_subword(self, length: int) -> int:
+        """The working memory that one subword needs, in a batch of texts of this `length`."""
 
 
 def _sample_ids(checkpoint: Checkpoint) -> Tensor:
-    """[rows, length]: fixed text, cut into rows and masked in two ways, to fit 8-bit scales to."""
-    pieces = checkpoint.aligner.align(int8.SAMPLE_TEXT.split())
-    ids, start, end = torch.tensor(pieces.ids), pieces.bounds[0], pieces.bounds[-1]
+    """The calibration sample for int8, [rows, length]: fixed text, masked in two ways."""
+    subwords = checkpoint.aligner.align(int8.SAMPLE_TEXT.split())
+    ids, start, end = torch.tensor(subwords.ids), subwords.bounds[0], subwords.bounds[-1]
     length = min(_SAMPLE_LENGTH, checkpoint.max_length - (len(ids) - (end - start)))
     rows = ids[start:end].unfold(0, length, length).repeat(2, 1, 1)
     rows[0, :, 2::7] = rows[1, :, 5::7] = checkpoint.tokenizer.mask_token_id
     return torch.stack([torch.cat([ids[:start], row, ids[end:]]) for row in rows.flatten(0, 1)])
 
 
-class TunedEncoder:
-    """BERT and RoBERTa, with the first layer shared and the last computed only where read."""
+class OptimisedEncoder:
+    """An `Encoder` for BERT and RoBERTa.
+
+    Masked copies share their first projection, and the last layer is computed only at the masks.
+
+    Args:
+        bert: The weights, on the device to run on.
+        head: The language-model head, if a metric needs it.
+        checkpoint: The source of the tokenizer.
+        precision: The number format of the linear layers.
+    """
 
     def __init__(
         self, bert: Bert, head: nn.Module | None, checkpoint: Checkpoint, precision: Precision
@@ -64,13 +82,13 @@ class TunedEncoder:
             sample = layer.quantise(sample, self._config.hidden_act)
         return layers
 
-    def bytes_per_piece(self, length: int) -> int:
+    def bytes_per_subword(self, length: int) -> int:
         config = self._config
         widths = 2 * config.intermediate_size + 8 * config.hidden_size
         return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
 
     def embed(self, ids: Tensor) -> Tensor:
-        """[texts, length] -> [texts + 1, length, width]: each text, and then masks throughout."""
+        """Embed `ids` [texts, length], and a last row of masks: [texts + 1, length, width]."""
         masks = torch.full_like(ids[:1], self._checkpoint.tokenizer.mask_token_id)
         return self._embeddings(torch.cat([ids, masks]))
 
@@ -85,9 +103,11 @@ class TunedEncoder:
     def features(
         self, states: Tensor, true_ids: Tensor, readings: list[Reading], layer: int
     ) -> Features:
-        """What the readings at `layer` need of its output `states` [pieces, width]."""
+        """What the readings at `layer` need of its output `states` [subwords, width]."""
         return {
-            reading: self._scores(reading.by, states, true_ids) if reading.by.needs_head else states
+            reading: self._scores(reading.definition, states, true_ids)
+            if reading.definition.needs_head
+            else states
             for reading in readings
             if reading.layer == layer
         }
@@ -99,39 +119,44 @@ class TunedEncoder:
         states = embedded[sources, torch.arange(ids.shape[1], device=ids.device)]
         shared = self.first_projection(embedded, sources)
 
-        found: dict[Reading, Tensor] = {}
+        features: dict[Reading, Tensor] = {}
         for number, layer in enumerate(self.layers[: depth - 1], start=1):
             states = layer.forward(states, shared if number == 1 else None)
-            found |= self.features(states[masked], true_ids, readings, number)
+            features |= self.features(states[masked], true_ids, readings, number)
         last = self.layers[depth - 1].forward_at(states, masked)
-        return {**found, **self.features(last, true_ids, readings, depth)}
+        return {**features, **self.features(last, true_ids, readings, depth)}
 
     def _scores(self, metric: Metric, states: Tensor, true_ids: Tensor) -> Tensor:
         assert self._head is not None
         chunks = zip(states.split(_HEAD_ROWS), true_ids.split(_HEAD_ROWS), strict=True)
-        return torch.cat([metric.of_true_piece(self._head(rows), ids) for rows, ids in chunks])
+        return torch.cat([metric.of_true_subword(self._head(rows), ids) for rows, ids in chunks])
 
 
-class StockEncoder:
-    """Any masked language model, through its own forward pass."""
+class TransformersEncoder:
+    """An `Encoder` for any masked language model, through its own forward pass.
+
+    Args:
+        model: A masked language model of transformers, on the device to run on.
+        mask_id: The id of its mask token.
+    """
 
     def __init__(self, model: Any, mask_id: int) -> None:
         self._model = model
         self._mask_id = mask_id
 
-    def bytes_per_piece(self, length: int) -> int:
+    def bytes_per_subword(self, length: int) -> int:
         config = self._model.config
         widths = (config.num_hidden_layers + 16) * config.hidden_size + config.vocab_size
         return int(_FLOAT_BYTES * (widths + 2 * config.num_attention_heads * length))
 
     def read(self, ids: Tensor, texts: Tensor, masked: Tensor, readings: list[Reading]) -> Features:
-        needs_head = any(reading.by.needs_head for reading in readings)
+        needs_head = any(reading.definition.needs_head for reading in readings)
         output = (self._model if needs_head else self._model.base_model)(
             input_ids=torch.where(masked, self._mask_id, ids[texts]), output_hidden_states=True
         )
         return {
-            reading: reading.by.of_true_piece(output.logits[masked], ids[texts][masked])
-            if reading.by.needs_head
+            reading: reading.definition.of_true_subword(output.logits[masked], ids[texts][masked])
+            if reading.definition.needs_head
             else output.hidden_states[reading.layer][masked]
             for reading in readings
         }

@@ -1,4 +1,4 @@
-"""The public face of Perturbed Masking: settings in, impact matrices out."""
+"""Perturbed Masking, which turns a text into an impact matrix."""
 
 import logging
 from collections.abc import Sequence
@@ -14,7 +14,7 @@ from trees.encoder.bert import Bert, is_bert_like
 from trees.encoder.checkpoint import open_checkpoint, pick_device
 from trees.encoder.precision import FULL_PRECISION, PRECISIONS
 from trees.errors import InputError, require_choice, require_integer
-from trees.impact.encoders import Encoder, StockEncoder, TunedEncoder
+from trees.impact.encoders import Encoder, OptimisedEncoder, TransformersEncoder
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.impact.passes import batch_size
@@ -27,20 +27,21 @@ _ROUNDED_MATMUL = {"tf32": "high", "bf16": "medium"}  # As stored recipes name t
 
 
 class PerturbedMasking:
-    """Measures how much masking one word changes a masked language model's view of another.
+    """A measure of how much masking one word changes a masked language model's view of another.
 
     Args:
-        model: a name on the Hugging Face hub, or a folder.
-        method: `exact`, the `fast` estimate, or that estimate `refined` at close calls.
-        revision: a branch, tag or commit of that name on the hub.
-        layer: counted from 1, or from the end if negative.
-        metric: `dist` between hidden states, or the drop in the true piece's `prob` or `logit`.
-        refine: with `fast`, how many of each word's strongest partners to recompute exactly. With
+        model: A name on the Hugging Face hub, or a folder.
+        method: `exact`, the `fast` estimate, or that estimate `refined` where the tree is in doubt.
+        revision: A branch, tag or commit of that name on the hub.
+        layer: The layer to read, counted from 1, or from the end if negative.
+        metric: `dist` between hidden states, or the drop in the true subword's `prob` or `logit`.
+        refine: With `fast`, how many of each word's strongest partners to recompute exactly. With
             `refined`, the exact pairs for each word, where 0 stands for 3.
-        precision: of the products with the weights: `float32`, `bfloat16` or `int8`.
-        random_weights: keep the architecture, but draw the weights from `seed`.
+        precision: The number format of the linear layers: `float32`, `bfloat16` or `int8`.
+        random_weights: Whether to keep only the architecture, and draw the weights at random.
+        seed: The seed of the random weights.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
-        memory_mb: the working memory of a batch. It changes only the speed.
+        memory_mb: The working memory of a batch. It changes only the speed.
     """
 
     def __init__(
@@ -64,9 +65,11 @@ class PerturbedMasking:
         self.method, self.refine = method, refine
         self.algorithm = METHODS[method](refine)
         require_choice("impact.precision", precision, PRECISIONS)
-        self.precision, self._numbers = precision, PRECISIONS[precision]
-        self._asked_device = pick_device(device)
-        self.device = torch.device("cpu") if self._numbers.quantised else self._asked_device
+        self.precision, self._number_format = precision, PRECISIONS[precision]
+        self._requested_device = pick_device(device)
+        self.device = (
+            torch.device("cpu") if self._number_format.quantised else self._requested_device
+        )
         if memory_mb is None:
             memory_mb = _CPU_MEMORY_MB if self.device.type == "cpu" else _GPU_MEMORY_MB
         require_integer("impact.memory_mb", memory_mb, least=1)
@@ -77,35 +80,60 @@ class PerturbedMasking:
         self.checkpoint = open_checkpoint(model, revision)
         if self.checkpoint.tokenizer.mask_token_id is None:
             raise InputError(f"{str(model)!r} has no mask token; use a masked language model.")
-        if self.algorithm.needs_tuned_path and not self.is_tuned:
+        if self.algorithm.needs_optimised_encoder and not self.is_optimised:
             raise InputError(f"{str(model)!r} is not a BERT or RoBERTa model; use impact=exact.")
-        if precision != FULL_PRECISION and not self.is_tuned:
+        if precision != FULL_PRECISION and not self.is_optimised:
             raise InputError(
                 f"{str(model)!r} is not a BERT or RoBERTa model; use impact.precision=float32."
             )
-        if self._numbers.quantised:
+        if self._number_format.quantised:
             int8.require_support(self.checkpoint.config.hidden_act)
         self.reading = self.reading_at(layer, metric)
         self._encoders: dict[bool, Encoder] = {}
 
     def impact(self, words: Sequence[str]) -> np.ndarray:
-        """[words, words], where `[i, j]` is the impact of word j on word i. Reads no cache."""
+        """Compute the impact matrix of a sentence, without any cache.
+
+        Args:
+            words: The sentence.
+
+        Returns:
+            [words, words], where `[i, j]` is the impact of word j on word i.
+        """
         return self.measure(self.checkpoint.align(words), [self.reading])[self.reading]
 
     def span_impact(self, spans: Sequence[str]) -> np.ndarray:
-        """[spans, spans], as `impact` but between stretches of text such as clauses."""
-        pieces = self.checkpoint.align(spans, are_spans=True)
-        return self.measure(pieces, [self.reading])[self.reading]
+        """Compute the impact between stretches of text, such as clauses, without any cache.
+
+        Args:
+            spans: The consecutive stretches of one text.
+
+        Returns:
+            [spans, spans], where `[i, j]` is the impact of span j on span i.
+        """
+        subwords = self.checkpoint.align(spans, are_spans=True)
+        return self.measure(subwords, [self.reading])[self.reading]
 
     @property
-    def is_tuned(self) -> bool:
+    def is_optimised(self) -> bool:
+        """Whether the model runs on `OptimisedEncoder`, as BERT and RoBERTa do."""
         return is_bert_like(self.checkpoint.config)
 
     @property
     def depth(self) -> int:
+        """The number of the encoder's layers."""
         return int(self.checkpoint.config.num_hidden_layers)
 
     def reading_at(self, layer: int, metric: str) -> Reading:
+        """Check a layer and a metric for this encoder.
+
+        Args:
+            layer: Counted from 1, or from the end if negative.
+            metric: `dist`, `prob` or `logit`.
+
+        Returns:
+            The two, with the layer counted from 1.
+        """
         require_choice("impact.metric", metric, METRICS)
         if type(layer) is not int or not 1 <= abs(layer) <= self.depth:
             raise InputError(
@@ -118,7 +146,14 @@ class PerturbedMasking:
         return Reading(layer, metric)
 
     def recipe(self, reading: Reading) -> dict[str, Any]:
-        """Everything but the text that changes a matrix. Stored keys depend on this layout."""
+        """Describe everything but the text that changes a matrix.
+
+        Args:
+            reading: The layer and the metric.
+
+        Returns:
+            A JSON object. Stored cache keys are its hash, so its layout must not change.
+        """
         # A caller may have allowed TF32. torch's older getter raises once the newer setter is used.
         backend = torch.backends.cuda if self.device.type == "cuda" else torch.backends.mkldnn
         matmul = _ROUNDED_MATMUL.get(backend.matmul.fp32_precision)
@@ -134,18 +169,36 @@ class PerturbedMasking:
         }
 
     def measure(
-        self, pieces: Subwords, readings: list[Reading], progress: Progress | None = None
+        self, subwords: Subwords, readings: list[Reading], progress: Progress | None = None
     ) -> dict[Reading, np.ndarray]:
-        """One [units, units] matrix for each reading, from one set of passes."""
-        return self.measure_group([pieces], readings, progress)[0]
+        """Compute a text's matrices for several layers and metrics, from one set of passes.
+
+        Args:
+            subwords: The tokenised text.
+            readings: The layers and metrics.
+            progress: Called with each further number of subwords that have been encoded.
+
+        Returns:
+            One matrix [units, units] for each reading.
+        """
+        return self.measure_group([subwords], readings, progress)[0]
 
     @torch.inference_mode()
     def measure_group(
         self, texts: Sequence[Subwords], readings: list[Reading], progress: Progress | None = None
     ) -> list[dict[Reading, np.ndarray]]:
-        """`measure` for each text of one of the `groups`."""
-        readouts = [Readout(pieces, readings, self.device, progress) for pieces in texts]
-        if with_pairs := [readout for readout in readouts if readout.pieces.units > 1]:
+        """Compute the matrices of texts that share batches.
+
+        Args:
+            texts: Tokenised texts of one length, such as one of the `groups`.
+            readings: The layers and metrics.
+            progress: Called with each further number of subwords that have been encoded.
+
+        Returns:
+            For each text, what `measure` returns.
+        """
+        readouts = [Readout(subwords, readings, self.device, progress) for subwords in texts]
+        if with_pairs := [readout for readout in readouts if readout.subwords.units > 1]:
             self.algorithm.measure(self.encoder(readings), with_pairs, self.memory)
         return [
             {reading: matrix.cpu().numpy() for reading, matrix in readout.matrices.items()}
@@ -153,44 +206,57 @@ class PerturbedMasking:
         ]
 
     def groups(self, texts: Sequence[Subwords], readings: list[Reading]) -> list[list[Subwords]]:
-        """Texts of one length that together fill about a batch."""
+        """Group texts for `measure_group`.
+
+        Args:
+            texts: Tokenised texts.
+            readings: The layers and metrics that will be measured.
+
+        Returns:
+            Groups of one length that each fill about a batch. On a CPU, each text is alone.
+        """
         if not self.shares_batches:
-            return [[pieces] for pieces in texts]
+            return [[subwords] for subwords in texts]
         groups: list[list[Subwords]] = []
-        filling: dict[int, list[Subwords]] = {}
-        for pieces in texts:
-            length = len(pieces.ids)
-            room = length * batch_size(self.encoder(readings), length, self.memory)
-            if length not in filling or sum(map(self.cost, [*filling[length], pieces])) > room:
-                filling[length] = []
-                groups.append(filling[length])
-            filling[length].append(pieces)
+        open_groups: dict[int, list[Subwords]] = {}
+        for subwords in texts:
+            length = len(subwords.ids)
+            capacity = length * batch_size(self.encoder(readings), length, self.memory)
+            if (
+                length not in open_groups
+                or sum(map(self.cost, [*open_groups[length], subwords])) > capacity
+            ):
+                open_groups[length] = []
+                groups.append(open_groups[length])
+            open_groups[length].append(subwords)
         return groups
 
-    def cost(self, pieces: Subwords) -> int:
-        return self.algorithm.cost(pieces)
+    def cost(self, subwords: Subwords) -> int:
+        """Estimate the work for a text, as the number of subwords that the encoder processes."""
+        return self.algorithm.cost(subwords)
 
     def encoder(self, readings: list[Reading]) -> Encoder:
-        need_head = any(reading.by.needs_head for reading in readings)
+        """The loaded encoder, with a language-model head if one of the `readings` needs it."""
+        need_head = any(reading.definition.needs_head for reading in readings)
         if need_head not in self._encoders:
             self._encoders = {need_head: self._load(need_head)}
         return self._encoders[need_head]
 
     def _load(self, need_head: bool) -> Encoder:
-        if self._numbers.drawback and not self._numbers.gains(self._asked_device):
-            log.warning(self._numbers.drawback)
+        if self._number_format.drawback and not self._number_format.gains(self._requested_device):
+            log.warning(self._number_format.drawback)
         checkpoint = self.checkpoint
-        if self.is_tuned and self._random_seed is None and not need_head:
+        if self.is_optimised and self._random_seed is None and not need_head:
             bert = checkpoint.load_frozen_encoder().to(self.device)
-            return TunedEncoder(bert, None, checkpoint, self._numbers)
+            return OptimisedEncoder(bert, None, checkpoint, self._number_format)
 
         if self._random_seed is None:
             model = checkpoint.load_masked_lm(need_head)
         else:
             model = checkpoint.random_masked_lm(self._random_seed)
         model.requires_grad_(False).to(self.device)
-        if not self.is_tuned:
-            return StockEncoder(model, checkpoint.tokenizer.mask_token_id)
+        if not self.is_optimised:
+            return TransformersEncoder(model, checkpoint.tokenizer.mask_token_id)
         bert = Bert.from_weights(checkpoint.config, model.state_dict())
         head = model.cls if hasattr(model, "cls") else model.lm_head
-        return TunedEncoder(bert, head, checkpoint, self._numbers)
+        return OptimisedEncoder(bert, head, checkpoint, self._number_format)

@@ -1,4 +1,4 @@
-"""What is read at a masked piece, and how its change becomes an impact. Imports no torch."""
+"""The impact metrics. Settings read this table, so it does not import torch."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
@@ -10,12 +10,13 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Metric:
-    """
+    """A value of `impact.metric`: what is read at a masked subword, and how a change is measured.
+
     Attributes:
-        size: a change of features [rows, features] -> its impact [rows, 1].
-        score: the head's logits [pieces, vocabulary] -> scores of the same shape, of which the
-            true piece's is the one feature. Without it, the features are the hidden states.
-        mark: what a report adds to the name of the trees.
+        size: Turns a change of features [rows, features] into its impact [rows, 1].
+        score: Turns the head's logits [subwords, vocabulary] into scores of the same shape. The
+            true subword's score is the one feature. Without it, the features are hidden states.
+        mark: What a report adds to the name of the trees.
     """
 
     size: Callable[["Tensor"], "Tensor"]
@@ -24,10 +25,11 @@ class Metric:
 
     @property
     def needs_head(self) -> bool:
+        """Whether it reads the language-model head."""
         return self.score is not None
 
-    def of_true_piece(self, logits: "Tensor", true_ids: "Tensor") -> "Tensor":
-        """[pieces, vocabulary] and [pieces] -> [pieces, 1]."""
+    def of_true_subword(self, logits: "Tensor", true_ids: "Tensor") -> "Tensor":
+        """Pick the scores [subwords, 1] of `true_ids` from `logits` [subwords, vocabulary]."""
         assert self.score is not None
         return self.score(logits).gather(1, true_ids[:, None])
 

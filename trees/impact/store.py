@@ -15,13 +15,19 @@ from trees.io.storage import Cache, atomic_path, digest, write_json
 FORMAT = 1
 
 
-def text_key(pieces: Subwords) -> str:
-    """Keyed by pieces, not words, so the tokenizer counts and no text is stored."""
-    return pieces.key
+def text_key(subwords: Subwords) -> str:
+    """The key of a tokenised text in a store or a pack."""
+    return subwords.key
 
 
 class MatrixStore:
-    """The matrices of one recipe. Each is a file of its own, so processes can share the folder."""
+    """The matrices of one recipe. Each is a file of its own, so processes can share the folder.
+
+    Args:
+        cache: The folder of the cache.
+        recipe: Everything but the text that changes a matrix, from `PerturbedMasking.recipe`.
+        shipped: A folder of read-only packs.
+    """
 
     def __init__(self, cache: Path, recipe: dict[str, Any], shipped: Path | None = None) -> None:
         self.recipe = recipe
@@ -30,15 +36,18 @@ class MatrixStore:
         self._shipped = shipped
 
     def get(self, key: str) -> np.ndarray | None:
+        """The matrix under `key` in the packs or the cache, or None."""
         return self.packed[key] if key in self._packed_keys else self._cache.get(self._entry(key))
 
     def put(self, key: str, matrix: np.ndarray) -> None:
+        """Store `matrix` in the cache under `key`."""
         with self._cache.writing():
             if not (self.folder / "recipe.json").exists():
                 write_json(self.folder / "recipe.json", {"format": FORMAT, "recipe": self.recipe})
         self._cache.put(self._entry(key), matrix)
 
     def claim(self, key: str, wait: bool) -> AbstractContextManager[None]:
+        """Lock `key` against other processes. Without `wait`, a held lock raises `Timeout`."""
         return self._cache.lock(f"{self._name}/locks/{key}", wait)
 
     @cached_property
@@ -70,6 +79,14 @@ class MatrixStore:
 
 
 def read_pack(folder: Path) -> dict[str, np.ndarray]:
+    """Read a pack.
+
+    Args:
+        folder: The pack, which holds files named `part-*.npz`.
+
+    Returns:
+        Its matrices, by text key.
+    """
     matrices = {}
     for path in sorted(folder.glob("part-*.npz")):
         with np.load(path) as part:
@@ -81,7 +98,15 @@ def read_pack(folder: Path) -> dict[str, np.ndarray]:
 
 
 def extend_pack(folder: Path, matrices: Mapping[str, np.ndarray]) -> int:
-    """Add the matrices that the pack lacks as a new part, and return how many there were."""
+    """Add the matrices that a pack lacks, as a new part.
+
+    Args:
+        folder: The pack.
+        matrices: Matrices by text key.
+
+    Returns:
+        How many were added.
+    """
     keys = sorted(matrices.keys() - read_pack(folder).keys())
     if keys:
         with atomic_path(folder / f"part-{digest(keys)[:8]}.npz") as scratch:

@@ -1,1 +1,1 @@
-"""Files: text as people save it, CoNLL-U, and writes that appear whole or not at all."""
+"""File handling: text in any encoding, CoNLL-U, atomic writes and caches."""

@@ -17,6 +17,16 @@ _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # A multiword range, or an empty node.
 
 @dataclass(frozen=True)
 class ParsedSentence:
+    """A sentence of a CoNLL-U file.
+
+    Attributes:
+        words: Its word forms.
+        tree: Its tree, with labels if the file names relations.
+        is_punctuation: For each word, whether its tag or its relation says so.
+        fine_tags: Each word's XPOS tag.
+        line: The number of its first word's line.
+    """
+
     words: tuple[str, ...]
     tree: Tree
     is_punctuation: tuple[bool, ...]
@@ -25,7 +35,19 @@ class ParsedSentence:
 
 
 def read_conllu(path: str | Path) -> list[ParsedSentence]:
-    """Split on tabs only: the `conllu` package also splits forms at runs of spaces."""
+    """Read a CoNLL-U file, without its multiword ranges and empty nodes.
+
+    Lines are split at tabs only. The `conllu` package also splits forms at runs of spaces.
+
+    Args:
+        path: The file, which may be gzipped.
+
+    Returns:
+        Its sentences, in order.
+
+    Raises:
+        InputError: The file holds no sentence, or a line is malformed.
+    """
     file = TextFile(path)
     rows: list[tuple[int, list[str]]] = []
     sentences = []
@@ -37,8 +59,9 @@ def read_conllu(path: str | Path) -> list[ParsedSentence]:
         elif not line.lstrip().startswith("#"):
             fields = [field.strip(" ") or field for field in line.rstrip().split("\t")]
             if len(fields) != _COLUMNS:
-                hint = " Three-column files, such as NLTK's .dp, are not UD." * (len(fields) == 3)
-                cause = f"CoNLL-U has {_COLUMNS} tab-separated columns, not {len(fields)}.{hint}"
+                cause = f"CoNLL-U has {_COLUMNS} tab-separated columns, not {len(fields)}."
+                if len(fields) == 3:
+                    cause += " Three-column files, such as NLTK's .dp, are not UD."
                 raise file.error(number, cause)
             if not _NOT_A_WORD.fullmatch(fields[0]):
                 rows.append((number, fields))
@@ -63,9 +86,9 @@ def _sentence(file: TextFile, rows: list[tuple[int, list[str]]]) -> ParsedSenten
     )
     if (roots := head_ids.count("0")) != 1:
         raise file.error(line, f"this sentence has {roots} roots (head 0), and needs one.")
-    is_bare = set(relations) <= {"_", "dep", "root"}
+    is_unlabelled = set(relations) <= {"_", "dep", "root"}
     try:
-        tree = Tree([heads[head] for head in head_ids], None if is_bare else relations)
+        tree = Tree([heads[head] for head in head_ids], None if is_unlabelled else relations)
     except InputError as error:
         raise file.error(line, "the heads of this sentence form a cycle.") from error
     is_punctuation = tuple(
@@ -75,7 +98,12 @@ def _sentence(file: TextFile, rows: list[tuple[int, list[str]]]) -> ParsedSenten
 
 
 def write_conllu(path: Path, parses: Iterable[tuple[Sequence[str], Sequence[int] | Tree]]) -> None:
-    """Write each sentence's words with its tree, or with bare heads numbered as in `Tree`."""
+    """Write a CoNLL-U file atomically.
+
+    Args:
+        path: The file.
+        parses: Each sentence's words, with its tree or with heads that are numbered as in `Tree`.
+    """
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         for number, (words, parse) in enumerate(parses, start=1):
             heads, labels = (

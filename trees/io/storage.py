@@ -1,4 +1,4 @@
-"""Content hashes, writes that appear whole or not at all, and a cache of arrays."""
+"""Content hashes, atomic writes, and a cache of arrays."""
 
 import hashlib
 import io
@@ -17,12 +17,19 @@ import numpy as np
 from filelock import FileLock, Timeout
 
 log = logging.getLogger(__name__)
-_warned_of: set[Path] = set()
+_reported_folders: set[Path] = set()
 
 
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
-    """Yield a scratch path that replaces `path` only if the block finishes."""
+    """Write a file so that it appears whole or not at all.
+
+    Args:
+        path: The file. Its folder is created if need be.
+
+    Yields:
+        A temporary path to write to, which replaces `path` only if the block finishes.
+    """
     path.parent.mkdir(parents=True, exist_ok=True)
     scratch = path.with_name(f".{uuid.uuid4().hex}.partial{path.suffix}")
     try:
@@ -35,7 +42,7 @@ def atomic_path(path: Path) -> Iterator[Path]:
 
 
 def write_json(path: Path, value: object) -> None:
-    """Indented, but with each list of whole numbers on one line."""
+    """Write `value` to `path` atomically: indented, but with each list of integers on one line."""
     text = json.dumps(value, indent=2)
     text = re.sub(r"\[\n[\d,\s]+\]", lambda match: "".join(match[0].split()), text)
     with atomic_path(path) as scratch:
@@ -43,9 +50,12 @@ def write_json(path: Path, value: object) -> None:
 
 
 class Cache:
-    """Arrays in a folder that processes share, each under a name such as `v1/ab12.npz`.
+    """A folder of arrays that processes share, each under a name such as `v1/ab12.npz`.
 
     A folder that cannot be written is still read, and new entries last as long as this object.
+
+    Args:
+        folder: Where the entries are. It is created with the first one.
     """
 
     def __init__(self, folder: Path) -> None:
@@ -53,10 +63,11 @@ class Cache:
         self._unsaved: dict[str, np.ndarray] = {}
 
     def get(self, name: str) -> np.ndarray | None:
-        """The entry, or None if it is absent or damaged."""
+        """The array stored under `name`, or None if it is absent or damaged."""
         return self._unsaved[name] if name in self._unsaved else load_array(self.folder / name)
 
     def put(self, name: str, array: np.ndarray) -> None:
+        """Store `array` under `name`."""
         self._unsaved[name] = array
         with self.writing():
             save_array(self.folder / name, array)
@@ -64,9 +75,13 @@ class Cache:
 
     @contextmanager
     def lock(self, name: str, wait: bool = True) -> Iterator[None]:
-        """Keep other processes off a job, or without `wait` raise `filelock.Timeout`.
+        """Hold a lock that keeps other processes from doing the same work.
 
-        The block must first look whether the job is done, since the lock's file is then removed.
+        The block must first check whether the work is done, since the lock file is then removed.
+
+        Args:
+            name: The lock file, within the folder.
+            wait: Whether to wait for a lock that is held, or to raise `filelock.Timeout`.
         """
         path = self.folder / name
         with ExitStack() as held:
@@ -78,14 +93,14 @@ class Cache:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
-        """Give up the block if the folder refuses it. Caches side by side share one warning."""
+        """Abandon the block if it cannot write, with one warning for all caches in one folder."""
         try:
             yield
         except Timeout:
             raise
         except OSError as error:
-            if self.folder.parent not in _warned_of:
-                _warned_of.add(self.folder.parent)
+            if self.folder.parent not in _reported_folders:
+                _reported_folders.add(self.folder.parent)
                 log.warning(
                     "Cannot write to the cache %s (%s). It is only read, and new work is not kept.",
                     self.folder, error.strerror,
@@ -93,13 +108,13 @@ class Cache:
 
 
 def save_array(path: Path, array: np.ndarray) -> None:
-    """A cache entry. It is stored under the file's own name, and with a CRC-32."""
+    """Write a cache entry. The archive holds the array under the file's name, with a CRC-32."""
     with atomic_path(path) as scratch:
         np.savez(scratch, allow_pickle=False, **{path.stem: array})
 
 
 def load_array(path: Path) -> np.ndarray | None:
-    """The cache entry, or None if it is absent, unreadable or damaged."""
+    """Read a cache entry, or return None if it is absent, unreadable or damaged."""
     try:
         content = path.read_bytes()
     except OSError:
@@ -121,13 +136,14 @@ def digest(value: object) -> str:
 
 
 def folder_digest(folder: Path) -> str:
-    """Of the names and content of all files below `folder` that are not hidden."""
+    """A hash of the names and content of all files below `folder` that are not hidden."""
     names = sorted(path.relative_to(folder).as_posix() for path in folder.rglob("*"))
     files = [name for name in names if "/." not in f"/{name}" and (folder / name).is_file()]
     return digest([(name, file_sha256(folder / name)) for name in files])
 
 
 def file_sha256(path: Path) -> str:
+    """The SHA-256 of a file in hexadecimal. An unchanged file is read once in a process."""
     status = path.stat()
     return _file_sha256(path.resolve(), status.st_size, status.st_mtime_ns, status.st_ctime_ns)
 

@@ -1,4 +1,4 @@
-"""Text files as people save them: the one place that settles encodings, line ends and limits."""
+"""Reading of users' text files: encodings, line endings and size limits."""
 
 import gzip
 import logging
@@ -19,7 +19,18 @@ log = logging.getLogger(__name__)
 
 
 class TextFile:
-    """A checked file, perhaps gzipped, that can be read any number of times."""
+    """A text file in any common encoding, perhaps gzipped, that can be read any number of times.
+
+    Args:
+        path: The file.
+
+    Attributes:
+        suffix: Its suffix in lower case, without any `.gz`.
+        encoding: Its detected encoding.
+
+    Raises:
+        InputError: It is missing, too large, not text, or not valid in its encoding.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path).expanduser()
@@ -40,16 +51,24 @@ class TextFile:
             log.warning("%s is not UTF-8, so it is read as %s.", self.path, encoding)
 
     def open(self, keep_ends: bool = False) -> TextIO:
-        """The text as a stream. Every line ends in a line feed, unless the ends are kept."""
+        """Open the text as a stream. Line endings become line feeds, unless `keep_ends` is set."""
         opener = gzip.open if self._is_gzipped else open
         return opener(self.path, "rt", encoding=self.encoding, newline="" if keep_ends else None)
 
     def read(self, characters: int = -1) -> str:
+        """Read that many `characters` from the start, or by default the whole text."""
         with self.open() as stream:
             return stream.read(characters)
 
     def lines(self, keep_ends: bool = False) -> Iterator[tuple[int, str]]:
-        """Each line's number and text. Its ending is left off, or kept as written."""
+        """Read the file line by line.
+
+        Args:
+            keep_ends: Whether each line keeps its ending, as written.
+
+        Yields:
+            Each line's number, counted from 1, and its text.
+        """
         with self.open(keep_ends) as file:
             reads = iter(partial(file.readline, MAX_LINE_CHARACTERS + 2), "")
             for number, line in enumerate(reads, start=1):
@@ -60,6 +79,7 @@ class TextFile:
                 yield number, line if keep_ends else line.removesuffix("\n")
 
     def error(self, line: int, cause: str) -> InputError:
+        """Build an error that names this file, a `line` number and the `cause`."""
         return line_error(self.path, line, cause)
 
     def _unpack(self) -> bytes:
@@ -73,7 +93,7 @@ class TextFile:
 
 
 def _is_damaged_utf8(data: bytes, detected: str) -> bool:
-    """Whether UTF-8 explains at least half of what is not ASCII. chardet gives up at one byte."""
+    """Whether UTF-8 explains half of what is not ASCII. chardet gives up at one bad byte."""
     if data.isascii() or detected.lower().startswith("utf"):
         return False
     text = data.decode("utf-8", "replace")
@@ -81,7 +101,7 @@ def _is_damaged_utf8(data: bytes, detected: str) -> bool:
 
 
 def first_bytes(path: Path) -> bytes:
-    """The four that tell a binary format, of a file that exists and is within the limit."""
+    """Read the four magic bytes of a file that exists and is within the size limit."""
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}.")
@@ -91,9 +111,11 @@ def first_bytes(path: Path) -> bytes:
 
 
 def require_size(path: Path, size: int) -> None:
+    """Raise `InputError` if `size`, the packed or unpacked bytes of `path`, is over the limit."""
     if size > MAX_FILE_BYTES:
         raise InputError(f"{path} is over the limit of 1 GiB, packed or unpacked. Split it.")
 
 
 def line_error(path: Path, line: int, cause: str) -> InputError:
+    """Build an error that names a file, a `line` number and the `cause`."""
     return InputError(f"{path}, line {line}: {cause}")

@@ -1,4 +1,4 @@
-"""Structures that know nothing of the language."""
+"""Baseline trees, which use no knowledge of the language."""
 
 import random
 from collections.abc import Sequence
@@ -10,40 +10,70 @@ from trees.errors import InputError, excerpt, require_integer
 from trees.io.storage import digest
 from trees.tree import ROOT, Sentences, Span, Tree
 
-MOST_DECODED_WORDS = 512  # Eisner's time is cubic, and these sources have no window to bound it.
+# Eisner's time is cubic, and these sources have no encoder whose max length would bound it.
+MAX_DECODED_WORDS = 512
 
 
 def decodable_size(words: Sequence[str]) -> int:
-    if not 1 <= len(words) <= MOST_DECODED_WORDS:
+    """The number of `words`, which must be from 1 to `MAX_DECODED_WORDS`."""
+    if not 1 <= len(words) <= MAX_DECODED_WORDS:
         raise InputError(
             f"{excerpt(' '.join(words))} has {len(words)} words, and this source takes 1 to "
-            f"{MOST_DECODED_WORDS}."
+            f"{MAX_DECODED_WORDS}."
         )
     return len(words)
 
 
 class LeftChain:
-    """Each word's head is the word before it."""
+    """A baseline in which each word's head is the word before it."""
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Build chains whose root is the first word.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         return [Tree([ROOT, *range(len(words) - 1)]) for words in sentences]
 
 
 class RightChain:
-    """Each word's head is the word after it."""
+    """A baseline in which each word's head is the word after it."""
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Build chains whose root is the last word.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         return [Tree([*range(1, len(words)), ROOT]) for words in sentences]
 
 
 class RandomTrees:
-    """A uniformly random tree that depends only on the seed and the sentence."""
+    """A baseline of uniformly random trees.
+
+    Args:
+        seed: Together with a sentence's words, it fixes that sentence's tree.
+    """
 
     def __init__(self, seed: int = 0) -> None:
         require_integer("trees.seed", seed, least=0)
         self.seed = seed
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Draw trees, each from a random Prüfer sequence.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         return [self._draw(len(words), digest([self.seed, list(words)])) for words in sentences]
 
     @staticmethod
@@ -59,13 +89,25 @@ class RandomTrees:
 
 
 class NoiseTrees:
-    """Eisner on uniform noise, which depends only on the seed and the sentence."""
+    """A baseline of random projective trees, from Eisner's algorithm on uniform noise.
+
+    Args:
+        seed: Together with a sentence's words, it fixes that sentence's tree.
+    """
 
     def __init__(self, seed: int = 0) -> None:
         require_integer("trees.seed", seed, least=0)
         self.seed = seed
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Draw a score matrix for each sentence, and decode it.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         return [eisner(self._draw(words)) for words in sentences]
 
     def _draw(self, words: Sequence[str]) -> np.ndarray:
@@ -75,14 +117,30 @@ class NoiseTrees:
 
 
 class LeftBranching:
-    """Every prefix is a constituent."""
+    """A constituency baseline in which every prefix of a sentence is a constituent."""
 
     def bracket(self, sentences: Sentences) -> list[set[Span]]:
+        """Build left-branching trees.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            For each sentence, the word spans of its constituents of two words or more.
+        """
         return [{(0, end) for end in range(2, len(words) + 1)} for words in sentences]
 
 
 class RightBranching:
-    """Every suffix is a constituent."""
+    """A constituency baseline in which every suffix of a sentence is a constituent."""
 
     def bracket(self, sentences: Sentences) -> list[set[Span]]:
+        """Build right-branching trees.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            For each sentence, the word spans of its constituents of two words or more.
+        """
         return [{(start, len(words)) for start in range(len(words) - 1)} for words in sentences]

@@ -23,7 +23,13 @@ class GivenTrees:
 
 
 class ConlluTrees:
-    """Finds each sentence in the file by its words, so order and repeats do not matter."""
+    """A tree source that looks sentences up in a CoNLL-U file by their words.
+
+    The order of the file's sentences does not matter, and nor do repeats.
+
+    Args:
+        path: The file.
+    """
 
     def __init__(self, path: str | Path) -> None:
         self.path = Path(path)
@@ -32,6 +38,17 @@ class ConlluTrees:
         self.fingerprint = file_sha256(self.path)
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Look up each sentence's tree.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+
+        Raises:
+            InputError: The file lacks a sentence.
+        """
         if missing := [words for words in sentences if tuple(words) not in self._parsed]:
             raise InputError(
                 f"{self.path} has no tree for {len(missing)} of {len(sentences)} sentences, such "
@@ -45,10 +62,10 @@ class ConlluTrees:
         for text in get_close_matches(" ".join(words), by_text, n=1, cutoff=0.8):
             nearest = by_text[text]
             pairs = zip_longest(words, nearest.words, fillvalue="")
-            for number, (wanted, found) in enumerate(pairs, start=1):
-                if wanted != found:
+            for number, (expected, actual) in enumerate(pairs, start=1):
+                if expected != actual:
                     return (
                         f" The nearest starts at line {nearest.line}, where word {number} is "
-                        f"{excerpt(found)} and not {excerpt(wanted)}."
+                        f"{excerpt(actual)} and not {excerpt(expected)}."
                     )
         return ""

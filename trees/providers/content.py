@@ -10,8 +10,8 @@ from trees.decode.content import Grammar, content_heads
 from trees.errors import InputError
 from trees.io.storage import digest
 from trees.providers.baselines import decodable_size
+from trees.providers.function_words import function_words, word_kinds
 from trees.providers.induced import FromImpact
-from trees.providers.light_words import light_words, word_kinds
 from trees.tree import Sentences, Tree, TreeProvider
 
 if TYPE_CHECKING:
@@ -19,38 +19,62 @@ if TYPE_CHECKING:
 
 
 class Controlled:
-    """A source that was given some grammar. `control` has that grammar, and no impact."""
+    """A tree source with grammar rules, and a control that shows what the rules give alone."""
 
     @property
     def control(self) -> TreeProvider | None:
+        """The source with the same rules and no impact, or None if there is none."""
         raise NotImplementedError
 
 
 class ContentControl:
-    """The decoder of `ContentTrees` on 1 / distance: what its grammar gives with no encoder."""
+    """The control for `ContentTrees`: the same decoder, with 1 / distance in place of impact.
+
+    Args:
+        language: spaCy's code for the language, which picks the function words.
+        stop_list: Whether English also uses spaCy's stop list, in place of our function words.
+    """
 
     def __init__(self, language: str = "en", stop_list: bool = False) -> None:
-        self._light, self._grammar = light_words(language, stop_list), Grammar()
-        self.fingerprint = digest([sorted(self._light), asdict(self._grammar)])
+        self._function_words = function_words(language, stop_list)
+        self._grammar = Grammar()
+        self.fingerprint = digest([sorted(self._function_words), asdict(self._grammar)])
 
     def parse(self, sentences: Sentences) -> list[Tree]:
-        return [self.decode(_nearness(decodable_size(words)), words) for words in sentences]
+        """Parse by the rules alone, with no encoder.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
+        return [self.decode(_inverse_distance(decodable_size(words)), words) for words in sentences]
 
     def decode(self, matrix: np.ndarray, words: Sequence[str]) -> Tree:
+        """Decode one matrix.
+
+        Args:
+            matrix: The impact matrix, [words, words].
+            words: The sentence.
+
+        Returns:
+            Its tree.
+        """
         if not words or matrix.shape != (len(words), len(words)):
             raise InputError(f"A matrix of shape {matrix.shape} does not fit {len(words)} words.")
         if not np.isfinite(matrix).all():
             raise InputError("The matrix holds a value that is not a finite number.")
-        return content_heads(matrix, word_kinds(words, self._light), self._grammar)
+        return content_heads(matrix, word_kinds(words, self._function_words), self._grammar)
 
 
 class ContentTrees(FromImpact, Controlled):
-    """Content words head each other by their impact, and light words are leaves.
+    """Trees in which content words head each other by their impact, and function words are leaves.
 
     Args:
-        impact: where the matrices come from.
-        language: spaCy's code for it, which picks the light words.
-        stop_list: use spaCy's stop list for English too, and not our function words.
+        impact: The source of the impact matrices.
+        language: spaCy's code for the language, which picks the function words.
+        stop_list: Whether English also uses spaCy's stop list, in place of our function words.
     """
 
     def __init__(
@@ -61,20 +85,38 @@ class ContentTrees(FromImpact, Controlled):
 
     @property
     def control(self) -> ContentControl:
+        """The same decoder with no encoder."""
         return self._control
 
     @property
     def fingerprint(self) -> str:
+        """A hash of the encoder, the function words and the rules."""
         return digest([super().fingerprint, self.control.fingerprint])
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Compute or look up each sentence's impact matrix, and decode it.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         return list(map(self.decode, self.impact.matrices(sentences), sentences))
 
     def decode(self, matrix: np.ndarray, words: Sequence[str]) -> Tree:
-        """The tree of one impact matrix [words, words]."""
+        """Decode one matrix.
+
+        Args:
+            matrix: The impact matrix, [words, words].
+            words: The sentence.
+
+        Returns:
+            Its tree.
+        """
         return self.control.decode(matrix, words)
 
 
-def _nearness(size: int) -> np.ndarray:
+def _inverse_distance(size: int) -> np.ndarray:
     distance = abs(np.arange(size) - np.arange(size)[:, None])
     return (distance > 0) / distance.clip(min=1)

@@ -1,4 +1,4 @@
-"""Trees from a distilled parser, at one short pass of the encoder a sentence."""
+"""Trees from a distilled parser, which needs one partial encoder pass for each sentence."""
 
 from copy import copy
 from pathlib import Path
@@ -20,15 +20,15 @@ FORMAT = 1  # Of the cache of parses.
 
 
 class DistilledTrees(Controlled):
-    """A small parser on frozen encoder layers, which was taught by induced trees.
+    """A small parser on frozen encoder layers, trained on induced trees.
 
     Args:
-        path: a folder that `absc distill` wrote. By default, the parser in this package.
+        path: A folder that `absc distill` wrote. By default, the parser in this package.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
-        encoder: where the parser's encoder is now, if not where its recipe says.
-        control: use the parser that was taught by the teacher's control.
-        batch_size: sentences in one pass. It changes only the speed.
-        cache: a folder in which parses are kept.
+        encoder: Where the parser's encoder is now, if not where its recipe says.
+        control: Whether to use the parser that was trained on the trees of the teacher's control.
+        batch_size: The number of sentences in one pass. It changes only the speed.
+        cache: A folder in which parses are kept.
     """
 
     machine_settings = ("device", "batch_size")
@@ -56,7 +56,7 @@ class DistilledTrees(Controlled):
 
     @property
     def control(self) -> Self | None:
-        """The same parser, taught the same grammar with no impact. It shares the encoder."""
+        """The parser trained on the teacher's control, if there is one. It shares the encoder."""
         if self._is_control or not (self._folder / saved.CONTROL).exists():
             return None
         control = copy(self)
@@ -65,13 +65,23 @@ class DistilledTrees(Controlled):
         return control
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Parse sentences, in batches of similar length.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         texts = [self.checkpoint.align(words) for words in sentences]
-        shelf = f"v{FORMAT}/{self.fingerprint}"
-        parsed = map_batches(self._heads, texts, self._batch_size, self._cache, shelf)
+        namespace = f"v{FORMAT}/{self.fingerprint}"
+        parsed = map_batches(self._heads, texts, self._batch_size, self._cache, namespace)
         return [Tree(heads.tolist()) for heads in parsed]
 
     def _heads(self, batch: list[Subwords]) -> list[np.ndarray]:
-        parsed = self._scorer.parse(self._states.read(batch), [pieces.units for pieces in batch])
+        parsed = self._scorer.parse(
+            self._states.read(batch), [subwords.units for subwords in batch]
+        )
         return [np.array(tree.heads) for tree in parsed]
 
     def _load(self, name: str) -> None:
@@ -92,7 +102,7 @@ def _open_encoder(recipe: saved.Recipe, location: str | Path | None) -> Checkpoi
         raise InputError(f"{str(error).rstrip('.')}. {advice}") from error
     if not is_same:
         raise InputError(
-            f"The encoder in {checkpoint.name!r} is not the one that the parser was taught on. "
+            f"The encoder in {checkpoint.name!r} is not the one that the parser was trained on. "
             f"{advice} For another encoder, run `absc distill`."
         )
     return checkpoint

@@ -18,11 +18,18 @@ ROOT_RULES = ("most_affected", "most_influential", "free")
 
 
 class FromImpact:
+    """The base class of sources that decode impact matrices.
+
+    Args:
+        impact: The source of the impact matrices.
+    """
+
     def __init__(self, impact: "CachedImpact") -> None:
         self.impact = impact
 
     @property
     def fingerprint(self) -> str:
+        """A hash of the encoder."""
         return self.impact.masking.checkpoint.fingerprint
 
 
@@ -30,11 +37,11 @@ class InducedTrees(FromImpact):
     """Dependency trees in which a word's head is a word with a large impact on it.
 
     Args:
-        impact: where the matrices come from.
+        impact: The source of the impact matrices.
         decoder: `eisner` for projective trees, or `cle` for trees of any shape.
-        root: the word with the largest row total (`most_affected`), the largest column total
+        root: The word with the largest row total (`most_affected`), the largest column total
             (`most_influential`), or the best tree (`free`).
-        short_arc_bias: scale an arc of length k by 1 - k / (words + 1).
+        short_arc_bias: Whether to scale an arc of length k by 1 - k / (words + 1).
     """
 
     def __init__(
@@ -50,10 +57,25 @@ class InducedTrees(FromImpact):
         self.decoder, self.root, self.short_arc_bias = decoder, root, short_arc_bias
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Compute or look up each sentence's impact matrix, and decode it.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         return [self.decode(matrix) for matrix in self.impact.matrices(sentences)]
 
     def decode(self, impact: np.ndarray) -> Tree:
-        """The tree of one matrix [words, words]."""
+        """Decode one matrix.
+
+        Args:
+            impact: The impact matrix, [words, words].
+
+        Returns:
+            Its tree.
+        """
         scores, root = impact.astype(float), None
         if self.root != "free":
             root = int(scores.sum(axis=1 if self.root == "most_affected" else 0).argmax())
@@ -64,7 +86,13 @@ class InducedTrees(FromImpact):
 
 
 class Mart(FromImpact):
-    """Constituents by the split rule that the authors ran (`as_run`) or printed (`as_printed`)."""
+    """Constituency trees from top-down splits of impact matrices, by the MART algorithm.
+
+    Args:
+        impact: The source of the impact matrices.
+        rule: The split rule of the authors' code (`as_run`) or of their paper (`as_printed`).
+        right_bias: Whether a split at k gives (x[:k], (x[k], x[k+1:])), and not (x[:k], x[k:]).
+    """
 
     def __init__(
         self, impact: "CachedImpact", rule: str = "as_run", right_bias: bool = True
@@ -74,5 +102,13 @@ class Mart(FromImpact):
         self.rule, self.right_bias = rule, right_bias
 
     def bracket(self, sentences: Sentences) -> list[set[Span]]:
+        """Compute or look up each sentence's impact matrix, and split it.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            For each sentence, the word spans of its constituents of two words or more.
+        """
         matrices = self.impact.matrices(sentences)
         return [mart(matrix, self.rule, self.right_bias) for matrix in matrices]

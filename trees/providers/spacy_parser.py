@@ -12,7 +12,15 @@ _UNUSED = ("ner", "lemmatizer")
 
 
 def load_pipeline(name: str) -> tuple[Any, str]:
-    """The pipeline and its fingerprint. Self-trained ones share a version, so files are hashed."""
+    """Load a spaCy pipeline, once in a process.
+
+    Args:
+        name: An installed spaCy package, or a folder.
+
+    Returns:
+        The pipeline and its fingerprint. That is a package's name and version, or a hash of a
+        folder's files, since self-trained pipelines share a version.
+    """
     folder = Path(name).expanduser()
     if folder.is_dir():
         content = folder_digest(folder)
@@ -39,7 +47,11 @@ def _load(name: str, _content: str = "") -> Any:
 
 
 class SpacyTrees:
-    """`pipeline` is an installed spaCy package, or a folder."""
+    """Labelled dependency trees from a spaCy pipeline.
+
+    Args:
+        pipeline: An installed spaCy package, or a folder. It must have a dependency parser.
+    """
 
     def __init__(self, pipeline: str = "en_core_web_sm") -> None:
         self._nlp, self.fingerprint = load_pipeline(pipeline)
@@ -49,6 +61,14 @@ class SpacyTrees:
             raise InputError(f"The spaCy pipeline {pipeline!r} has no dependency parser.")
 
     def parse(self, sentences: Sentences) -> list[Tree]:
+        """Parse each list of words as one sentence, without spaCy's tokeniser.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
         from spacy.tokens import Doc
 
         docs = (
@@ -59,7 +79,7 @@ class SpacyTrees:
 
 
 def _single_tree(doc: Any) -> Tree:
-    """The parser can return several roots even so; later ones hang from the first."""
+    """One tree for a document. Where spaCy gives several roots, the first heads the others."""
     first = next(token.i for token in doc if token.head.i == token.i)
     heads = [first if token.head.i == token.i else token.head.i for token in doc]
     heads[first] = ROOT

@@ -17,14 +17,12 @@ from trees.decode.mart import RULES, mart
 def all_trees(size, projective):
     found = []
     for heads in product(range(-1, size), repeat=size):
+        if heads.count(-1) != 1:
+            continue
         graph = networkx.DiGraph((head, word) for word, head in enumerate(heads))
         arcs = [sorted(arc) for arc in graph.edges]
         crosses = any(a < c < b < d for a, b in arcs for c, d in arcs)
-        if (
-            heads.count(-1) == 1
-            and networkx.is_arborescence(graph)
-            and not (projective and crosses)
-        ):
+        if networkx.is_arborescence(graph) and not (projective and crosses):
             found.append(heads)
     return found
 

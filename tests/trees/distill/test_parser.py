@@ -49,8 +49,8 @@ def test_cached_parses_need_no_encoder_and_are_kept_apart(folder, tmp_path, monk
     assert [source.parse(SENTENCES[::-1])[::-1] for source in (again, again.control)] == expected
 
 
-def test_text_past_the_window_is_refused(folder):
-    with pytest.raises(InputError, match="beyond the 64-piece window"):
+def test_text_past_the_max_length_is_refused(folder):
+    with pytest.raises(InputError, match="beyond the max length of 64"):
         DistilledTrees(folder).parse([["a"] * 63])
 
 

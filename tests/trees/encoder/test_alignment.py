@@ -3,13 +3,12 @@ import transformers
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests import tiny
 from trees.encoder.checkpoint import Checkpoint
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta", "modernbert"])
-def checkpoint(request, tmp_path_factory):
-    return Checkpoint(tiny.save(request.param, tmp_path_factory.mktemp("encoder")))
+def checkpoint(request, encoders):
+    return Checkpoint(encoders[request.param])
 
 
 @pytest.fixture(scope="module")
@@ -21,16 +20,16 @@ ODD = st.sampled_from(["[MASK]", "[SEP]", "<mask>", "</s>", "<pad>", "\u200b", "
 
 
 @given(words=st.lists(st.text(max_size=5) | ODD, min_size=1, max_size=8))
-def test_every_word_owns_pieces_and_none_is_special(checkpoint, words):
-    pieces, tokenizer = checkpoint.aligner.align(words), checkpoint.tokenizer
-    assert [*dict.fromkeys(pieces.owners[1:-1])] == list(range(len(words)))
-    assert (pieces.ids[0], pieces.ids[-1]) == (tokenizer.cls_token_id, tokenizer.sep_token_id)
-    assert set(pieces.ids[1:-1]) & set(tokenizer.all_special_ids) <= {tokenizer.unk_token_id}
+def test_every_word_has_subwords_and_none_is_special(checkpoint, words):
+    subwords, tokenizer = checkpoint.aligner.align(words), checkpoint.tokenizer
+    assert [*dict.fromkeys(subwords.word_ids[1:-1])] == list(range(len(words)))
+    assert (subwords.ids[0], subwords.ids[-1]) == (tokenizer.cls_token_id, tokenizer.sep_token_id)
+    assert set(subwords.ids[1:-1]) & set(tokenizer.all_special_ids) <= {tokenizer.unk_token_id}
 
 
 @given(words=st.lists(st.text("abehs", min_size=1, max_size=5), min_size=1, max_size=6))
-def test_pieces_are_those_of_the_running_text(checkpoint, stock, words):
+def test_subwords_are_those_of_the_running_text(checkpoint, stock, words):
     assert list(checkpoint.align(words).ids) == stock(" " + " ".join(words))["input_ids"]
     pair = stock(" " + " ".join(words), " " + words[0], return_token_type_ids=True)
-    pieces, segments = checkpoint.aligner.align_pair(words, words[:1])
-    assert (list(pieces.ids), segments) == (pair["input_ids"], pair["token_type_ids"])
+    subwords, segments = checkpoint.aligner.align_pair(words, words[:1])
+    assert (list(subwords.ids), segments) == (pair["input_ids"], pair["token_type_ids"])

@@ -31,13 +31,13 @@ def test_the_largest_bytes_do_not_saturate():
 
 
 @pytest.mark.parametrize("name", ["gelu", "relu"])
-def test_a_loud_neuron_spares_the_others_and_rows_are_independent(draw, name):
-    widen, narrow = (draw(96, 32) / 6, draw(96) / 6), (draw(32, 96), draw(32))
-    widen[0][7] *= 100
-    narrow[0][:, 7] /= 100
+def test_an_outlier_neuron_spares_the_others_and_rows_are_independent(draw, name):
+    up, down = (draw(96, 32) / 6, draw(96) / 6), (draw(32, 96), draw(32))
+    up[0][7] *= 100
+    down[0][:, 7] /= 100
     states = draw(600, 32)
-    neurons = getattr(functional, name)(functional.linear(states, *widen))
-    forward = int8.feed_forward(widen, name, narrow, states[:500], neurons[:500])
+    neurons = getattr(functional, name)(functional.linear(states, *up))
+    forward = int8.feed_forward(up, name, down, states[:500], neurons[:500])
     found = forward(states[500:])
-    assert error(found, functional.linear(neurons[500:], *narrow)) < 0.05
+    assert error(found, functional.linear(neurons[500:], *down)) < 0.05
     assert torch.equal(forward(states[500:503]), found[:3])

@@ -138,12 +138,14 @@ def test_a_read_only_cache_is_read_and_the_rest_computed(bert, tmp_path, monkeyp
 
 
 def test_a_killed_run_loses_nothing_and_two_processes_share_the_rest(bert, tmp_path):
-    spawn = multiprocessing.get_context("spawn")
-    victim = spawn.Process(target=passes, args=(bert, tmp_path), kwargs={"die_after": 3})
+    # The three processes fork from one server, which imports PyTorch for all of them.
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload([__name__, "transformers.models.auto.tokenization_auto"])
+    victim = context.Process(target=passes, args=(bert, tmp_path), kwargs={"die_after": 3})
     victim.start()
     victim.join()
     assert victim.exitcode == -signal.SIGKILL
-    with ProcessPoolExecutor(2, spawn) as pool:
+    with ProcessPoolExecutor(2, context) as pool:
         assert sum(pool.map(passes, [bert] * 2, [tmp_path] * 2)) == len(TEXTS) - 3
 
 
@@ -163,7 +165,7 @@ def test_the_bar_counts_what_another_process_finishes_meanwhile(bert, tmp_path, 
     impact = CachedImpact(PerturbedMasking(bert), tmp_path)
     texts, store, goals = impact.align(TEXTS[:3]), impact.store(impact.reading), []
 
-    def rival_finishes(bar, goal, pieces):
+    def rival_finishes(bar, goal, subwords):
         goals.append(goal)
         store.put(text_key(texts[0]), np.zeros((4, 4)))
 
@@ -185,7 +187,7 @@ def test_packs_serve_only_their_own_recipe(bert, tmp_path):
 
 
 def test_a_long_sentence_is_refused_before_any_pass(bert, tmp_path):
-    with pytest.raises(InputError, match="window"):
+    with pytest.raises(InputError, match="max length"):
         passes(bert, tmp_path, [*TEXTS, ["a"] * 99])
     assert not list(tmp_path.rglob("*.npz"))
 
@@ -194,7 +196,7 @@ def test_shards_cover_everything_at_about_equal_cost(bert, tmp_path):
     impact = CachedImpact(PerturbedMasking(bert), tmp_path)
     texts = impact.align([["a"] * n for n in range(1, 40)])
     shards = [impact.shard(texts, index, 3) for index in range(3)]
-    assert sorted(pieces.units for shard in shards for pieces in shard) == list(range(1, 40))
+    assert sorted(subwords.units for shard in shards for subwords in shard) == list(range(1, 40))
     costs = [sum(map(impact.masking.cost, shard)) for shard in shards]
     assert max(costs) < 1.02 * min(costs)
 
@@ -202,10 +204,10 @@ def test_shards_cover_everything_at_about_equal_cost(bert, tmp_path):
 @pytest.mark.parametrize("method", ["exact", "fast", "refined"])
 def test_progress_within_a_text_adds_up_to_its_cost(bert, method):
     masking, steps = PerturbedMasking(bert, method, memory_mb=1), []
-    pieces = masking.checkpoint.align(["a"] * 18)
-    masking.measure(pieces, [masking.reading], steps.append)
+    subwords = masking.checkpoint.align(["a"] * 18)
+    masking.measure(subwords, [masking.reading], steps.append)
     assert len(steps) > 1
-    assert sum(steps) == masking.cost(pieces)
+    assert sum(steps) == masking.cost(subwords)
 
 
 def test_texts_that_share_batches_are_claimed_and_stored_one_by_one(bert, tmp_path):

@@ -12,22 +12,22 @@ from trees import InputError, PerturbedMasking
 from trees.encoder import kernels
 from trees.encoder.checkpoint import Checkpoint
 from trees.impact import single_masks
-from trees.impact.close_calls import safety
+from trees.impact.margins import relative_margins
 
 WORDS = ["The", "zyx", "was", "great", ",", "but", "qq", "cold", "."]
-TUNED = ["bert", "roberta"]
-ALL = [*TUNED, "distilbert"]
+OPTIMISED = ["bert", "roberta"]
+ALL = [*OPTIMISED, "distilbert"]
 
 
 @torch.no_grad()
 def by_definition(folder, units, layer=-1, metric="dist", spans=False):
     model = transformers.AutoModelForMaskedLM.from_pretrained(folder).eval()
     checkpoint = Checkpoint(folder)
-    pieces = checkpoint.align(units)
-    places = [list(range(start, end)) for start, end in pairwise(pieces.bounds)]
+    subwords = checkpoint.align(units)
+    places = [list(range(start, end)) for start, end in pairwise(subwords.bounds)]
 
     def view(unit, other):
-        ids = torch.tensor(pieces.ids)
+        ids = torch.tensor(subwords.ids)
         true = ids[places[unit]]
         ids[places[unit] + places[other]] = checkpoint.tokenizer.mask_token_id
         output = model(input_ids=ids[None], output_hidden_states=True)
@@ -49,15 +49,15 @@ def by_definition(folder, units, layer=-1, metric="dist", spans=False):
 def superposed_by_definition(folder, words):
     """The estimate with every pair's keys and values built in full, on the stock modules."""
     checkpoint = Checkpoint(folder)
-    model, pieces = checkpoint.load_encoder(), checkpoint.align(words)
-    owners, units = torch.tensor(pieces.owners), range(len(words))
-    masks = {(i, j): (owners == i) | (owners == j) for i in units for j in units}
-    ids, mask_id = torch.tensor(pieces.ids), checkpoint.tokenizer.mask_token_id
+    model, subwords = checkpoint.load_encoder(), checkpoint.align(words)
+    word_ids, units = torch.tensor(subwords.word_ids), range(len(words))
+    masks = {(i, j): (word_ids == i) | (word_ids == j) for i in units for j in units}
+    ids, mask_id = torch.tensor(subwords.ids), checkpoint.tokenizer.mask_token_id
     states = {
         pair: model.embeddings(input_ids=torch.where(mask, mask_id, ids)[None])[0]
         for pair, mask in masks.items()
     }
-    far = [[j for j in units if own < 0 or abs(j - own) > 2] or units for own in pieces.owners]
+    far = [[j for j in units if own < 0 or abs(j - own) > 2] or units for own in subwords.word_ids]
 
     def background_of(passes):
         return torch.stack([sum(passes[j, j][k] for j in js) / len(js) for k, js in enumerate(far)])
@@ -78,12 +78,12 @@ def superposed_by_definition(folder, words):
             middle[i, j] = layer.attention.output(context.transpose(0, 1).flatten(1), before[i, j])
         usual = background_of(middle)
         for i, j in masks:
-            out_of_reach = (i == j) & (owners >= 0) & ((owners - i).abs() > 3)
+            out_of_reach = (i == j) & (word_ids >= 0) & ((word_ids - i).abs() > 3)
             fed = torch.where(out_of_reach[:, None], usual, middle[i, j])
             states[i, j] = layer.output(layer.intermediate(fed), middle[i, j])
     return np.array(
         [
-            [(states[i, i] - states[i, j])[owners == i].norm(dim=1).mean() for j in units]
+            [(states[i, i] - states[i, j])[word_ids == i].norm(dim=1).mean() for j in units]
             for i in units
         ]
     )
@@ -96,7 +96,7 @@ def test_exact_matches_the_textbook_loop(encoders, kind):
     expected = textbook_impact(
         checkpoint.load_encoder(), checkpoint.align(WORDS), checkpoint.tokenizer.mask_token_id
     )
-    assert masking.is_tuned == (kind in TUNED)
+    assert masking.is_optimised == (kind in OPTIMISED)
     assert expected.max() > 0.3
     np.testing.assert_allclose(masking.impact(WORDS), expected, atol=1e-4)
 
@@ -119,7 +119,7 @@ def test_a_span_is_pooled_before_the_distance(encoders, kind):
     np.testing.assert_allclose(found, expected, atol=1e-4)
 
 
-@pytest.mark.parametrize("kind", TUNED)
+@pytest.mark.parametrize("kind", OPTIMISED)
 @pytest.mark.parametrize("block_bytes", [2**27, 9000, 1])
 def test_fast_matches_its_definition_in_blocks_of_any_size(
     encoders, kind, block_bytes, monkeypatch
@@ -129,15 +129,15 @@ def test_fast_matches_its_definition_in_blocks_of_any_size(
     np.testing.assert_allclose(found, superposed_by_definition(encoders[kind], WORDS), atol=1e-4)
 
 
-def test_blocks_of_long_spans_are_bounded_by_their_pieces():
-    owners, embedded = torch.arange(32).repeat_interleave(16), torch.zeros(2, 512, 768)
-    blocks = single_masks.make_blocks(owners, 32, embedded, reach=3)
+def test_blocks_of_long_spans_are_bounded_by_their_subwords():
+    word_ids, embedded = torch.arange(32).repeat_interleave(16), torch.zeros(2, 512, 768)
+    blocks = single_masks.make_blocks(word_ids, 32, embedded, reach=3)
     assert torch.cat([block.units for block in blocks]).tolist() == list(range(32))
     shifts = max(2 * len(block.positions) * embedded[0].nbytes for block in blocks)
     assert shifts < 200e6  # One block would take 1.6 GB.
 
 
-@pytest.mark.parametrize("kind", TUNED)
+@pytest.mark.parametrize("kind", OPTIMISED)
 @pytest.mark.parametrize("metric", ["dist", "prob"])
 def test_refining_makes_the_strongest_pairs_exact_and_no_others(
     encoders, kind, metric, monkeypatch
@@ -155,7 +155,7 @@ def test_refining_makes_the_strongest_pairs_exact_and_no_others(
     np.testing.assert_allclose(whole, exact, atol=tolerance)
 
 
-@pytest.mark.parametrize("kind", TUNED)
+@pytest.mark.parametrize("kind", OPTIMISED)
 @pytest.mark.parametrize("metric", ["dist", "logit"])
 def test_refined_spends_its_pairs_and_starts_with_the_closest_calls(
     encoders, kind, metric, monkeypatch
@@ -167,7 +167,9 @@ def test_refined_spends_its_pairs_and_starts_with_the_closest_calls(
     changed = abs(refined - estimate) > 1e-5
     changed |= changed.T
     assert changed.sum() == 2 * len(words)
-    assert changed[safety(estimate) <= np.sort(safety(estimate), axis=None)[15]].all()
+    assert changed[
+        relative_margins(estimate) <= np.sort(relative_margins(estimate), axis=None)[15]
+    ].all()
     np.testing.assert_allclose(refined[changed], exact[changed], atol=1e-3)
 
 
@@ -194,7 +196,7 @@ def test_batches_kernels_and_shared_passes_change_nothing(bert, method, monkeypa
 
 @pytest.mark.parametrize("method", ["exact", "fast"])
 def test_the_shortest_sentences(bert, method):
-    masking = PerturbedMasking(bert, method, refine=3 * (method == "fast"))
+    masking = PerturbedMasking(bert, method, refine=3 if method == "fast" else 0)
     assert masking.impact(["zyx"]).tolist() == [[0]]
     np.testing.assert_allclose(masking.impact(WORDS[:2]), by_definition(bert, WORDS[:2]), atol=1e-4)
 
@@ -207,11 +209,11 @@ def test_random_weights_follow_their_seed_alone(bert):
     assert not np.allclose(first, other)
 
 
-@pytest.mark.parametrize("kind", TUNED)
-def test_the_window_is_used_to_its_last_piece(encoders, kind):
+@pytest.mark.parametrize("kind", OPTIMISED)
+def test_the_max_length_is_used_to_its_last_subword(encoders, kind):
     masking = PerturbedMasking(encoders[kind], "fast")
     assert masking.impact(["a"] * (tiny.WINDOW - 2)).shape == (tiny.WINDOW - 2,) * 2
-    with pytest.raises(InputError, match="65 pieces, beyond the 64-piece window"):
+    with pytest.raises(InputError, match="65 subwords, beyond the max length of 64"):
         masking.impact(["a"] * (tiny.WINDOW - 1))
 
 

@@ -44,7 +44,7 @@ def test_a_processor_that_gains_nothing_is_named_first(bert, monkeypatch, precis
         monkeypatch.setattr(torch.cpu, "get_capabilities", {flag: has_it}.copy)
         lower = PerturbedMasking(bert, precision=precision, device="cpu")
         lower.encoder([lower.reading])
-        assert ["slower than float32" in text for text in said] == [True] * (not has_it)
+        assert ["slower than float32" in text for text in said] == ([] if has_it else [True])
 
 
 def test_wrong_precisions(encoders):

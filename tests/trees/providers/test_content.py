@@ -6,7 +6,11 @@ from hypothesis import strategies as st
 import trees
 from trees import InputError
 
-CONTENT, LIGHT, MARKS = ["soup", "cold", "7", "%"], ["The", "of", "n’t"], [",", "-", "-LRB-", "…"]
+CONTENT, FUNCTION, MARKS = (
+    ["soup", "cold", "7", "%"],
+    ["The", "of", "n’t"],
+    [",", "-", "-LRB-", "…"],
+)
 
 
 def linked(size, *pairs):
@@ -17,14 +21,14 @@ def linked(size, *pairs):
 
 
 @given(
-    words=st.lists(st.sampled_from(CONTENT + LIGHT + MARKS), min_size=1, max_size=9),
+    words=st.lists(st.sampled_from(CONTENT + FUNCTION + MARKS), min_size=1, max_size=9),
     seed=st.integers(0, 999),
     scale=st.sampled_from([0, 1e-6, 1]),
 )
 def test_only_the_heaviest_kind_of_word_present_is_ever_a_head(words, seed, scale):
     matrix = scale * np.random.default_rng(seed).normal(size=(len(words), len(words)))
     tree = trees.ContentTrees(None).decode(matrix, words)
-    heaviest = next(kind for kind in (CONTENT, LIGHT, MARKS) if set(kind) & set(words))
+    heaviest = next(kind for kind in (CONTENT, FUNCTION, MARKS) if set(kind) & set(words))
     assert words[tree.root] in heaviest
     assert all(words[head] in heaviest for word, head in tree.arcs if words[word] not in MARKS)
     assert trees.ContentTrees(None).decode(1024 * matrix, words) == tree
@@ -47,7 +51,7 @@ def test_the_control_is_the_same_decoder_on_nearness():
     assert tree.heads == (2, 2, -1, 5, 5, 2, 9, 9, 9, 5, 2)
 
 
-def test_the_language_picks_the_light_words_and_the_fingerprint():
+def test_the_language_picks_the_function_words_and_the_fingerprint():
     english, german = trees.ContentControl(), trees.ContentControl("de")
     listed = trees.ContentControl(stop_list=True)
     assert german.parse([["Die", "Suppe", "auch"]])[0].heads == (1, -1, 1)
@@ -64,7 +68,7 @@ def test_a_language_with_no_stop_list_is_refused(language):
 
 @pytest.mark.parametrize("source", [trees.ContentControl, trees.NoiseTrees])
 @pytest.mark.parametrize("size", [0, 513])
-def test_sources_with_no_window_bound_their_input(source, size):
+def test_sources_with_no_max_length_bound_their_input(source, size):
     with pytest.raises(InputError, match=f"has {size} words, and this source takes 1 to 512"):
         source().parse([["w"] * size])
 

@@ -61,6 +61,11 @@ def test_labels_survive_conllu(tmp_path, labels):
         Tree([1, -1], ["det"])
 
 
+def test_given_trees_cannot_parse_new_text():
+    with pytest.raises(InputError, match="this text has none"):
+        trees.GivenTrees().parse(SENTENCES)
+
+
 def test_a_missing_pipeline_gets_the_fix():
     with pytest.raises(InputError, match="python -m spacy download xx_absent_sm"):
         trees.SpacyTrees("xx_absent_sm")

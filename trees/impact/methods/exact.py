@@ -12,8 +12,9 @@ if TYPE_CHECKING:
 
 
 class Exact(Method):
+    """The exact method. It has nothing to refine, so `refine` must be 0."""
+
     name = title = "exact"
-    suits_spans = True
 
     def __init__(self, refine: int = 0) -> None:
         if refine:
@@ -21,8 +22,8 @@ class Exact(Method):
                 "impact.refine improves an estimate, so it needs impact=fast or impact=refined."
             )
 
-    def cost(self, pieces: "Subwords") -> int:
-        return pieces.units * (pieces.units + 1) // 2 * len(pieces.ids)
+    def cost(self, subwords: "Subwords") -> int:
+        return subwords.units * (subwords.units + 1) // 2 * len(subwords.ids)
 
     def measure(self, encoder: "Encoder", readouts: list["Readout"], memory: int) -> None:
         from trees.impact import passes

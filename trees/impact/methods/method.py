@@ -1,4 +1,4 @@
-"""What an impact method says of itself."""
+"""The base class of the impact methods."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -11,23 +11,22 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Method(ABC):
-    """
+    """A way to fill an impact matrix.
+
     Attributes:
-        name: its value of `impact.method`.
-        title: what a picture calls it.
-        caveat: what must be said beside scores that rest on it.
-        mark: what a report adds to the name of the trees.
-        needs_tuned_path: it opens up the layers, so it takes only BERT and RoBERTa.
-        suits_spans: it may be advised between spans, where estimates are unmeasured.
-        refine: the setting of that name, which each method reads in its own way.
+        name: Its value of `impact.method`.
+        title: Its name in a plot.
+        caveat: What must be said beside scores that rest on it.
+        mark: What a report adds to the name of the trees.
+        needs_optimised_encoder: Whether it runs layers in steps, and so needs BERT or RoBERTa.
+        refine: The setting of that name, which each method reads in its own way.
     """
 
     name: ClassVar[str]
     title: ClassVar[str]
     caveat: ClassVar[str | None] = None
     mark: ClassVar[str | None] = None
-    needs_tuned_path: ClassVar[bool] = False
-    suits_spans: ClassVar[bool] = False
+    needs_optimised_encoder: ClassVar[bool] = False
 
     refine: int = 0
 
@@ -36,12 +35,15 @@ class Method(ABC):
         return {"method": self.name, "refine": self.refine}
 
     @abstractmethod
-    def cost(self, pieces: "Subwords") -> int:
-        """How many pieces go through the whole encoder, which is what time follows."""
+    def cost(self, subwords: "Subwords") -> int:
+        """Estimate the work for a text, as the number of subwords that the encoder processes."""
 
     @abstractmethod
     def measure(self, encoder: Any, readouts: list["Readout"], memory: int) -> None:
-        """Fill the readouts, using about `memory` bytes for a batch.
+        """Fill the matrices of some texts.
 
-        Their texts have the same number of pieces, and two units or more.
+        Args:
+            encoder: An `Encoder`, which is optimised if the method needs that.
+            readouts: The texts, which have the same number of subwords, and two units or more.
+            memory: The working memory of a batch, in bytes.
         """

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from trees import InducedTrees, InputError, Tree
-from trees.impact.close_calls import arc_losses, safety
+from trees.impact.margins import arc_losses, relative_margins
 from trees.tree import ROOT
 
 
@@ -29,12 +29,12 @@ def test_losses_match_the_enumeration_of_every_tree(size, root):
     np.testing.assert_allclose(arc_losses(scores, root), best.max() - best, atol=1e-9)
 
 
-def test_an_error_below_an_entrys_safety_leaves_the_tree_alone():
+def test_an_error_below_an_entrys_margin_leaves_the_tree_alone():
     impact, decode = (
         np.random.default_rng(0).random((6, 6)) * (1 - np.eye(6)),
         InducedTrees(None).decode,
     )
-    safe, changes = safety(impact), {0.99: 0, 3: 0}
+    safe, changes = relative_margins(impact), {0.99: 0, 3: 0}
     for entry, sign, times in product(map(tuple, np.argwhere(impact)), (-1, 1), changes):
         wrong = impact.copy()
         wrong[entry] *= 1 + sign * times * safe[entry]

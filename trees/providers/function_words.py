@@ -1,4 +1,4 @@
-"""Which words are light: all the vocabulary that content-head decoding is given."""
+"""Function words and punctuation: all the vocabulary that content-head decoding is given."""
 
 from collections.abc import Sequence
 
@@ -28,8 +28,16 @@ _ENGLISH = """
 """
 
 
-def light_words(language: str, stop_list: bool) -> frozenset[str]:
-    """spaCy's stop list. For English, our function words instead, unless `stop_list` is set."""
+def function_words(language: str, stop_list: bool) -> frozenset[str]:
+    """List a language's function words.
+
+    Args:
+        language: spaCy's code for the language. Its stop list serves for all but English.
+        stop_list: Whether English also uses spaCy's stop list, in place of our own list.
+
+    Returns:
+        The words, in lower case.
+    """
     if language == "en" and not stop_list:
         return frozenset(_ENGLISH.split())
     from spacy.util import get_lang_class
@@ -42,14 +50,23 @@ def light_words(language: str, stop_list: bool) -> frozenset[str]:
         raise InputError(
             f"spaCy has no stop list for trees.language={language!r}. Use a code such as en or de."
         )
-    return frozenset(map(_plain, words))
+    return frozenset(map(_normalise, words))
 
 
-def word_kinds(words: Sequence[str], light: frozenset[str]) -> WordKinds:
+def word_kinds(words: Sequence[str], listed: frozenset[str]) -> WordKinds:
+    """Mark the function words and punctuation of a sentence.
+
+    Args:
+        words: The sentence.
+        listed: The language's `function_words`.
+
+    Returns:
+        The masks that `content_heads` takes.
+    """
     punctuation = np.array([bool(_PUNCTUATION.fullmatch(word)) for word in words])
-    is_listed = np.array([_plain(word) in light for word in words])
+    is_listed = np.array([_normalise(word) in listed for word in words])
     return WordKinds(punctuation | is_listed, punctuation, np.array([w == "-" for w in words]))
 
 
-def _plain(word: str) -> str:
+def _normalise(word: str) -> str:
     return word.casefold().replace("’", "'")

@@ -6,29 +6,42 @@ affected word. Stored `impact=refined` matrices depend on every rule here.
 
 import numpy as np
 
-_TINY = 1e-12
+_EPSILON = 1e-12
 
 
-def safety(impact: np.ndarray) -> np.ndarray:
-    """[units, units], symmetric: by what share of itself a pair's impact must be off to matter."""
+def relative_margins(impact: np.ndarray) -> np.ndarray:
+    """Find how far each pair's impact may be off before the tree changes.
+
+    Args:
+        impact: An estimated impact matrix, [units, units].
+
+    Returns:
+        A symmetric matrix [units, units] of margins, each as a share of the pair's impact.
+    """
     impact, positions = impact.astype(float), np.arange(len(impact))
     totals = impact.sum(axis=1)
     scores = impact * (1 - abs(positions[:, None] - positions) / (len(impact) + 1))
     as_arc = _margins(arc_losses(scores, int(totals.argmax())))
     for_root = _margins(totals.max() - totals[None]).T
-    shares = np.minimum(as_arc, for_root) / abs(impact).clip(min=_TINY)
+    shares = np.minimum(as_arc, for_root) / abs(impact).clip(min=_EPSILON)
     return np.minimum(shares, shares.T)
 
 
 def _margins(losses: np.ndarray) -> np.ndarray:
-    """[choices, options]: each option's loss, and for the best one the loss of its runner-up."""
+    """Each option's loss, and for the best option its runner-up's loss: [choices, options]."""
     return np.maximum(losses, np.partition(losses, 1, axis=1)[:, 1:2])
 
 
 def arc_losses(scores: np.ndarray, root: int) -> np.ndarray:
-    """[dependents, heads]: how far the best projective tree with that arc is below the best of all.
+    """Compute each arc's max-marginal, from Eisner's inside and outside charts.
 
-    These are max-marginals, from Eisner's charts and their outside charts, each [head, far end].
+    Args:
+        scores: Arc scores, [dependents, heads].
+        root: The root word.
+
+    Returns:
+        [dependents, heads]: how far the best projective tree with that arc is below the best
+        of all.
     """
     size = len(scores)
     complete, incomplete = np.zeros((2, size, size))
@@ -40,21 +53,21 @@ def arc_losses(scores: np.ndarray, root: int) -> np.ndarray:
             extended = incomplete[head, child] + complete[child, end]
             complete[head, end] = extended.max(axis=1, keepdims=True)
 
-    around_complete, around_incomplete = np.full((2, size, size), -np.inf)
-    around_complete[root, 0], around_complete[root, -1] = complete[root, -1], complete[root, 0]
+    outside_complete, outside_incomplete = np.full((2, size, size), -np.inf)
+    outside_complete[root, 0], outside_complete[root, -1] = complete[root, -1], complete[root, 0]
     for width in range(size - 1, 0, -1):
         left, right, inner = _spans(size, width)
         for head, end, child in ((left, right, inner + 1), (right, left, inner)):
-            around = around_complete[head, end]
-            np.maximum.at(around_incomplete, (head, child), around + complete[child, end])
-            np.maximum.at(around_complete, (child, end), around + incomplete[head, child])
-        around = np.maximum(
-            around_incomplete[left, right] + scores[right, left],
-            around_incomplete[right, left] + scores[left, right],
+            outside = outside_complete[head, end]
+            np.maximum.at(outside_incomplete, (head, child), outside + complete[child, end])
+            np.maximum.at(outside_complete, (child, end), outside + incomplete[head, child])
+        outside = np.maximum(
+            outside_incomplete[left, right] + scores[right, left],
+            outside_incomplete[right, left] + scores[left, right],
         )
-        np.maximum.at(around_complete, (left, inner), around + complete[right, inner + 1])
-        np.maximum.at(around_complete, (right, inner + 1), around + complete[left, inner])
-    return complete[root, 0] + complete[root, -1] - (around_incomplete + incomplete).T
+        np.maximum.at(outside_complete, (left, inner), outside + complete[right, inner + 1])
+        np.maximum.at(outside_complete, (right, inner + 1), outside + complete[left, inner])
+    return complete[root, 0] + complete[root, -1] - (outside_incomplete + incomplete).T
 
 
 def _spans(size: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
