@@ -3,15 +3,18 @@
 from typing import TYPE_CHECKING, Any
 
 from absc.api import Evaluation, RunResult, evaluate, load, probe, report, train
+from absc.document import Document, Opinion
 from trees.errors import InputError
 
 if TYPE_CHECKING:
-    from absc.models.model import Model, View
+    from absc.models.base import Model, View
 
 __all__ = [
+    "Document",
     "Evaluation",
     "InputError",
     "Model",
+    "Opinion",
     "RunResult",
     "View",
     "evaluate",
@@ -25,6 +28,6 @@ __all__ = [
 def __getattr__(name: str) -> Any:
     if name not in ("Model", "View"):  # These need torch, so they load on first use.
         raise AttributeError(f"module 'absc' has no attribute {name!r}")
-    from absc.models import model
+    from absc.models import base
 
-    return getattr(model, name)
+    return getattr(base, name)

@@ -2,20 +2,29 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from absc.prediction.predictor import Predictor
+    from absc.inference.predictor import Predictor
     from absc.reports.report import Report
 
 
 @dataclass(frozen=True)
 class RunResult:
-    """A finished job. Scores are fractions; choose settings by `validation`, never by `scores`."""
+    """A finished job.
+
+    Attributes:
+        scores: the test scores, as fractions. Never choose settings by them.
+        validation: the same on validation data, or empty if there was none.
+        caveats: what must be said beside the scores.
+        details: counts, tree statistics, or a probe's breakdowns.
+        folder: where the run is saved.
+    """
 
     scores: dict[str, float]
-    validation: dict[str, float]  # Empty where there is no validation data.
+    validation: dict[str, float]
     caveats: list[str]
     details: dict[str, Any]
     folder: Path
@@ -23,24 +32,34 @@ class RunResult:
 
 @dataclass(frozen=True)
 class Evaluation:
-    """A run on labelled data. `details` has `by_class`, `confusion`, `slices` and `alarms`."""
+    """A run's scores on labelled data. `scores` and `caveats` are as in `RunResult`.
+
+    Attributes:
+        run: the run's folder.
+        details: `by_class`, `confusion`, `slices` and `alarms`.
+        wrong: the mistakes, the surest first, or None if an earlier evaluation was kept.
+        folder: where the evaluation is saved, if it is.
+    """
 
     run: Path
     scores: dict[str, float]
     caveats: list[str]
     details: dict[str, Any]
-    wrong: list[dict[str, Any]] | None  # None if an earlier evaluation in `folder` was kept.
+    wrong: list[dict[str, Any]] | None
     folder: Path | None
 
 
 def train(
     settings: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None
 ) -> RunResult:
-    """Train and score one model, or return the result of that job if it has finished.
+    """Train and score one model.
 
     Args:
         settings: the command line's names, as in `{"data": "demo", "model.hidden": 64}`.
         config_dir: a folder of your own YAML files, as for `--config-dir`.
+
+    Returns:
+        The job's result, at once if the job has finished before.
     """
     return _run("train", settings or {}, config_dir)
 
@@ -48,7 +67,7 @@ def train(
 def probe(
     settings: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None
 ) -> RunResult:
-    """Score one tree source on a treebank. The arguments are those of `train`."""
+    """Score one tree source on a treebank. The arguments and the result are those of `train`."""
     return _run("probe", settings or {}, config_dir)
 
 
@@ -57,39 +76,48 @@ def evaluate(
     file: str | Path,
     *,
     out: str | Path | None = None,
+    overwrite: bool = False,
     split: str | None = None,
     labels: Mapping[Any, str | None] | None = None,
     columns: Mapping[str, str | None] | None = None,
+    offsets: str | None = None,
     skip_invalid: bool = False,
     device: str = "auto",
     trees: str | Path | None = None,
     trust_provider: bool = False,
 ) -> Evaluation | list[Evaluation]:
-    """Score a finished run, or give a list for a folder of runs. The last three are as in `load`.
+    """Score finished runs on labelled data.
 
     Args:
+        run: a run, as for `load`, or a folder of runs.
         file: labelled examples in any sentiment format, or a corpus such as `arts_laptop`.
         out: the folder for `result.json`, which `report` reads, and for the wrong examples.
+        overwrite: also replace files in `out` that absc did not write.
         split: of a corpus, `test` (the default) or `validation`.
-        labels, columns, skip_invalid: as the `data` settings of these names.
+        labels, columns, offsets, skip_invalid: as the `data` settings of these names.
+        device, trees, trust_provider: as for `load`.
+
+    Returns:
+        The evaluation of a run, or a list of them for a folder of runs.
     """
     from absc.evaluation.evaluate import evaluate_runs
     from absc.evaluation.labelled import Source
-    from absc.prediction.locating import locate_run
+    from absc.inference.predictor import locate_run
 
     root = locate_run(run)
     scored = evaluate_runs(
         root,
-        Source(file, split, labels, columns, skip_invalid),
+        Source(file, split, labels, skip_invalid=skip_invalid, columns=columns, offsets=offsets),
         Path(out).expanduser() if out else None,
-        lambda folder: load(folder, device=device, trees=trees, trust_provider=trust_provider),
+        partial(load, device=device, trees=trees, trust_provider=trust_provider),
         Path(trees).expanduser() if trees else None,
+        overwrite,
     )
-    found = [
-        Evaluation(folder, result["scores"], result["caveats"], result["details"], wrong, target)
+    evaluations = [
+        Evaluation(folder, result.scores, result.caveats, result.details, wrong, target)
         for folder, result, wrong, target in scored
     ]
-    return found[0] if found[0].run == root else found
+    return evaluations[0] if evaluations[0].run == root else evaluations
 
 
 def report(
@@ -99,17 +127,20 @@ def report(
     validation: bool = False,
     slices: bool = False,
 ) -> "Report":
-    """The tables of every result below the folders.
+    """Make tables of results.
 
     Args:
+        folder, others: folders of runs, zip archives of them, or folders inside such an archive.
         baseline: the row or the tree source to compare with.
         validation: give validation scores, and no test score.
         slices: also score training runs by the aspects in a sentence.
-    """
-    from absc.reports.report import summarise
-    from absc.runs.finding import find_runs
 
-    runs = [run for root in (folder, *others) for run in find_runs(Path(root).expanduser())]
+    Returns:
+        A report with a table for each test set and protocol.
+    """
+    from absc.reports.report import find_results, summarise
+
+    runs = [run for root in (folder, *others) for run in find_results(Path(root).expanduser())]
     return summarise(runs, baseline, validation, slices)
 
 
@@ -127,25 +158,23 @@ def load(
         run: its folder, or its name on the Hugging Face hub.
         device: `auto`, `cpu`, `cuda` and so on.
         trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
-        trust_provider: import the run's tree provider or model even if it is from outside absc.
+        trust_provider: import the run's tree source or model even if it is from outside absc.
         any_language: also label text in a language that the run was not trained on.
-    """
-    from absc.prediction.locating import locate_run
-    from absc.prediction.predictor import Predictor
 
-    return Predictor(locate_run(run), device, trees, trust_provider, any_language=any_language)
+    Returns:
+        A model with `predict`, `extract` and `predict_file`.
+    """
+    from absc.inference.predictor import Predictor, locate_run
+
+    return Predictor(locate_run(run), device, trees, trust_provider, any_language)
 
 
 def _run(command: str, settings: Mapping[str, Any], config_dir: str | Path | None) -> RunResult:
     from absc.config.compose import from_mapping
-    from absc.tasks.jobs import to_job
+    from absc.jobs.runner import create_job, run_job
 
     composed = from_mapping(command, settings, config_dir)
-    job = to_job(command, composed, has_subfolder="output_dir" not in settings)
-    return _typed(job.settings.execute(job), job.folder)
-
-
-def _typed(result: Any, folder: Path) -> RunResult:
-    details = result["details"]
-    validation = details.get("validation", {})
-    return RunResult(result["scores"], validation, result["caveats"], details, folder)
+    job = create_job(command, composed, has_subfolder="output_dir" not in settings)
+    result = run_job(job)
+    assert result is not None
+    return RunResult(result.scores, result.validation, result.caveats, result.details, job.folder)

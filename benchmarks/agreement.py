@@ -8,9 +8,10 @@ from collections.abc import Callable, Sequence
 
 import numpy as np
 
-from absc.probes.dataset import load_treebank
-from absc.probes.heads import GoldTree
+from absc.config.data import TreebankConfig
+from absc.probes.base import GoldTree
 from absc.probes.paper import eisner_scores
+from absc.probes.treebank import load_treebank
 from benchmarks.impact_choices import CHOICES, add_choices, build
 from trees.decode.eisner import eisner
 from trees.impact.cache import CachedImpact
@@ -60,7 +61,9 @@ def main() -> None:
     add_choices(parser, default=list(CHOICES))
     parser.add_argument("--every", type=int, default=10, help="a multiple of 10 has exact shipped")
     options = parser.parse_args()
-    treebank = load_treebank(format="conllu", public="pud/PUD.conllu", every=options.every)
+    treebank = load_treebank(
+        TreebankConfig(format="conllu", public="pud/PUD.conllu", every=options.every)
+    )
     gold, texts, reference = treebank.items, treebank.texts, build("exact/float32", options.device)
     exact = {name: source(reference, gold) for name, source in SOURCES.items()}
 

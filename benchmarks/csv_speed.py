@@ -10,7 +10,7 @@ from benchmarks.release import CHECKOUT, RELEASE, printed_seconds, unpacked_rele
 
 _READ = """
 import sys, time
-from absc.corpora.reading import SentimentFile
+from absc.data.reading import SentimentFile
 start = time.process_time()
 assert sum(not d.skipped for d in SentimentFile(sys.argv[1]).documents()) == int(sys.argv[2])
 print(time.process_time() - start)

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import torch
 
-from absc.config.impact import build_impact
+from absc.config.trees import ImpactConfig
 from trees.encoder.precision import PRECISIONS
 from trees.impact.cache import CachedImpact
 from trees.impact.methods import METHODS
@@ -30,7 +30,7 @@ def add_choices(parser: ArgumentParser, default: list[str]) -> None:
 
 def build(choice: str, device: str) -> CachedImpact:
     """Build the cached impact for one of the `CHOICES`."""
-    return build_impact({**CHOICES[choice], "device": device})
+    return ImpactConfig.read({**CHOICES[choice], "device": device}).build()
 
 
 def timed(work: Callable[[], T], device: torch.device) -> tuple[T, float]:

@@ -11,7 +11,8 @@ from functools import partial
 import numpy as np
 from torch.profiler import ProfilerActivity, profile
 
-from absc.probes.dataset import load_treebank
+from absc.config.data import TreebankConfig
+from absc.probes.treebank import load_treebank
 from benchmarks.agreement import correlation
 from benchmarks.impact_choices import CHOICES, add_choices, build, machine, timed
 from benchmarks.textbook import textbook_impact
@@ -36,7 +37,9 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=100)
     parser.add_argument("--profile", action="store_true", help="only profile the median sentence")
     options = parser.parse_args()
-    texts = load_treebank(format="conllu", public="pud/PUD.conllu", every=options.every).texts
+    texts = load_treebank(
+        TreebankConfig(format="conllu", public="pud/PUD.conllu", every=options.every)
+    ).texts
     impacts = {choice: build(choice, options.device) for choice in options.only}
     for choice, impact in impacts.items():
         impact.masking.impact(texts[0][:6])

@@ -29,7 +29,7 @@ def run(*arguments: object, status: int = 0) -> Cost:
 
 
 def main() -> None:
-    results = Path(__file__).parent.parent / "results" / "probes"
+    results = Path(__file__).parent.parent / "results" / "results.zip" / "probes"
     demo = paths.BUNDLED / "demo" / "test.csv"
     for arguments in (["--help"], ["train", "--help"], ["inspect", demo], ["report", results]):
         seconds = min(run(*arguments).seconds for _ in range(3))

@@ -11,8 +11,8 @@ import re
 import tempfile
 from pathlib import Path
 
-from absc.corpora import downloads
-from absc.corpora.reading import SentimentFile
+from absc.data import downloads
+from absc.data.reading import SentimentFile
 from benchmarks.release import CHECKOUT, RELEASE, printed_seconds, train_one_step, unpacked_release
 
 _PREDICT = """

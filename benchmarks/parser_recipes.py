@@ -9,13 +9,13 @@ from pathlib import Path
 
 from absc.config import paths
 from absc.config.compose import from_mapping
-from absc.output.scores import describe
-from absc.probes.counts import ratios
-from absc.probes.dataset import load_treebank
+from absc.config.data import TreebankConfig
+from absc.jobs.distill import DistillConfig
+from absc.jobs.unlabelled import training_sentences
+from absc.metrics import describe, ratios
+from absc.probes.base import Heads
 from absc.probes.dependency import agreement
-from absc.probes.heads import Heads
-from absc.tasks.distill import Distill
-from absc.tasks.text import training_sentences
+from absc.probes.treebank import load_treebank
 from trees.distill.student import Student, TrainingConfig
 from trees.encoder.checkpoint import pick_device
 from trees.encoder.word_states import WordStates
@@ -27,7 +27,7 @@ LAYERS = (6, 8, 10, 12)
 
 
 def main() -> None:
-    task = Distill.read(from_mapping("distill", SHIPPED).config)
+    task = DistillConfig.read(from_mapping("distill", SHIPPED).settings)
     checkpoint, impact = task.encoder.checkpoint, task.impact.build()
     states = WordStates(checkpoint, task.layers, pick_device(task.device))
     config = TrainingConfig(**task.student.model_dump(), seed=task.seed)
@@ -36,7 +36,7 @@ def main() -> None:
         read = states.of_corpus(list(map(checkpoint.align, text)), paths.cache_dir())
         return Student(read, replace(config, rounds=rounds), states.device)
 
-    ewt = load_treebank(format="conllu", public="ewt/en_ewt-ud-dev.conllu")
+    ewt = load_treebank(TreebankConfig(format="conllu", public="ewt/en_ewt-ud-dev.conllu"))
     web = list(dict.fromkeys(ewt.texts[::5]))
     gold = [tree for tree in ewt.items if tree.words not in web]
     evaluation = student([tree.words for tree in gold])

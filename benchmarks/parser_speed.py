@@ -8,7 +8,8 @@ import argparse
 from collections import Counter
 from functools import partial
 
-from absc.probes.dataset import load_treebank
+from absc.config.data import TreebankConfig
+from absc.probes.treebank import load_treebank
 from benchmarks.impact_choices import machine, timed
 from trees.impact.masking import PerturbedMasking
 from trees.providers.content import ContentControl
@@ -25,7 +26,9 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=5)
     parser.add_argument("--device", default="auto")
     options = parser.parse_args()
-    texts = load_treebank(format="conllu", public="pud/PUD.conllu", every=options.every).texts
+    texts = load_treebank(
+        TreebankConfig(format="conllu", public="pud/PUD.conllu", every=options.every)
+    ).texts
     masking, decoder = PerturbedMasking(method="fast", device=options.device), ContentControl()
 
     def from_impact(sentences: Sentences) -> list[Tree]:

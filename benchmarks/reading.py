@@ -10,9 +10,9 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from absc.corpora import downloads
-from absc.corpora.document import Document
-from absc.corpora.reading import SentimentFile
+from absc.data import downloads
+from absc.data.reading import SentimentFile
+from absc.document import Document
 from absc.output.tables import write_table
 from benchmarks.light_commands import run
 from trees.io.textfile import MAX_FILE_BYTES

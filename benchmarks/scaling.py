@@ -10,8 +10,9 @@ from multiprocessing import get_context
 
 import torch
 
-from absc.config.impact import build_impact
-from absc.probes.dataset import load_treebank
+from absc.config.data import TreebankConfig
+from absc.config.trees import ImpactConfig
+from absc.probes.treebank import load_treebank
 from benchmarks.impact_choices import CHOICES
 from trees.impact import passes
 from trees.impact.methods.exact import Exact
@@ -31,7 +32,7 @@ def measure(
         The seconds, the peak gigabytes, and whether the seconds are scaled up from a sample of
         the pairs.
     """
-    masking = build_impact({**CHOICES[choice], "layer": layer}).masking
+    masking = ImpactConfig.read({**CHOICES[choice], "layer": layer}).build().masking
     # At full depth, so that every weight is in memory.
     masking.measure(masking.checkpoint.align(["a"] * 6), [masking.reading_at(-1, "dist")])
     subwords, readings = masking.checkpoint.align(words, are_spans), [masking.reading]
@@ -59,7 +60,9 @@ def main() -> None:
     )
     options = parser.parse_args()
     text = [
-        w for words in load_treebank(format="conllu", public="pud/PUD.conllu").texts for w in words
+        w
+        for words in load_treebank(TreebankConfig(format="conllu", public="pud/PUD.conllu")).texts
+        for w in words
     ]
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
         for length, choice in product(options.words or LENGTHS, options.only):

@@ -9,11 +9,11 @@ aspects, from the text to the probabilities. They take turns, so that other load
 import sys
 import time
 
-from absc.corpora import downloads
-from absc.corpora.reading import SentimentFile
-from absc.models.batches import probabilities
-from absc.models.model import Texts
-from absc.models.pipeline import Pipeline, Recipe
+from absc.data import downloads
+from absc.data.corpus import Split
+from absc.data.reading import SentimentFile
+from absc.models.batching import classify
+from absc.models.pipeline import Pipeline, PipelineConfig
 
 CLASSES = 3
 CHUNK = 256  # As in `absc predict`.
@@ -22,16 +22,18 @@ CHUNK = 256  # As in `absc predict`.
 def main(encoder: str = "FacebookAI/roberta-base") -> None:
     examples = list(SentimentFile(downloads.fetch("mams/test.xml")))
     pipelines = {
-        name: Pipeline(Recipe.read({"model": {"name": name, "encoder": encoder}, "max_words": 100}))
+        name: Pipeline(
+            PipelineConfig.read({"model": {"name": name, "encoder": encoder}, "max_words": 100})
+        )
         for name in ("bert", "span")
     }
-    networks = {name: pipeline.build_network(CLASSES) for name, pipeline in pipelines.items()}
+    networks = {name: pipeline.model.network(0, CLASSES) for name, pipeline in pipelines.items()}
     seconds = dict.fromkeys(pipelines, 0.0)
     for first in range(0, len(examples), CHUNK):
         for name, pipeline in pipelines.items():
             start = time.perf_counter()
-            (encoded,) = pipeline.encode(Texts(pipeline.cut(examples[first : first + CHUNK])))
-            probabilities(networks[name], encoded.samples)
+            (encoded,) = pipeline.encode(pipeline.truncate(Split(examples[first : first + CHUNK])))
+            classify(networks[name], encoded.samples)
             seconds[name] += time.perf_counter() - start
     print(f"{len(examples)} aspects in {len({example.text for example in examples})} texts")
     for name, spent in seconds.items():

@@ -9,14 +9,13 @@ import torch
 from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
-from absc.corpora.corpus import load_corpus
-from absc.corpora.example import Example
-from absc.fitting.fit import Learner
-from absc.fitting.lightning import Split
-from absc.fitting.settings import FitSettings, TrainerSettings
-from absc.models.batches import Sample, group_by_length
-from absc.models.model import Encoded
+from absc.config.data import CorpusConfig
+from absc.data.corpus import Split, load_corpus
+from absc.models.base import Encoded
+from absc.models.batching import Sample
 from absc.models.pwcn import Pwcn
+from absc.training.classifier import Classifier, Dataset, FitConfig, Selection, fit_classifier
+from absc.training.trainer import TrainerConfig
 
 EPOCHS, BATCH_SIZE, WIDTH, CLASSES = 2, 64, 300, 3
 
@@ -36,50 +35,43 @@ class PackedPWCN(nn.Module):
         return self.output(features.max(dim=2).values)
 
 
-def plain_loop(train: Split, dev: Split) -> None:
+def plain_loop(train: Dataset, dev: Dataset) -> None:
     network = PackedPWCN()
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, weight_decay=1e-5)
     for epoch in range(EPOCHS):
         network.train()
-        for indices in group_by_length(train.items, BATCH_SIZE, random.Random(epoch)):
-            inputs, targets, _ = train.batch(indices)
+        for inputs, targets, _ in train.batches(BATCH_SIZE, random.Random(epoch)):
             optimizer.zero_grad()
             nn.functional.cross_entropy(network(**inputs), targets["gold"]).backward()
             optimizer.step()
         network.eval()
         with torch.no_grad():
-            for indices in group_by_length(dev.items, BATCH_SIZE):
-                network(**dev.batch(indices)[0])
+            for inputs, _, _ in dev.batches(BATCH_SIZE):
+                network(**inputs)
 
 
-def ours(train: Split, dev: Split) -> None:
+def ours(train: Dataset, dev: Dataset) -> None:
     fit = {"batch_size": BATCH_SIZE, "optimizer": "adam", "learning_rate": 1e-3, "warmup": None}
     fit |= {"weight_decay": 1e-5, "patience": EPOCHS, "average_decay": 0.98, "score_every": None}
+    config, trainer = FitConfig.read(fit), TrainerConfig(max_epochs=EPOCHS, accelerator="cpu")
+    module = Classifier(Pwcn(), Pwcn().network(WIDTH, CLASSES), config, seed=0)
+    selection = Selection("validation", dev, config.patience)
     with tempfile.TemporaryDirectory() as folder:
-        Learner(Pwcn(), Pwcn().network(WIDTH, CLASSES), list(map(str, range(CLASSES)))).fit(
-            train,
-            dev,
-            selection_name="validation",
-            seed=0,
-            settings=FitSettings.read(fit),
-            trainer_settings=TrainerSettings(max_epochs=EPOCHS, accelerator="cpu"),
-            loggers=[],
-            checkpoint=Path(folder) / "last.ckpt",
-        )
+        fit_classifier(module, train, selection, config, trainer, [], Path(folder) / "last.ckpt")
 
 
-def random_inputs(examples: list[Example]) -> Split:
+def random_inputs(split: Split, labels: list[str]) -> Dataset:
     """Build random inputs of the examples' lengths, on which alone the time depends."""
-    lengths = [len(example.words) for example in examples]
+    lengths = [len(example.words) for example in split.examples]
     items = [{"vectors": torch.randn(n, WIDTH), "weights": torch.rand(n)} for n in lengths]
     samples = [Sample(item, (number,)) for number, item in enumerate(items)]
-    return Split(Encoded(samples, []), torch.randint(CLASSES, (len(items),)))
+    return Dataset(split, Encoded(samples, []), labels)
 
 
 def main() -> None:
     files = (f"semeval14/Restaurants_{part}.xml.seg" for part in ("Train", "Test_Gold"))
-    corpus = load_corpus(train=next(files), test=next(files), source="public")
-    train, dev = random_inputs(corpus.train), random_inputs(corpus.dev)
+    corpus = load_corpus(CorpusConfig(train=next(files), test=next(files), source="public"))
+    train, dev = (random_inputs(split, corpus.labels) for split in (corpus.train, corpus.dev))
     seconds = []
     for loop in (ours, plain_loop):
         start = time.perf_counter()

@@ -7,8 +7,6 @@ between `<!-- report -->` and `<!-- end of report -->`. The rest of the page is 
 import argparse
 import re
 import shlex
-import tempfile
-import zipfile
 from pathlib import Path
 
 import absc
@@ -21,14 +19,12 @@ _REPORT = re.compile(
 )
 
 
-def refreshed(page: str, unpacked: Path) -> str:
-    """The page with each of its reports made again from the archive's content in `unpacked`."""
-    return _REPORT.sub(
-        lambda block: f"{block['opening']}\n{_report(block['arguments'], unpacked)}\n\n", page
-    )
+def refreshed(page: str) -> str:
+    """The page with each of its reports made again."""
+    return _REPORT.sub(lambda block: f"{block['opening']}\n{_report(block['arguments'])}\n\n", page)
 
 
-def _report(arguments: str, unpacked: Path) -> str:
+def _report(arguments: str) -> str:
     parser = argparse.ArgumentParser("absc report")
     parser.add_argument("folders", nargs="+", type=Path)
     parser.add_argument("--baseline")
@@ -36,7 +32,7 @@ def _report(arguments: str, unpacked: Path) -> str:
     parser.add_argument("--slices", action="store_true")
     parser.add_argument("--format", required=True)
     options = parser.parse_args(shlex.split(arguments))
-    folders = [unpacked / path.relative_to("results/results.zip") for path in options.folders]
+    folders = [RESULTS.parent / path for path in options.folders]
     report = absc.report(
         *folders, baseline=options.baseline, validation=options.validation, slices=options.slices
     )
@@ -44,9 +40,5 @@ def _report(arguments: str, unpacked: Path) -> str:
 
 
 if __name__ == "__main__":
-    with tempfile.TemporaryDirectory() as folder:
-        with zipfile.ZipFile(RESULTS / "results.zip") as archive:
-            archive.extractall(folder)
-        for path in sorted(RESULTS.glob("*.md")):
-            page = refreshed(path.read_text(encoding="utf-8"), Path(folder))
-            path.write_text(page, encoding="utf-8")
+    for path in sorted(RESULTS.glob("*.md")):
+        path.write_text(refreshed(path.read_text(encoding="utf-8")), encoding="utf-8")

@@ -6,14 +6,17 @@ python scripts/ship_matrices.py restaurant-exact data=restaurant
 import sys
 
 from absc.config import paths
-from absc.tasks.induce import induce_settings
+from absc.config.compose import from_overrides, resolve
+from absc.jobs.induce import InduceConfig, load_texts
 from trees.impact.store import FORMAT, extend_pack, read_pack, text_key
 from trees.io.storage import write_json
 
 
 def main(name: str, overrides: list[str]) -> None:
-    settings = induce_settings(overrides)
-    kind, texts = settings.load_texts()
+    config = from_overrides("induce", overrides)
+    settings = InduceConfig.read(resolve(config, config.hydra).settings)
+    kind, split = load_texts(settings)
+    texts = [part for text in split for part in text]
     impact = settings.impact.build(spans=kind.spans)
     store = impact.store(impact.reading)
     costs = {text_key(pieces): impact.masking.cost(pieces) for pieces in impact.align(texts)}

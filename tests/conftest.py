@@ -184,7 +184,7 @@ def trained(cli, _trained_once):
 @pytest.fixture
 def interrupt(monkeypatch):
     """Sends this process a signal once, in the given training step."""
-    from absc.fitting.lightning import Classifier
+    from absc.training.classifier import Classifier
 
     def arm(number, step, module=Classifier):
         def on_batch(running, *_):

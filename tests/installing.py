@@ -29,7 +29,7 @@ class Installed:
         (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
         shutil.copy(ROOT / "tests/startup/sitecustomize.py", site)
         self.run(home, "python", *PIP, "install", "--ignore-installed", *OFFLINE, package)
-        assert (site / "absc/data/impact/demo-exact/recipe.json").exists()
+        assert (site / "absc/bundled/impact/demo-exact/recipe.json").exists()
 
     def run(self, folder, *command):
         """The standard output of a command that must succeed."""

@@ -79,3 +79,14 @@ def test_a_package_installed_from_git_trains(tmp_path):
     command = "absc train trees=position trainer.max_epochs=1 output_dir=run logger=csv"
     Installed(tmp_path / "env", f"git+{ROOT.as_uri()}").run(tmp_path, *command.split())
     assert (tmp_path / "run" / "result.json").exists()
+
+
+def test_prediction_imports_nothing_of_training():
+    program = (
+        "import sys, absc; "
+        f"absc.load({str(STORED / 'run')!r}).predict('The soup was good.', 'soup'); "
+        "print(*sys.modules)"
+    )
+    imported = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
+    assert "absc.inference.predictor" in imported
+    assert not imported & {"pytorch_lightning", "hydra", "omegaconf", "wandb", "matplotlib"}

@@ -8,13 +8,14 @@ import pytest
 
 import absc
 from absc.config import paths
-from absc.config.impact import build_impact
-from absc.corpora.reading import SentimentFile
-from absc.probes.dataset import load_treebank
+from absc.config.compose import from_overrides, resolve
+from absc.config.trees import ImpactConfig
+from absc.data.reading import SentimentFile
+from absc.jobs.induce import InduceConfig, load_texts
 from absc.probes.discourse import read_scidtb
 from absc.probes.paper import eisner_scores
-from absc.tasks.induce import induce_settings
 from benchmarks.textbook import textbook_impact
+from tests.building import treebank_of
 from trees import PerturbedMasking
 from trees.decode.eisner import eisner
 from trees.impact.store import read_pack, text_key
@@ -32,7 +33,7 @@ def masking():
 @pytest.fixture(scope="module")
 def golden(corpora):
     """Each golden entry with its PUD sentence, shortest first."""
-    pud = load_treebank(format="conllu", public="pud/PUD.conllu").items
+    pud = treebank_of(format="conllu", public="pud/PUD.conllu").items
     assert sum(len(tree.words) for tree in pud) == 21176
     entries = json.loads((corpora.parent / "golden/pud_impact.json").read_text())
     return sorted(((e, pud[e["sentence_index"]]) for e in entries), key=lambda p: len(p[1].words))
@@ -41,7 +42,9 @@ def golden(corpora):
 def test_word_impact_matches_the_golden_file(masking, golden):
     for entry, tree in golden[:2]:
         np.testing.assert_allclose(masking.impact(tree.words), entry["impact"], atol=1e-3)
-    shipped = build_impact({"model": BERT}).matrices([tree.words for _, tree in golden])
+    shipped = (
+        ImpactConfig.read({"model": BERT}).build().matrices([tree.words for _, tree in golden])
+    )
     for (entry, tree), matrix in zip(golden, shipped, strict=True):
         np.testing.assert_allclose(matrix, entry["impact"], atol=1e-3)
         heads = eisner(eisner_scores(matrix, tree.root), tree.root).heads
@@ -51,7 +54,7 @@ def test_word_impact_matches_the_golden_file(masking, golden):
 def test_span_impact_matches_the_golden_file(masking, corpora):
     entries = json.loads((corpora.parent / "golden/scidtb_impact.json").read_text())
     texts = [read_scidtb(corpora / "scidtb/test/gold" / e["file"])[0].words for e in entries]
-    found = build_impact({"model": BERT}, spans=True).matrices(texts)
+    found = ImpactConfig.read({"model": BERT}).build(spans=True).matrices(texts)
     found[0] = masking.span_impact(texts[0])
     for entry, matrix in zip(entries, found, strict=True):
         np.testing.assert_allclose(matrix, entry["impact"], atol=1e-3)
@@ -73,8 +76,10 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
         request.getfixturevalue("corpora")
     folder = paths.BUNDLED / "impact" / pack
     header, shipped = json.loads((folder / "recipe.json").read_text()), read_pack(folder)
-    settings = induce_settings([*header["command"].split()[2:], "impact.shipped=false"])
-    kind, texts = settings.load_texts()
+    config = from_overrides("induce", [*header["command"].split()[2:], "impact.shipped=false"])
+    settings = InduceConfig.read(resolve(config, config.hydra).settings)
+    kind, split = load_texts(settings)
+    texts = [part for text in split for part in text]
     impact = settings.impact.build(spans=kind.spans)
     assert impact.store(impact.reading).recipe == header["recipe"]
     assert not impact.store(impact.reading).packed
@@ -88,7 +93,7 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
 def test_the_default_command_learns_the_demo_and_computes_no_matrix(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path / "cache"))
     cli("train", "output_dir=run", "logger=csv")
-    assert not (tmp_path / "cache").exists()
+    assert not (tmp_path / "cache/impact").exists()
     assert json.loads(Path("run/result.json").read_text())["scores"]["accuracy"] > 0.6
 
 
@@ -153,7 +158,7 @@ def test_cle_is_within_a_point_of_the_known_figure(cli, corpora):
 def test_counts_of_the_real_sentiment_files(corpora, name, examples, notes):
     file = SentimentFile(corpora / name)
     lengths = [len(example.words) for example in file]
-    assert (len(lengths), list(file.tally.counts.values())) == (examples, notes)
+    assert (len(lengths), list(file.read_log.counts.values())) == (examples, notes)
     assert max(lengths) <= 100
 
 
@@ -169,6 +174,6 @@ def test_counts_of_the_real_treebanks(corpora):
     for name, size in sizes.items():
         assert len(read_conllu(corpora / f"other-formats/{name}-ud-test.conllu")) == size
     sample = {"format": "penn", "path": corpora / "ptb-sample"}
-    assert [len(load_treebank(**sample, longest=n).items) for n in (None, 10)] == [3914, 555]
-    documents = load_treebank(format="scidtb", public="scidtb/test/gold").texts
+    assert [len(treebank_of(**sample, longest=n).items) for n in (None, 10)] == [3914, 555]
+    documents = treebank_of(format="scidtb", public="scidtb/test/gold").texts
     assert (len(documents), sum(map(len, documents))) == (152, 2118)

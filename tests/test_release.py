@@ -9,7 +9,7 @@ import pytest
 
 import absc
 import trees
-from absc.vectors.contextual import BertFeatures
+from absc.vectors.embeddings import BertFeatures
 from tests import STORED
 
 EXPECTED = json.loads((STORED / "workspace" / "expected.json").read_text())

@@ -12,7 +12,7 @@ import absc
 import trees
 from absc.runs.saved_model import load_model
 from tests import ROOT
-from trees.distill.states import WordStates
+from trees.encoder.word_states import WordStates
 from trees.impact.masking import PerturbedMasking
 
 STORED = ROOT / "tests" / "stored" / "v1-bf773a9"

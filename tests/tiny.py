@@ -7,7 +7,7 @@ import transformers
 from tokenizers.pre_tokenizers import ByteLevel
 
 from absc.config import paths
-from absc.corpora.reading import SentimentFile
+from absc.data.reading import SentimentFile
 
 WINDOW = 64
 # Large weights make words matter to each other, so that a wrong mask shows.

@@ -1,1 +1,1 @@
-"""The command line, and the only importer of Hydra."""
+"""The command line."""

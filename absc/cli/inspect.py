@@ -5,12 +5,14 @@ from argparse import ArgumentParser, Namespace
 from collections import Counter
 from pathlib import Path
 
-from absc.cli.file_options import add_file_options, mapping, open_file
-from absc.corpora.labels import LabelMap
-from absc.corpora.reading import SentimentFile, read_documents
-from absc.corpora.words import clean, sentence_spans
+from absc.cli.options import add_file_options, file_options, mapping
+from absc.data.labels import LabelMap
+from absc.data.reading import SentimentFile, read_documents
+from absc.document import examples_of
 from absc.output.escaping import json_line
+from trees.cleaning import clean
 from trees.errors import InputError
+from trees.sentences import sentence_spans
 
 log = logging.getLogger(__name__)
 
@@ -22,11 +24,11 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    labels = mapping("--labels", options.labels) if options.labels else None
-    file = open_file(options)
+    labels = mapping("--labels", options.labels)
+    file = SentimentFile(options.file, **file_options(options))
     counts = _print_examples(file, labels) if file.names_aspects else _print_texts(file)
     log.info("%s, read as %s: %s", file.path.name, file.format, counts)
-    file.tally.warn()
+    file.read_log.warn()
 
 
 def _print_texts(file: SentimentFile) -> str:
@@ -38,7 +40,7 @@ def _print_texts(file: SentimentFile) -> str:
             print(json_line({"line": document.line, "text": text, "sentences": sentences}))
             texts, total = texts + 1, total + len(sentences)
     if not texts:
-        file.tally.warn()
+        file.read_log.warn()
         raise InputError(f"{file.path} has no text.")
     return f"{texts} raw reviews in {total} sentences"
 
@@ -47,7 +49,7 @@ def _print_examples(file: SentimentFile, names: LabelMap | None) -> str:
     (documents,) = read_documents([file], names)
     labels: Counter[str] = Counter()
     sentences, longest = set(), 0
-    for example in (example for document in documents for example in document.examples()):
+    for example in examples_of(documents):
         print(json_line({"words": example.words, "aspect": example.aspect, "label": example.label}))
         labels[example.label or "no label"] += 1
         sentences.add(example.sentence)

@@ -8,10 +8,11 @@ import signal
 import sys
 from importlib import import_module
 
-from absc.cli.console import show_messages
+from absc.cli.printing import show_messages
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)
+
 _HYDRA_COMMANDS = {
     "train": "train a classifier, and score it on the test set",
     "probe": "score a tree source on a treebank",
@@ -38,7 +39,7 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         is_hydra = bool(arguments) and arguments[0] in _HYDRA_COMMANDS
         if is_hydra and arguments[1:] in (["--help"], ["-h"]):
-            from absc.cli.hydra_help import print_help
+            from absc.cli.hydra_app import print_help
 
             print_help(arguments[0])
         elif is_hydra:

@@ -11,19 +11,25 @@ from typing import TYPE_CHECKING
 from tqdm import tqdm
 
 import absc
-from absc.cli.file_options import add_file_options, open_file
-from absc.corpora.document import Document
-from absc.corpora.reading import SentimentFile
-from absc.output.paths import record_output, require_writable
+from absc.cli.options import (
+    add_file_options,
+    add_model_options,
+    add_overwrite_option,
+    file_options,
+    model_options,
+)
+from absc.data.reading import SentimentFile
+from absc.document import Document, Opinion
+from absc.inference.progress import Progress, keeping_progress, progress_folder
+from absc.inference.rows import Results, RowLayout
+from absc.inference.summary import Summary
+from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import SUFFIXES, require_table, write_json_lines, write_table
-from absc.prediction.progress import Progress, keeping_progress, progress_folder
-from absc.prediction.rows import Results, RowLayout
-from absc.prediction.summary import Summary
 from trees.errors import InputError
 from trees.io.storage import digest, file_sha256
 
 if TYPE_CHECKING:
-    from absc.prediction.predictor import Prediction, Predictor
+    from absc.inference.predictor import Predictor
 
 log = logging.getLogger(__name__)
 
@@ -41,12 +47,10 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="TABLE", help=f"write {', '.join(SUFFIXES)}, and print nothing")
     add("--summary", type=Path, metavar="TABLE", help="write each aspect's mentions and sentiments")
     add("--chart", type=Path, metavar="PICTURE", help="draw that summary")
-    add("--overwrite", action="store_true", help="replace files that absc did not write")
     add("--any-language", action="store_true", help="also label languages the run never saw")
     add_file_options(parser)
-    add("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
-    add("--trust-provider", action="store_true", help="import an outside provider or model")
-    add("--device", default="auto")
+    add_model_options(parser)
+    add_overwrite_option(parser)
 
 
 def run(options: Namespace) -> None:
@@ -54,15 +58,9 @@ def run(options: Namespace) -> None:
     _check_outputs(options)
     outputs = _outputs(options)
     folder = progress_folder(next(iter(outputs.values()))) if outputs and options.file else None
-    file = open_file(options) if options.file else None
+    file = SentimentFile(options.file, **file_options(options)) if options.file else None
     layout = RowLayout(file, extract=not file.names_aspects if file else options.aspect is None)
-    model = absc.load(
-        options.run,
-        device=options.device,
-        trees=options.trees,
-        trust_provider=options.trust_provider,
-        any_language=options.any_language,
-    )
+    model = absc.load(options.run, any_language=options.any_language, **model_options(options))
     if file and folder:
         with keeping_progress(folder, _identity(model, file, options)) as progress:
             drafts = {name: progress.drafts / (name + p.suffix) for name, p in outputs.items()}
@@ -96,12 +94,14 @@ def _write(results: Results, layout: RowLayout, labels: list[str], paths: dict[s
     if "summary" in paths:
         summary.write(paths["summary"])
     if "chart" in paths:
-        summary.draw(paths["chart"])
+        from absc.output.drawing import draw_aspects
+
+        draw_aspects(paths["chart"], summary.ranked(), labels)
 
 
 def _identity(model: "Predictor", file: SentimentFile, options: Namespace) -> str:
-    """Of all that the predictions depend on. The run's identity covers --trees."""
-    settings = [options.columns, options.skip_invalid, options.device]
+    """A hash of all that the predictions depend on. The run's identity covers --trees."""
+    settings = [file_options(options), options.device]
     return digest([model.identity(), file_sha256(file.path), file.format, settings])
 
 
@@ -115,7 +115,7 @@ def _of_file(
     ):
         aspects, without = aspects + len(predictions), without + (not predictions)
         yield document, predictions
-    file.tally.warn()
+    file.read_log.warn()
     if not file.names_aspects:
         log.info("Texts: %d. Aspects found: %d. Texts with none: %d.", total, aspects, without)
 
@@ -165,13 +165,12 @@ def _outputs(options: Namespace) -> dict[str, Path]:
     return {name: path.expanduser() for name, path in paths.items() if path}
 
 
-def _draw(prediction: "Prediction", options: Namespace) -> None:
+def _draw(prediction: Opinion, options: Namespace) -> None:
     from absc.output.drawing import draw_weights
 
-    if prediction.tree is None or prediction.weights is None:
+    if prediction.tree is None or prediction.weights is None or prediction.span is None:
         raise InputError("This run's model uses no tree, so there is none to draw.")
-    title = (
-        f"{prediction.aspect}: {prediction.label} ({max(prediction.probabilities.values()):.0%})"
-    )
+    confidence = max(prediction.probabilities.values())
+    title = f"{prediction.aspect}: {prediction.label} ({confidence:.0%})"
     words, tree, weights = prediction.words, prediction.tree, prediction.weights
     draw_weights(options.draw.expanduser(), words, tree, weights, prediction.span, title)

@@ -1,17 +1,34 @@
-"""A result on the terminal."""
+"""The terminal: messages go to standard error as plain lines, and results to standard output."""
 
+import logging
+import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
+from absc.metrics import SCORE_NAMES, describe
 from absc.output.escaping import terminal
-from absc.output.scores import SCORE_NAMES, describe
-from absc.runs.result import Result
+
+if TYPE_CHECKING:
+    from absc.runs.result import Result
 
 
-def print_result(result: Result, folder: Path) -> None:
-    """Details are shown by their shape: scores, a table of rates, or scores for each of a set."""
+class _PlainHandler(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
+        print(prefix + terminal(record.getMessage()), file=sys.stderr)
+
+
+def show_messages() -> None:
+    for name in ("absc", "trees"):
+        logger = logging.getLogger(name)
+        logger.handlers, logger.propagate = [_PlainHandler()], False
+        logger.setLevel(logging.INFO)
+
+
+def print_result(result: "Result", folder: Path) -> None:
+    """Print a result, and of its details those that are scores, rates or figures."""
     lines = []
-    for name, detail in result["details"].items():
+    for name, detail in result.details.items():
         title = name.replace("_", " ").capitalize()
         detail = detail.get("scores", detail) if _is_group(detail) else detail
         if _is_scores(detail):
@@ -24,14 +41,14 @@ def print_result(result: Result, folder: Path) -> None:
             lines.append(
                 f"{title}: " + ", ".join(f"{k}: {100 * c['rate']:.1f}" for k, c in commonest)
             )
-        elif _is_figures(detail) and not result["scores"]:
+        elif _is_figures(detail) and not result.scores:
             figures = (
                 f"{key.replace('_', ' ')} {round(value, 3)}" for key, value in detail.items()
             )
             lines.append(f"{title}: {', '.join(figures)}")
-    if result["scores"]:
-        caveats = "".join(f" ({caveat})" for caveat in result["caveats"])
-        lines.append(f"Test: {describe(result['scores'])}{caveats}")
+    if result.scores:
+        caveats = "".join(f" ({caveat})" for caveat in result.caveats)
+        lines.append(f"Test: {describe(result.scores)}{caveats}")
     print("\n".join(map(terminal, [*lines, f"Saved in {folder}"])), flush=True)
 
 

@@ -5,24 +5,25 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 import absc
-from absc.output.paths import require_writable
+from absc.cli.options import add_overwrite_option
+from absc.output.overwriting import require_writable
+from absc.reports.layout import alarms
 from absc.reports.render import FORMATS
 from absc.reports.report import report_files
-from absc.reports.sheets import alarms
 
 log = logging.getLogger(__name__)
 
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("folder", type=Path, nargs="+")
+    add("folder", type=Path, nargs="+", help="folders of runs, or zip archives of them")
     add("--baseline", metavar="ROW", help="the row or tree source to compare with (position)")
     add("--validation", action="store_true", help="show validation scores, and no test score")
     add("--slices", action="store_true", help="also score training runs by aspects a sentence")
     add("--format", choices=list(FORMATS), default="text")
     add("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
     add("--out", type=Path, metavar="FOLDER", help="also write every format here")
-    add("--overwrite", action="store_true", help="also replace files that absc did not write")
+    add_overwrite_option(parser)
 
 
 def run(options: Namespace) -> None:

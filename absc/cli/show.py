@@ -9,45 +9,44 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+from absc.cli.options import add_overwrite_option
 from absc.config.compose import from_mapping
+from absc.config.encoders import BERT
 from absc.config.settings import Settings, shareable
-from absc.config.trees import TreeSettings
-from absc.corpora.words import split_words
+from absc.config.trees import TreeConfig
 from absc.output.drawing import Structure, draw_sentence, require_picture
-from absc.output.paths import record_output, require_writable
+from absc.output.overwriting import record_output, require_writable
 from trees.errors import InputError, excerpt
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.providers.induced import FromImpact
 from trees.tree import BracketProvider, checked_parse
+from trees.words import split_words
 
 log = logging.getLogger(__name__)
 _IMPACT_OPTIONS = ("model", "method", "metric", "layer", "device")
 
 
 def add_arguments(parser: ArgumentParser) -> None:
-    parser.add_argument("text")
-    parser.add_argument("--out", type=Path, default=Path("map.png"), help=".png, .svg or .pdf")
-    parser.add_argument(
-        "--overwrite", action="store_true", help="also replace a file that absc did not write"
-    )
-    parser.add_argument(
+    add = parser.add_argument
+    add("text")
+    add("--out", type=Path, default=Path("map.png"), help=".png, .svg or .pdf")
+    add_overwrite_option(parser)
+    add(
         "--trees",
         action="append",
         metavar="SOURCE",
         help="a choice of trees=, and any settings, as in 'distilled trees.path=parser'; "
         "repeat it, or write content,spacy, to draw several",
     )
-    parser.add_argument("--config-dir", type=Path, help="a folder with your own trees/NAME.yaml")
-    parser.add_argument(
-        "--model", default="google-bert/bert-base-uncased", help="name, folder or run"
-    )
-    parser.add_argument("--method", choices=list(METHODS), default="exact")
-    parser.add_argument("--metric", choices=list(METRICS), default="dist")
-    parser.add_argument("--layer", type=int, default=-1)
-    parser.add_argument("--decoder", choices=["eisner", "cle"], default="eisner")
-    parser.add_argument("--root", default="most_affected", help="or most_influential, or free")
-    parser.add_argument("--device", default="auto")
+    add("--config-dir", type=Path, help="a folder with your own trees/NAME.yaml")
+    add("--model", default=BERT, help="name, folder or run")
+    add("--method", choices=list(METHODS), default="exact")
+    add("--metric", choices=list(METRICS), default="dist")
+    add("--layer", type=int, default=-1)
+    add("--decoder", choices=["eisner", "cle"], default="eisner")
+    add("--root", default="most_affected", help="or most_influential, or free")
+    add("--device", default="auto")
 
 
 def run(options: Namespace) -> None:
@@ -96,17 +95,15 @@ def _title(name: str, settings: Settings) -> str:
     return "\n".join([name, *(f"{key}={value}" for key, value in shareable(settings).items())])
 
 
-def _tree_settings(name: str, settings: Settings, options: Namespace) -> TreeSettings:
+def _tree_settings(name: str, settings: Settings, options: Namespace) -> TreeConfig:
     impact = {f"impact.{key}": getattr(options, key) for key in _IMPACT_OPTIONS}
-    config = from_mapping(
-        "induce", {"trees": name, **impact, **settings}, options.config_dir
-    ).config
-    if (trees := config.get("trees")) is None:
+    composed = from_mapping("induce", {"trees": name, **impact, **settings}, options.config_dir)
+    if (trees := composed.settings.get("trees")) is None:
         raise InputError(f"trees={name} gives no tree to draw.")
     for key in ("root", "device"):
         if key in trees and f"trees.{key}" not in settings:
             trees[key] = getattr(options, key)
-    return TreeSettings.read(trees, "trees")
+    return TreeConfig.read(trees, "trees")
 
 
 def _structure(provider: Any, words: Sequence[str]) -> Structure:

@@ -13,19 +13,24 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
-from absc.cli.console import Abort
 from absc.config.compose import resolve
-from absc.output.paths import require_writable
-from absc.runs.folder import OVERWRITE, plan
+from absc.jobs.runner import create_job
+from absc.output.overwriting import require_writable
+from absc.reports.render import COLUMNS, records
+from absc.reports.report import report_files, summarise
+from absc.runs.folder import OVERWRITE
 from absc.runs.job import Job
+from absc.runs.result import RESULT, STATUS
 from absc.runs.tracking import open_tracker, without_folders
-from absc.tasks.jobs import to_job
-from absc.tasks.task import Task
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)
 _REPORT = "report"
 _planned: list[Job] = []
+
+
+class Abort(BaseException):
+    """Carries its cause past Hydra, which adds a preamble to errors, or only warns of them."""
 
 
 class PlanSweep(Callback):
@@ -34,10 +39,11 @@ class PlanSweep(Callback):
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         try:
             every_job = list(_jobs(config))
-            jobs = [job for job in every_job if isinstance(job.settings, Task)]
+            jobs = [job for job in every_job if job.command != "induce"]
             _require_outputs(every_job, jobs[0].root / _REPORT if jobs else None)
             for job in jobs:
-                plan(job)
+                if not (job.folder / STATUS).exists() and not (job.folder / RESULT).exists():
+                    job.write_status()
         except Exception as error:
             raise Abort from error
         _planned.extend(jobs)
@@ -45,10 +51,8 @@ class PlanSweep(Callback):
 
 def _require_outputs(jobs: list[Job], report: Path | None) -> None:
     """No job may write over what another reads or writes. Each is later checked alone, too."""
-    from absc.reports.report import report_files
-
-    outputs = [path for job in jobs for path in job.outputs]
-    inputs = {path for job in jobs for path in job.settings.inputs()}
+    outputs = [path for job in jobs for path in job.config.outputs()]
+    inputs = {path for job in jobs for path in job.config.inputs()}
     if report:
         outputs += report_files(report)
     require_writable(*outputs, inputs=inputs, overwrite=True)
@@ -72,7 +76,7 @@ def _jobs(config: DictConfig) -> Iterator[Job]:
     for values in product(*axes.values()):
         arguments = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
         composed = loader.load_configuration(command, arguments, RunMode.RUN)
-        yield to_job(command, resolve(composed, composed.hydra), has_subfolder=True)
+        yield create_job(command, resolve(composed, composed.hydra), has_subfolder=True)
 
 
 @contextmanager
@@ -90,13 +94,10 @@ def reporting() -> Iterator[None]:
 def _report() -> None:
     if not _planned:
         return
-    from absc.reports.records import COLUMNS, records
-    from absc.reports.report import report_files, summarise
-
     report = summarise(job.folder for job in _planned)
     print(f"\n{report}", end="", flush=True)
     first = _planned[0]
-    folder, overwrite = first.root / _REPORT, first.settings.overwrite
+    folder, overwrite = first.root / _REPORT, first.config.overwrite
     try:
         require_writable(*report_files(folder), overwrite=overwrite, option=OVERWRITE)
     except InputError as error:  # The results are safe, and `absc report` can make it again.
@@ -106,5 +107,5 @@ def _report() -> None:
         log.info("The report is in %s", folder)
     if report.tables:
         identity = {"name": "report", "job_type": "report"}
-        with open_tracker(first.settings.logger, folder, **identity) as tracker:
+        with open_tracker(first.config.logger, folder, **identity) as tracker:
             tracker.log_table("summary", COLUMNS, without_folders(records(report.tables)))

@@ -22,13 +22,15 @@ from trees.errors import InputError, first_line, require_integer
 
 @dataclass(frozen=True)
 class Composed:
-    config: Settings
+    """A job's settings as plain values, and what Hydra knows of where they came from."""
+
+    settings: Settings
     choices: dict[str, str]  # The option taken in each group, as in {"trees": "eisner"}.
     seeded: list[str]  # The dotted names of the settings that follow `seed`.
 
 
 def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
-    """`hydra` is the node of that name, which knows the choices."""
+    """Resolve a config. `hydra` is the node of that name, which knows the choices."""
     require_single_corpora(hydra.overrides.task)
     config = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     if missing := sorted(OmegaConf.missing_keys(config)):
@@ -68,14 +70,14 @@ def require_single_corpora(overrides: Sequence[str]) -> None:
 
 def from_overrides(command: str, overrides: Sequence[str]) -> DictConfig:
     """The config that these words of the command line give, with its `hydra` node."""
-    with _own_hydra():
+    with _private_hydra():
         return compose(command, list(overrides), return_hydra_config=True)
 
 
 def from_mapping(
     command: str, settings: Mapping[str, Any], config_dir: str | Path | None = None
 ) -> Composed:
-    """`settings` has the command line's names. Its values are taken as they are, and not parsed."""
+    """Compose from the command line's names, with values that are taken as they are."""
     roots = [paths.CONFIGS, *([Path(config_dir).expanduser().resolve()] if config_dir else [])]
     groups = {folder.name for root in roots for folder in root.glob("*/")}
     chosen = {
@@ -96,12 +98,12 @@ def from_mapping(
     # A class that stands in for a YAML file gives its own name to the folder and the row.
     for group, value in settings.items():
         if isinstance(value, Mapping) and "_target_" in value:
-            composed.choices[group] = composed.config[group]["_target_"].rpartition(".")[2]
+            composed.choices[group] = composed.settings[group]["_target_"].rpartition(".")[2]
     return composed
 
 
 def quote(text: str) -> str:
-    """As a value in an override, whatever characters it holds."""
+    """The text as a value in an override, whatever characters it holds."""
     return QuotedString(text, Quote.single).with_quotes()
 
 
@@ -140,14 +142,14 @@ def _as_plain(value: Any) -> Any:
 
 
 def _plain(config: Container) -> Settings:
-    """Through JSON, so that the settings are just what a result file will hold."""
+    """Plain values, by way of JSON, so that the settings are just what a result file will hold."""
     return json.loads(json.dumps(OmegaConf.to_container(config, resolve=True)))
 
 
 @contextmanager
-def _own_hydra() -> Iterator[None]:
+def _private_hydra() -> Iterator[None]:
     """The caller may be a Hydra application itself."""
-    theirs = GlobalHydra.instance()
+    callers = GlobalHydra.instance()
     GlobalHydra.set_instance(GlobalHydra.__new__(GlobalHydra))
     GlobalHydra.instance().clear()
     try:
@@ -155,4 +157,4 @@ def _own_hydra() -> Iterator[None]:
         with initialize_config_dir(str(paths.CONFIGS), version_base="1.3"):
             yield
     finally:
-        GlobalHydra.set_instance(theirs)
+        GlobalHydra.set_instance(callers)

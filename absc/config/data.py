@@ -1,10 +1,12 @@
 """The `data` settings of a sentiment corpus and of a treebank."""
 
+from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import Field, PlainValidator
+from pydantic import PlainValidator
 
-from absc.config.component import Component, Count, Location, Name, OptionalLocation, Role
+from absc.config import paths
+from absc.config.base import Config, Count, Fraction, Location, Name, OptionalLocation
 from trees.errors import InputError
 
 # These corpora's usual files lack the sentences with no aspect, which a tagger must see.
@@ -17,17 +19,23 @@ XML_FILES = {
 }
 
 
-class CorpusSettings(Component):
-    """The arguments of `load_corpus`."""
+class CorpusConfig(Config):
+    """A sentiment corpus. `configs/data/custom.yaml` explains each setting."""
 
     source: Literal["local", "public", "bundled"] = "local"
     train: Location
     dev: OptionalLocation = None
     test: OptionalLocation = None
-    held_out: Annotated[float, Field(gt=0, lt=1)] = 0.1
-    labels: dict[str, Any] | None = None
+    held_out: Fraction = 0.1
+    labels: dict[Any, Any] | None = None
     skip_invalid: bool = False
-    columns: Annotated[dict[str, Name | None] | None, Role.ADDED] = None
+    columns: dict[str, Name | None] | None = None
+    offsets: Literal["characters", "utf-16"] | None = None
+
+    @property
+    def root(self) -> Path:
+        """The folder that the names of its files start from."""
+        return {"public": paths.data_dir(), "bundled": paths.BUNDLED}.get(self.source, Path())
 
     @property
     def is_named(self) -> bool:
@@ -42,10 +50,17 @@ class CorpusSettings(Component):
         return ["the demo corpus is model-labelled"] if self.source == "bundled" else []
 
 
-class TreebankSettings(Component):
-    """The arguments of `load_treebank`."""
+class TreebankConfig(Config):
+    """A treebank.
 
-    format: str
+    Attributes:
+        path, public: a local file or folder, or else the name of a public download.
+        every: keep every k-th sentence, from the first.
+        section, longest: keep only this section of the Penn Treebank, or sentences this short.
+        published_size: the number of sentences that published scores are for.
+    """
+
+    format: Literal["conllu", "wsj10_u", "scidtb", "penn", "aste"]
     path: OptionalLocation = None
     public: str | None = None
     every: Count = 1
@@ -54,22 +69,22 @@ class TreebankSettings(Component):
     published_size: int | None = None
 
 
-def _any(data: Any) -> CorpusSettings | TreebankSettings:
-    return (TreebankSettings if "format" in data else CorpusSettings).read(data, "data")
+def _read(data: Any) -> CorpusConfig | TreebankConfig:
+    return (TreebankConfig if "format" in data else CorpusConfig).read(data, "data")
 
 
-def _corpus(data: Any) -> CorpusSettings:
-    if "format" in data:
-        raise InputError("This `data` is a treebank; use it with `absc probe`.")
-    return CorpusSettings.read(data, "data")
+def _corpus(data: Any) -> CorpusConfig:
+    if isinstance(config := _read(data), CorpusConfig):
+        return config
+    raise InputError("This `data` is a treebank; use it with `absc probe`.")
 
 
-def _treebank(data: Any) -> TreebankSettings:
-    if "format" not in data:
-        raise InputError("This `data` is sentiment data; use it with `absc train`.")
-    return TreebankSettings.read(data, "data")
+def _treebank(data: Any) -> TreebankConfig:
+    if isinstance(config := _read(data), TreebankConfig):
+        return config
+    raise InputError("This `data` is sentiment data; use it with `absc train`.")
 
 
-AnyData = Annotated[CorpusSettings | TreebankSettings, PlainValidator(_any)]
-SentimentData = Annotated[CorpusSettings, PlainValidator(_corpus)]
-TreebankData = Annotated[TreebankSettings, PlainValidator(_treebank)]
+AnyData = Annotated[CorpusConfig | TreebankConfig, PlainValidator(_read)]
+SentimentData = Annotated[CorpusConfig, PlainValidator(_corpus)]
+TreebankData = Annotated[TreebankConfig, PlainValidator(_treebank)]

@@ -1,9 +1,9 @@
 """Pretrained encoders, as settings name them."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING
 
-from absc.config.component import Component, Location, Name, Role
+from absc.config.base import Config, Location, Name
 from trees.errors import InputError
 
 if TYPE_CHECKING:
@@ -11,21 +11,20 @@ if TYPE_CHECKING:
 
 BERT = "google-bert/bert-base-uncased"
 ENCODER_FOLDER = "encoder"
-Revision = Annotated[Name | None, Role.ADDED]  # A branch, tag or commit on the hub.
 
 
-class EncoderSettings(Component):
+class EncoderConfig(Config):
     """Settings that name an encoder. A saved run pins it to the commit that it had."""
 
     model: Location = BERT
-    revision: Revision = None
+    revision: Name | None = None  # A branch, tag or commit on the hub.
 
     @property
     def checkpoint(self) -> "Checkpoint":
         return open_encoder(self.model, self.revision)
 
-    def encoders(self) -> dict[str, "Checkpoint"]:
-        return {"revision": self.checkpoint}
+    def encoder_checkpoint(self) -> "Checkpoint":
+        return self.checkpoint
 
 
 def input_location(name: str) -> Path:
@@ -35,9 +34,9 @@ def input_location(name: str) -> Path:
 
 
 def encoder_location(name: str) -> str:
-    """The same for a setting that must name an encoder, on the hub or here."""
+    """The hub name or folder of the encoder that a setting names, which may be a run's."""
     folder = Path(name).expanduser()
-    if not _is_run(folder):
+    if not any((folder / file).is_file() for file in ("job.json", "model.json")):
         return name
     if home := _trained_encoder(folder):
         return str(home)
@@ -45,10 +44,6 @@ def encoder_location(name: str) -> str:
         f"{name} is not a finished model=bert run, or another that trains an encoder, so it "
         "holds none."
     )
-
-
-def _is_run(folder: Path) -> bool:
-    return any((folder / file).is_file() for file in ("job.json", "model.json"))
 
 
 def _trained_encoder(folder: Path) -> Path | None:

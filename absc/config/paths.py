@@ -6,10 +6,9 @@ from pathlib import Path
 import platformdirs
 
 _PACKAGE = Path(__file__).resolve().parent.parent
-# A wheel holds these folders inside the package, and a checkout beside it.
-_HOME = _PACKAGE if (_PACKAGE / "configs").is_dir() else _PACKAGE.parent
-CONFIGS = _HOME / "configs"
-BUNDLED = _HOME / "data"
+_IS_WHEEL = (_PACKAGE / "configs").is_dir()  # A checkout has these folders beside the package.
+CONFIGS = (_PACKAGE if _IS_WHEEL else _PACKAGE.parent) / "configs"
+BUNDLED = _PACKAGE / "bundled" if _IS_WHEEL else _PACKAGE.parent / "data"
 
 
 def cache_dir() -> Path:

@@ -1,24 +1,69 @@
-"""The `trees` settings: a provider's class, and its arguments."""
+"""The `impact` and `trees` settings, and the tree sources that they build."""
 
 import inspect
-from typing import Any, Self
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
 
 import trees
 from absc.config import paths
-from absc.config.component import Component, Role
-from absc.config.impact import ImpactSettings
-from absc.config.plugins import call, code_fingerprint, import_target, is_outside
+from absc.config.base import Config, Count, Role
+from absc.config.encoders import EncoderConfig, encoder_location
+from absc.config.plugins import check_arguments, code_fingerprint, import_target, is_outside
+from trees.encoder.precision import PRECISIONS
+from trees.errors import InputError
+from trees.impact.methods import METHODS
+from trees.impact.metrics import METRICS
 from trees.io.storage import digest
+from trees.tree import TreeProvider
 
+if TYPE_CHECKING:
+    from trees.impact.cache import CachedImpact
+    from trees.impact.readout import Reading
+
+Layers = Literal["all"] | list[int] | None
 _LOCATIONS = {"model", "encoder", "pipeline", "path"}
 
 
-class TreeSettings(Component):
-    """An argument may be another provider, or `impact`.
+class ImpactConfig(EncoderConfig):
+    """The arguments of `trees.PerturbedMasking`, and whether to use the `shipped` matrices."""
 
-    A provider's class may list arguments in `machine_settings`, which then count for no identity.
+    method: Literal["exact", "fast", "refined"] = "exact"
+    layer: int = -1
+    metric: Literal["dist", "prob", "logit"] = "dist"
+    refine: int = 0
+    precision: Literal["float32", "bfloat16", "int8"] = "float32"
+    random_weights: bool = False
+    seed: int = 0
+    device: Annotated[str, Role.MACHINE] = "auto"
+    memory_mb: Annotated[Count | None, Role.MACHINE] = None
+    shipped: Annotated[bool, Role.MACHINE] = True
+
+    def caveats(self) -> list[str]:
+        return list(filter(None, [METHODS[self.method].caveat, PRECISIONS[self.precision].caveat]))
+
+    def tags(self) -> list[str]:
+        choices = METHODS[self.method], METRICS[self.metric], PRECISIONS[self.precision]
+        tags = [choice.mark for choice in choices if choice.mark]
+        return [*tags, "random_weights"] if self.random_weights else tags
+
+    def build(self, spans: bool = False) -> "CachedImpact":
+        arguments = {**self.model_dump(exclude={"shipped"}), "model": encoder_location(self.model)}
+        masking = trees.PerturbedMasking(**arguments)
+        shipped = paths.BUNDLED / "impact" if self.shipped else None
+        return trees.CachedImpact(masking, paths.cache_dir() / "impact", shipped, spans)
+
+
+def layer_readings(impact: "CachedImpact", layers: Layers) -> list["Reading"]:
+    """The readings that a `layers` setting asks for."""
+    numbers = range(1, impact.masking.depth + 1) if layers == "all" else layers or []
+    return [impact.masking.reading_at(layer, impact.reading.metric) for layer in numbers]
+
+
+class TreeConfig(Config):
+    """A tree source's class and its arguments, of which any may be `impact` or another source.
+
+    The class may list arguments in `machine_settings`, which are then no part of a job's identity.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -29,9 +74,9 @@ class TreeSettings(Component):
         arguments = self._arguments
         for name, value in arguments.items():
             if isinstance(value, dict) and "_target_" in value:
-                arguments[name] = TreeSettings.read(value, f"trees.{name}")
+                arguments[name] = TreeConfig.read(value, f"trees.{name}")
             elif isinstance(value, dict) and name == "impact":
-                arguments[name] = ImpactSettings.read(value, name)
+                arguments[name] = ImpactConfig.read(value, name)
         return self
 
     def ignored(self) -> set[str]:
@@ -39,22 +84,24 @@ class TreeSettings(Component):
 
     def treebank_settings(self) -> set[str]:
         """The dotted names of the arguments that name a file of parsed text, nested ones too."""
-        names = {"path"} if self._factory is trees.ConlluTrees else set()
-        for name, value in self._arguments.items():
-            if isinstance(value, TreeSettings):
-                names |= {f"{name}.{inner}" for inner in value.treebank_settings()}
-        return names
+        sources = ((prefix, part) for prefix, part in self.walk() if isinstance(part, TreeConfig))
+        return {f"{prefix}path" for prefix, part in sources if part.target == "trees.ConlluTrees"}
+
+    def check(self) -> None:
+        """Check the arguments against the class, which costs far less than building it."""
+        check_arguments(self._factory, "trees", self._arguments)
 
     def build(self, spans: bool = False) -> Any:
-        """With `spans`, the provider's impact is between stretches of words."""
+        """The tree source. With `spans`, its impact is between stretches of words."""
         arguments = {
-            name: value.build(spans) if isinstance(value, TreeSettings | ImpactSettings) else value
+            name: value.build(spans) if isinstance(value, TreeConfig | ImpactConfig) else value
             for name, value in self._arguments.items()
         }
         factory = self._factory
         if not is_outside(factory) and "cache" in inspect.signature(factory).parameters:
             arguments.setdefault("cache", paths.cache_dir())
-        return call(factory, "trees", arguments)
+        self.check()
+        return factory(**arguments)
 
     @property
     def _factory(self) -> Any:
@@ -70,9 +117,19 @@ class TreeSettings(Component):
 
 def provider_fingerprint(provider: object) -> str | None:
     """What decides the trees beyond the settings: weights, a file, or an outside class's code."""
-    own = getattr(provider, "fingerprint", None)
+    declared = getattr(provider, "fingerprint", None)
     if not is_outside(type(provider)):
-        return own
+        return declared
     held = getattr(provider, "__dict__", {}).values()
     encoders = [v.masking.checkpoint.fingerprint for v in held if isinstance(v, trees.CachedImpact)]
-    return digest([str(own), code_fingerprint(type(provider)), encoders])
+    return digest([str(declared), code_fingerprint(type(provider)), encoders])
+
+
+def require_parser(provider: object) -> TreeProvider:
+    """The tree source, if it gives dependency trees."""
+    if not isinstance(provider, TreeProvider):
+        raise InputError(
+            f"{type(provider).__name__} has no parse method, so it gives no dependency trees. "
+            "Use a source such as trees=eisner."
+        )
+    return provider

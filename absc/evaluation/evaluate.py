@@ -1,48 +1,103 @@
 """`absc evaluate`: from runs and labelled data to results, and their folders."""
 
 import logging
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
-from typing import NamedTuple
+from typing import Any
 
-from absc.corpora.overlap import overlap_caveats
+import numpy as np
+from tqdm import tqdm
+
+from absc.data.corpus import overlap_caveats
+from absc.document import Document, Example, Opinion
 from absc.evaluation.labelled import Labelled, Source
-from absc.evaluation.scoring import score
-from absc.output.paths import record_output, require_writable
+from absc.inference.predictor import Predictor
+from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
+from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import write_table
-from absc.prediction.predictor import Prediction, Predictor
-from absc.runs.finding import find_runs
-from absc.runs.folder import RESULT, STATUS
-from absc.runs.result import EVALUATION, Outcome, Result, read_result
-from absc.runs.saved_model import MODEL
+from absc.runs import migrate
+from absc.runs.result import (
+    EVALUATION,
+    MODEL,
+    RESULT,
+    STATUS,
+    Result,
+    find_result,
+    find_runs,
+    read_result,
+)
+from absc.runs.saved_model import load_model
 from trees.errors import InputError
-from trees.io.storage import digest, file_sha256, write_json
+from trees.io.storage import digest, file_sha256
 
 log = logging.getLogger(__name__)
+
 WRONG = "wrong.csv"
 _WRONG_COLUMNS = ("line", "text", "aspect", "start", "end", "gold", "predicted", "probability")
+# A run's folder, its result on the data, its mistakes unless it was skipped, and where they went.
+Scored = tuple[Path, Result, list[dict[str, Any]] | None, Path | None]
 
 
-class Scored(NamedTuple):
-    """`wrong` is None if an earlier evaluation was kept, and `out` if nothing was written."""
+def evaluate_runs(
+    root: Path,
+    source: Source,
+    out: Path | None,
+    load: Callable[[Path], Predictor],
+    trees: Path | None,
+    overwrite: bool,
+) -> Iterator[Scored]:
+    """Check every run below `root`, and then score each. `absc.evaluate` explains the arguments.
 
-    run: Path
-    result: Result
-    wrong: list[dict[str, object]] | None
-    out: Path | None
+    `out` takes the layout of `root`. Of a folder of runs, those that it holds already are skipped.
+    """
+    jobs = []
+    for folder, run in _trained_runs(root).items():
+        data = source.for_run(run)
+        data.require_known(run.predictions.labels, folder)
+        if target := out and out / folder.relative_to(root):
+            _require_output(target, [data.path, trees], overwrite)
+        jobs.append((folder, run, data, target))
+
+    given = {"trees": file_sha256(trees)} if trees else {}
+    for number, (folder, run, data, target) in enumerate(jobs, start=1):
+        identity = digest([run.model_dump(), data.fingerprint, source.heading, given])
+        earlier = find_result(target) if target and (target / WRONG).exists() else None
+        if folder != root and earlier and earlier.identity == identity:
+            log.info("%s is already scored, so skipped.", folder)
+            yield folder, earlier, None, target
+            continue
+        if len(jobs) > 1:
+            log.info("Run %d of %d: %s", number, len(jobs), folder)
+        model = load(folder)
+        is_trained_file = file_sha256(data.path) in run.data_hashes.values()
+        if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
+            model.pipeline.keep_whole(data.texts)  # As training parsed them.
+        result, wrong = _score(model, data, run)
+        result.evaluated, result.identity = source.heading, identity
+        result.caveats += _overlap_caveats(folder, run, data, source.split)
+        if trees:
+            result.inputs |= given
+            result.row["trees"] += f">{trees.name}"
+        if target:
+            (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
+            result.write(target)
+            write_table(target / WRONG, _WRONG_COLUMNS, wrong)
+            record_output(target / RESULT, target / WRONG)
+        yield folder, result, wrong, target
 
 
-def trained_runs(root: Path) -> dict[Path, Result]:
+def _trained_runs(root: Path) -> dict[Path, Result]:
     """The runs that can be scored, with their own results. Others are named in a warning."""
     runs, unusable = {}, []
+    if not root.is_dir():
+        raise InputError(f"{root} is not a folder.")
     for folder in [root] if (root / MODEL).is_file() else find_runs(root):
-        result = read_result(folder / RESULT) if (folder / RESULT).is_file() else None
+        result = read_result(folder) if (folder / RESULT).is_file() else None
         if result is None:
             unusable.append(f"{folder} has not finished")
-        elif result["task"] == "sentiment" and (folder / MODEL).is_file():
+        elif result.task == "sentiment" and (folder / MODEL).is_file():
             runs[folder] = result
-        elif result["task"] == "sentiment":
+        elif result.task == "sentiment":
             unusable.append(f"{folder} kept no model")
     if not runs:
         cause = f": {unusable[0]}" if unusable else ""
@@ -52,106 +107,70 @@ def trained_runs(root: Path) -> dict[Path, Result]:
     return runs
 
 
-def evaluate_runs(
-    root: Path,
-    source: Source,
-    out: Path | None,
-    load: Callable[[Path], Predictor],
-    trees: Path | None,
-    *,
-    overwrite: bool = False,
-) -> list[Scored]:
-    """Every run is checked before any is scored. `out` takes the layout of `root`.
+def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[dict[str, Any]]]:
+    """The result, which keeps the run's settings and row for a report, and the mistakes."""
+    labels, examples = model.labels, data.examples
+    stream = (o for _, opinions in model.predict_documents(data.documents) for o in opinions)
+    opinions = list(tqdm(stream, "Predicting", len(examples), unit=" examples", delay=1))
+    gold, predicted = ([labels.index(str(x.label)) for x in side] for side in (examples, opinions))
+    counts = {}
+    if data.rewrites:  # Only a target is labelled, so finding the other aspects would cost points.
+        counts = data.robustness(np.equal(gold, predicted).tolist())
+    elif model.finds_aspects:
+        texts = map(Document, dict.fromkeys(data.texts))
+        extracted = {d.text: group for d, group in model.predict_documents(texts, extract=True)}
+        counts = extraction_counts([d for d in data.documents if d.sentence], extracted)
+    predictions = Predictions(
+        labels=labels,
+        gold=gold,
+        predicted=predicted,
+        sentence=data.sentences,
+        words=[len(example.words) for example in examples],
+        rewrite=data.rewrites,
+        counts=counts,
+    )
 
-    Of a folder of runs, those that `out` holds already are skipped. With `overwrite`, files in
-    `out` that are not an earlier evaluation's are replaced too, but never a run's or an input.
-    """
-    jobs = []
-    for folder, run in trained_runs(root).items():
-        data = source.for_run(run)
-        data.require_known(run["predictions"]["labels"], folder)
-        target = out and out / folder.relative_to(root)
-        if target:
-            _require_output(target, [data.path, trees], overwrite)
-        jobs.append((folder, run, data, target))
-
-    given = {"trees": file_sha256(trees)} if trees else {}
-    done = []
-    for number, (folder, run, data, target) in enumerate(jobs, start=1):
-        identity = digest([run, data.fingerprint, source.heading, given])
-        if folder != root and target and (result := _finished(target, identity)):
-            log.info("%s is already scored, so skipped.", folder)
-            done.append(Scored(folder, result, None, target))
-            continue
-        if len(jobs) > 1:
-            log.info("Run %d of %d: %s", number, len(jobs), folder)
-        model = load(folder)
-        if source.is_named or _was_parsed_whole(data, run):
-            model._pipeline.keep_whole(data.texts)
-        outcome, predictions = score(model, data)
-        result = _result(folder, run, outcome, data, source) | {"identity": identity}
-        if trees:
-            result["inputs"] = run["inputs"] | given
-            result["row"] = run["row"] | {"trees": f"{run['row']['trees']}>{trees.name}"}
-        for alarm in outcome.details["alarms"]:
-            log.warning("This model %s.", alarm)
-        wrong = _wrong(data, predictions)
-        if target:
-            (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
-            write_json(target / RESULT, result)
-            write_table(target / WRONG, _WRONG_COLUMNS, wrong)
-            record_output(target / RESULT, target / WRONG)
-        done.append(Scored(folder, result, wrong, target))
-    return done
-
-
-def _was_parsed_whole(data: Labelled, run: Result) -> bool:
-    """Whether this is a file of the run's own, which it did not split into sentences."""
-    is_whole = run["config"].get("by_sentence", False) is False
-    return is_whole and file_sha256(data.path) in run["data_hashes"].values()
-
-
-def _overlap_caveats(folder: Path, run: Result, data: Labelled, source: Source) -> list[str]:
-    trained_on = "the model was trained on examples that it is scored on here"
-    counts = data.overlap(folder, run)
-    caveats = []
-    if counts and counts["dev"] and source.split != "validation":
-        caveats.append(f"the run's validation set also holds {counts['dev']} of these sentences")
-    if counts and counts["train"]:
-        caveats.append(f"{trained_on} (shared sentences: {counts['train']})")
-    elif "overlap" not in run["details"] and data.was_trained_on(run):
-        caveats.append(trained_on)
-    return caveats
-
-
-def _result(folder: Path, run: Result, outcome: Outcome, data: Labelled, source: Source) -> Result:
-    """It keeps the run's settings and row, so that a report can name and group it."""
-    of_its_splits = overlap_caveats(run["details"].get("overlap", {}))
-    caveats = [caveat for caveat in run["caveats"] if caveat not in of_its_splits]
-    caveats += [*outcome.caveats, *_overlap_caveats(folder, run, data, source)]
-    kept = {name: run["details"][name] for name in ("validation",) if name in run["details"]}
-    return {
-        **run,
-        "task": outcome.task,
-        "evaluated": source.heading,
-        "scores": outcome.scores,
-        "caveats": caveats,
-        "details": kept | outcome.details,
-        "data_hashes": run["data_hashes"] | {"evaluated": data.fingerprint},
-        "predictions": outcome.predictions,
+    result = run.model_copy(update={"task": EVALUATION, "predictions": predictions}, deep=True)
+    result.scores = classification_scores(predicted, gold) | ratios(counts)
+    result.data_hashes["evaluated"] = data.fingerprint
+    result.details = ({"validation": run.validation} if run.validation else {}) | {
+        "examples": len(examples),
+        "by_class": predictions.class_scores(),
+        "confusion": predictions.confusion().tolist(),
+        "slices": predictions.slice_scores(),
+        "alarms": predictions.alarms(),
     }
+    for alarm in result.details["alarms"]:
+        log.warning("This model %s.", alarm)
+    of_its_splits = overlap_caveats(run.details.get("overlap", {}))
+    result.caveats = [caveat for caveat in run.caveats if caveat not in of_its_splits]
+    for number in np.setdiff1d(predicted, gold):
+        result.caveats.append(f"no example is {labels[number]!r}, which counts as 0 in macro-F1")
+    return result, _mistakes(examples, opinions)
 
 
-def _wrong(data: Labelled, predictions: list[Prediction]) -> list[dict[str, object]]:
-    """The surest mistakes come first, since wrong labels in the data are likeliest there."""
-    pairs = [(e, p) for e, p in zip(data.examples, predictions, strict=True) if e.label != p.label]
-    pairs.sort(key=lambda pair: -max(pair[1].probabilities.values()))
-    rows = (
-        (e.line, e.text, e.text[slice(*e.offsets)], *e.offsets, e.label, p.label,
-         round(p.probabilities[p.label], 4))
-        for e, p in pairs
-    )  # fmt: skip
-    return [dict(zip(_WRONG_COLUMNS, row, strict=True)) for row in rows]
+def _mistakes(examples: Sequence[Example], opinions: list[Opinion]) -> list[dict[str, Any]]:
+    """The surest come first, since wrong labels in the data are likeliest there."""
+    pairs = [(e, o) for e, o in zip(examples, opinions, strict=True) if e.label != o.label]
+    rows = []
+    for example, o in sorted(pairs, key=lambda pair: -max(pair[1].probabilities.values())):
+        aspect, probability = example.text[o.start : o.end], round(max(o.probabilities.values()), 4)
+        cells = o.line, example.text, aspect, o.start, o.end, example.label, o.label, probability
+        rows.append(dict(zip(_WRONG_COLUMNS, cells, strict=True)))
+    return rows
+
+
+def _overlap_caveats(folder: Path, run: Result, data: Labelled, split: str | None) -> list[str]:
+    hashes = load_model(folder).sentence_hashes
+    hashes = hashes or migrate.sentence_hashes(run.config, run.data_hashes, data.path, data.texts)
+    shared = {name: known.count(data.texts) for name, known in hashes.items()}
+    caveats = []
+    if shared.get("dev") and split != "validation":
+        caveats.append(f"the run's validation set also holds {shared['dev']} of these sentences")
+    if shared.get("train"):
+        trained_on = "the model was trained on examples that it is scored on here"
+        caveats.append(f"{trained_on} (shared sentences: {shared['train']})")
+    return caveats
 
 
 def _require_output(target: Path, inputs: list[Path | None], overwrite: bool) -> None:
@@ -160,20 +179,6 @@ def _require_output(target: Path, inputs: list[Path | None], overwrite: bool) ->
     if (target / STATUS).exists() or (target / MODEL).exists():
         raise InputError(f"{target} is a job's folder, not from an evaluation. Choose another.")
     # An evaluation says what it is, even if it was moved or is older than the records of output.
-    is_earlier = _earlier(target) is not None
+    is_earlier = getattr(find_result(target), "task", None) == EVALUATION
     files = target / RESULT, target / WRONG
     require_writable(*files, inputs=inputs, overwrite=overwrite or is_earlier)
-
-
-def _earlier(target: Path) -> Result | None:
-    with suppress(InputError, FileNotFoundError):
-        if (result := read_result(target / RESULT))["task"] == EVALUATION:
-            return result
-    return None
-
-
-def _finished(target: Path, identity: str) -> Result | None:
-    result = _earlier(target)
-    return (
-        result if result and result["identity"] == identity and (target / WRONG).exists() else None
-    )

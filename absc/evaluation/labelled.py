@@ -1,133 +1,92 @@
 """The examples that a run is scored on: a file, or a split of a named corpus."""
 
 import logging
-from dataclasses import dataclass
-from functools import cached_property
+from collections import defaultdict
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Any
 
 from absc.config import paths
 from absc.config.compose import from_mapping
-from absc.config.data import XML_FILES, CorpusSettings
-from absc.corpora.columns import ColumnMap
-from absc.corpora.corpus import load_corpus, locate_file, require_labels
-from absc.corpora.document import Document, examples_of
-from absc.corpora.example import Example
-from absc.corpora.labels import LabelMap
-from absc.corpora.overlap import SentenceHashes
-from absc.corpora.reading import SentimentFile, read_documents
-from absc.evaluation.arts import Rewrites, rewrites_of
+from absc.config.data import XML_FILES, CorpusConfig
+from absc.data.corpus import load_corpus, open_split
+from absc.data.labels import LabelMap
+from absc.data.reading import SentimentFile, read_labelled
+from absc.document import Document, examples_of
+from absc.metrics import Counts, count, sentence_numbers
 from absc.runs.result import Result
-from absc.runs.saved_model import load_model
-from absc.runs.stored_corpus import stored_corpus
 from trees.errors import InputError, excerpt, require_choice
 from trees.io.storage import digest, file_sha256
 from trees.io.textfile import line_error
 
 log = logging.getLogger(__name__)
-SPLITS = ("test", "validation")
+_ARTS_SUFFIXES = ("", "_adv1", "_adv2", "_adv3")  # In the order of `REWRITES`.
 
 
-@dataclass(frozen=True)
 class Labelled:
-    """`held_out` is the share of the file's sentences that these are, if they are not all."""
+    """A file's labelled documents, with their examples.
 
-    path: Path
-    documents: list[Document]
-    examples: list[Example]
-    held_out: float | None = None
+    Attributes:
+        rewrites, units: on ARTS, each example's kind of rewrite and the example that it rewrites.
+        sentences: each example's sentence number. A rewrite takes that of its source.
+    """
 
-    @cached_property
-    def texts(self) -> list[str]:
-        return [document.text for document in self.documents if not document.skipped]
-
-    @cached_property
-    def rewrites(self) -> Rewrites | None:
-        return rewrites_of(self.documents)
-
-    @cached_property
-    def sentences(self) -> list[int]:
-        """For each example, the number of the sentence that it stands or falls with."""
-        keys = self.rewrites.sources if self.rewrites else [e.sentence for e in self.examples]
-        numbers: dict[str, int] = {}
-        return [numbers.setdefault(key, len(numbers)) for key in keys]
-
-    @cached_property
-    def fingerprint(self) -> str:
-        examples = [(e.words, e.aspect, e.label) for e in self.examples]
-        return digest([file_sha256(self.path), examples])
+    def __init__(self, path: Path, documents: Sequence[Document]) -> None:
+        self.path, self.documents = path, documents
+        self.examples = examples_of(documents)
+        self.texts = [document.text for document in documents if not document.skipped]
+        self.rewrites, self.units, sources = _arts_rewrites(documents)
+        self.sentences = sentence_numbers(sources or (e.sentence for e in self.examples))
+        content = [(example.words, example.aspect, example.label) for example in self.examples]
+        self.fingerprint = digest([file_sha256(path), content])
 
     def require_known(self, labels: list[str], run: Path) -> None:
         for example in self.examples:
             if example.label not in labels:
                 raise line_error(
                     self.path,
-                    example.line,
+                    example.opinion.line,
                     f"the run {run} never saw the label {excerpt(str(example.label))}. It knows "
                     f"{excerpt(', '.join(labels), 200)}. --labels renames a label, or drops it "
                     "with the name null.",
                 )
 
-    def overlap(self, folder: Path, run: Result) -> dict[str, int] | None:
-        """How many of these sentences the run's `train` and `dev` have, if that can be known."""
-        if stored := load_model(folder).sentence_hashes:
-            hashes = {split: SentenceHashes.from_json(stored[split]) for split in stored}
-        elif corpus := stored_corpus(run, self.path.parent):
-            hashes = {split: SentenceHashes.of(corpus.texts(split)) for split in ("train", "dev")}
-        else:
-            return None
-        return {split: known.count(self.texts) for split, known in hashes.items()}
-
-    def was_trained_on(self, run: Result) -> bool:
-        """Whether these examples come from the part of a file that the run learnt from.
-
-        It compares files' hashes, which is all that a run without sentence hashes may allow.
-        """
-        hashes, config = run["data_hashes"], run["config"]
-        if file_sha256(self.path) == hashes.get("also_train"):
-            return True
-        if file_sha256(self.path) != hashes["train"]:
-            return False
-        is_withheld = config["protocol"] == "heldout" and "dev" not in hashes
-        return not (is_withheld and self.held_out and self.held_out <= config["data"]["held_out"])
+    def robustness(self, is_right: Sequence[bool]) -> Counts:
+        """The counts behind ARS (Xing et al., 2020): a unit is right if all its members are."""
+        by_source: dict[int, dict[str, bool]] = defaultdict(dict)
+        for source, unit, right in zip(self.sentences, self.units, is_right, strict=True):
+            by_source[source][unit] = by_source[source].get(unit, True) and right
+        return count([{"ars": list(units.values())} for units in by_source.values()])
 
 
 class Source:
-    """What the user named. Its labels may depend on the run, so it is read once for each naming."""
+    """The file or corpus that the user named. `absc.evaluate` explains the arguments.
+
+    Its labels may depend on the run, so it is read once for each way to name them.
+    """
 
     def __init__(
-        self,
-        name: str | Path,
-        split: str | None,
-        labels: LabelMap | None,
-        columns: ColumnMap | None,
-        skip_invalid: bool,
+        self, name: str | Path, split: str | None, labels: LabelMap | None, **options: Any
     ) -> None:
         self._path = Path(name).expanduser()
-        self._corpus = None if self._path.is_file() else _corpus(str(name))
-        self._labels, self._columns, self._skip_invalid = labels, columns, skip_invalid
+        self.corpus = None if self._path.is_file() else _named_corpus(str(name))
+        self._labels, self._options = labels, options
         self._read: dict[str, Labelled] = {}
         if split is not None:
-            require_choice("The split", split, SPLITS)
+            require_choice("The split", split, ("test", "validation"))
         # A file is one split already, which the user may still name.
-        self.split = split or ("test" if self._corpus else None)
+        self.split = split or ("test" if self.corpus else None)
         self.heading = {"on": self._path.name} | ({"split": self.split} if self.split else {})
 
-    @property
-    def is_named(self) -> bool:
-        return self._corpus is not None
-
     def for_run(self, run: Result) -> Labelled:
-        """Labels are named as in the run's training, unless this is another named corpus."""
-        data, corpus = run["config"]["data"], self._corpus
-        if (
-            corpus
-            and run["config"]["model"].get("name") == "span"
-            and data["train"] != corpus.train
-        ):
-            files = {name: XML_FILES.get(file, file) for name, file in corpus.locations()}
+        """The data, with labels named as in the run's training unless it is another corpus."""
+        trained_on, corpus = run.config["data"], self.corpus
+        is_tagger = run.config["model"].get("name") == "span"
+        if corpus and is_tagger and corpus.train != trained_on["train"]:
+            files = {split: XML_FILES.get(file, file) for split, file in corpus.locations()}
             corpus = corpus.model_copy(update=files)
-        is_own = corpus is None or corpus.train == data["train"]
-        labels = self._labels or (data["labels"] if is_own else None)
+        is_other = corpus and corpus.train != trained_on["train"]
+        labels = self._labels or (None if is_other else trained_on["labels"])
         key = repr([labels, corpus])
         if key not in self._read:
             if labels and not self._labels:
@@ -135,31 +94,44 @@ class Source:
             self._read[key] = self._load(corpus, labels)
         return self._read[key]
 
-    def _load(self, corpus: CorpusSettings | None, labels: LabelMap | None) -> Labelled:
-        path = self._path
-        if corpus:
-            name = corpus.test if self.split == "test" else corpus.dev
-            path = locate_file(corpus.source, name or corpus.train)
-            if name is None:
-                return self._held_out(corpus, path, labels)
-        file = SentimentFile(path, self._skip_invalid, self._columns)
-        documents = require_labels(file, read_documents([file], labels)[0])
-        file.tally.warn()
-        return Labelled(path, documents, examples_of(documents))
-
-    def _held_out(self, data: CorpusSettings, path: Path, labels: LabelMap | None) -> Labelled:
-        corpus = load_corpus("heldout", **data.model_dump(exclude={"labels"}), labels=labels)
+    def _load(self, corpus: CorpusConfig | None, labels: LabelMap | None) -> Labelled:
         split = "test" if self.split == "test" else "dev"
-        return Labelled(path, corpus.documents[split], getattr(corpus, split), data.held_out)
+        if corpus is None:
+            file = SentimentFile(self._path, **self._options)
+        elif name := getattr(corpus, split):
+            file = open_split(corpus.model_copy(update=self._options), name)
+        else:
+            held_out = getattr(load_corpus(corpus.model_copy(update={"labels": labels})), split)
+            return Labelled(corpus.root / corpus.train, held_out.documents)
+        return Labelled(file.path, read_labelled([file], labels)[0])
 
 
-def _corpus(name: str) -> CorpusSettings:
+def _named_corpus(name: str) -> CorpusConfig:
     known = {path.stem for path in paths.CONFIGS.glob("data/*.yaml")} - {"custom", "treebank"}
     if name not in known:
         raise InputError(
             f"{name} is neither a file nor the name of a corpus, such as mams or arts_restaurant."
         )
-    data = from_mapping("train", {"data": name}).config["data"]
-    if "train" not in data or "format" in data:
+    data = from_mapping("train", {"data": name}).settings["data"]
+    if "format" in data:
         raise InputError(f"{name} is for `absc probe`: it has no sentiment labels to score.")
-    return CorpusSettings.read(data, "data")
+    return CorpusConfig.read(data, "data")
+
+
+def _arts_rewrites(documents: Sequence[Document]) -> tuple[list[int], list[str], list[str]]:
+    """Each example's kind of rewrite, unit and source sentence.
+
+    All are empty unless every row's `key` is its `id` with one of ARTS's suffixes, or with none.
+    """
+    kinds, units, sources = [], [], {}
+    for document in documents:
+        unit, key = (str(document.fields.get(name, "")) for name in ("id", "key"))
+        keys = [unit + suffix for suffix in _ARTS_SUFFIXES]
+        for _ in (opinion for opinion in document.aspects if not opinion.dropped):
+            if not unit or key not in keys:
+                return [], [], []
+            kinds.append(keys.index(key))
+            units.append(unit)
+            if key == unit or unit not in sources:
+                sources[unit] = document.sentence
+    return (kinds, units, [sources[unit] for unit in units]) if any(kinds) else ([], [], [])

@@ -5,10 +5,10 @@ import math
 import torch
 from torch import Tensor, nn
 
-from absc.config.component import Count, Share
-from absc.models.batches import Item, is_real
-from absc.models.layers import TwoWayReader, aspect_mask, initialise
-from absc.models.model import Model, View, linear_weights
+from absc.config.base import Count, Share
+from absc.models.base import Model, View
+from absc.models.batching import Item, padding_mask
+from absc.models.layers import BiLstmNetwork, aspect_mask, initialise, linear_weights
 
 
 class Asgcn(Model):
@@ -50,7 +50,7 @@ class GraphConvolution(nn.Linear):
         return super().forward(gathered).relu()
 
 
-class AsgcnNetwork(TwoWayReader):
+class AsgcnNetwork(BiLstmNetwork):
     def __init__(self, inputs: int, classes: int, hidden: int, layers: int, dropout: float) -> None:
         super().__init__(inputs, hidden, dropout)
         self.graph = nn.ModuleList(GraphConvolution(2 * hidden, 2 * hidden) for _ in range(layers))
@@ -67,10 +67,12 @@ class AsgcnNetwork(TwoWayReader):
         weights, marked: [batch, words], the position weights, and true on the aspect
         lengths: [batch]
         """
-        states = nodes = self.read(vectors, lengths)
+        states = nodes = self.bilstm(vectors, lengths)
         for layer in self.graph:
             nodes = layer(nodes * weights[:, :, None], links.to(nodes.dtype))
         query = (nodes * marked[:, :, None]).sum(dim=1)
         scores = torch.einsum("bs,bws->bw", query, states)
-        attention = scores.masked_fill(~is_real(lengths, vectors.shape[1]), -math.inf).softmax(1)
+        attention = scores.masked_fill(~padding_mask(lengths, vectors.shape[1]), -math.inf).softmax(
+            1
+        )
         return self.output(torch.einsum("bw,bws->bs", attention, states))

@@ -1,4 +1,4 @@
-"""A whole encoder on the pair (sentence, aspect), read at its first piece and the aspect."""
+"""A whole encoder on the pair (sentence, aspect), read at its first subword and the aspect."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from absc.corpora.cutting import Cutter
-from absc.models.batches import Item
-from absc.models.finetuned import EncoderNetwork, FineTuned
-from absc.models.model import View
+from absc.data.truncation import Truncator
+from absc.models.base import View
+from absc.models.batching import Item
+from absc.models.fine_tuned import EncoderNetwork, FineTuned
 from trees.encoder.checkpoint import Checkpoint
 
 
@@ -21,22 +21,22 @@ class Bert(FineTuned):
     def title(self) -> str | None:
         return Path(self.encoder).name  # It may well be a RoBERTa.
 
-    def cutter(self, max_words: int, windows: Sequence[Checkpoint]) -> Cutter:
-        return Cutter(max_words, pair_encoder=self.checkpoint)
+    def truncator(self, max_words: int, encoders: Sequence[Checkpoint]) -> Truncator:
+        return Truncator(max_words, [self.checkpoint], is_pair=True)
 
     def encode(self, view: View) -> Item:
         start, end = view.aspect
-        pieces, segments = self.checkpoint.aligner.align_pair(view.words, view.words[start:end])
-        marked = torch.zeros(len(pieces.ids))
-        marked[pieces.bounds[start] : pieces.bounds[end]] = 1
+        subwords, segments = self.checkpoint.aligner.align_pair(view.words, view.words[start:end])
+        marked = torch.zeros(len(subwords.ids))
+        marked[subwords.bounds[start] : subwords.bounds[end]] = 1
         return {
-            "ids": torch.tensor(pieces.ids),
+            "ids": torch.tensor(subwords.ids),
             "segments": torch.tensor(segments),
             "marked": marked,
         }
 
-    def network(self, width: int, classes: int) -> nn.Module:
-        return PairNetwork(self.checkpoint.load_encoder(), classes, self.dropout)
+    def network_on(self, encoder: Any, classes: int) -> nn.Module:
+        return PairNetwork(encoder, classes, self.dropout)
 
 
 class PairNetwork(EncoderNetwork):
@@ -47,12 +47,14 @@ class PairNetwork(EncoderNetwork):
     def forward(self, ids: Tensor, segments: Tensor, marked: Tensor, lengths: Tensor) -> Tensor:
         """Logits [batch, classes].
 
-        ids, segments: [batch, pieces]
-        marked: [batch, pieces], 1 on the aspect's own place in the sentence. The pair alone
+        ids, segments: [batch, subwords]
+        marked: [batch, subwords], 1 on the aspect's own place in the sentence. The pair alone
             cannot tell two occurrences of one word apart.
         lengths: [batch]
         """
         has_segments = getattr(self.encoder.config, "type_vocab_size", 1) > 1
-        states = self.read(ids, lengths, **({"token_type_ids": segments} if has_segments else {}))
+        states = self.hidden_states(
+            ids, lengths, **({"token_type_ids": segments} if has_segments else {})
+        )
         aspect = (states * marked[:, :, None]).sum(dim=1) / marked.sum(dim=1, keepdim=True)
         return self.output(self.dropout(torch.cat([states[:, 0], aspect], dim=-1)))

@@ -1,10 +1,12 @@
 """Parts that several networks share."""
 
+from collections.abc import Sequence
+
 import torch
 from torch import Tensor, nn
 
-from absc.models.batches import is_real
-from absc.models.model import View
+from absc.models.base import View
+from absc.models.batching import padding_mask
 from trees.encoder.precision import gains_from_bfloat16
 
 
@@ -20,7 +22,7 @@ def lstm_states(lstm: nn.LSTM, vectors: Tensor) -> Tensor:
     return states
 
 
-class TwoWayReader(nn.Module):
+class BiLstmNetwork(nn.Module):
     """The base of networks that start with dropout and a BiLSTM."""
 
     def __init__(self, inputs: int, hidden: int, dropout: float) -> None:
@@ -30,11 +32,11 @@ class TwoWayReader(nn.Module):
         self.rightward = nn.LSTM(inputs, hidden, batch_first=True)
         self.leftward = nn.LSTM(inputs, hidden, batch_first=True)
 
-    def read(self, vectors: Tensor, lengths: Tensor) -> Tensor:
+    def bilstm(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         """[batch, words, inputs] -> [batch, words, 2 * hidden]. Padding holds filler."""
         positions = torch.arange(vectors.shape[1], device=vectors.device)
         rows = torch.arange(len(vectors), device=vectors.device)[:, None]
-        is_word = is_real(lengths, len(positions))
+        is_word = padding_mask(lengths, len(positions))
         mirrored = torch.where(is_word, lengths[:, None] - 1 - positions, positions)
 
         vectors = self.dropout(vectors)
@@ -55,3 +57,11 @@ def initialise(network: nn.Module) -> None:
     for weight in network.parameters():
         if weight.dim() > 1:
             nn.init.xavier_uniform_(weight)
+
+
+def linear_weights(view: View, distances: Sequence[int]) -> Tensor:
+    """[words]: 0 on the aspect, and 1 - distance / (number of other words) elsewhere."""
+    start, end = view.aspect
+    # As published, the only word beside an aspect would weigh 0, and the model would see nothing.
+    others = max(len(view.words) - (end - start), 2)
+    return torch.tensor([1 - distance / others if distance else 0.0 for distance in distances])

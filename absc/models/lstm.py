@@ -3,10 +3,10 @@
 import torch
 from torch import Tensor, nn
 
-from absc.config.component import Count, Share
-from absc.models.batches import Item
+from absc.config.base import Count, Share
+from absc.models.base import Model, View
+from absc.models.batching import Item
 from absc.models.layers import initialise, lstm_states
-from absc.models.model import Model, View
 
 
 class Lstm(Model):

@@ -23,7 +23,7 @@ class Passage:
 
     text: str
     ids: list[int]  # Without special tokens.
-    pieces: list[Span]
+    subwords: list[Span]
     word_spans: list[Span]
 
     @cached_property
@@ -32,63 +32,68 @@ class Passage:
         return tuple(clean(word) or word for word in written)
 
     @cached_property
-    def owners(self) -> list[int]:
-        """The word of each piece."""
+    def word_ids(self) -> list[int]:
+        """The word of each subword."""
         starts = [start for start, _ in self.word_spans]
-        return [max(bisect_right(starts, start) - 1, 0) for start, _ in self.pieces]
+        return [max(bisect_right(starts, start) - 1, 0) for start, _ in self.subwords]
 
     @cached_property
     def units(self) -> list[Span]:
-        """The runs of pieces that an aspect takes whole: a character, or a word up to a hyphen."""
-        firsts = [0, *(piece for piece in range(1, len(self.ids)) if not self._continues(piece))]
+        """The subwords that an aspect takes together: a character, or a word up to a hyphen."""
+        firsts = [
+            0,
+            *(subword for subword in range(1, len(self.ids)) if not self._continues(subword)),
+        ]
         return list(zip(firsts, [*firsts[1:], len(self.ids)], strict=True))
 
-    def pieces_of(self, offsets: Span) -> Span:
-        """The pieces that those characters touch, or else the nearest piece."""
-        first = bisect_right([end for _, end in self.pieces], offsets[0])
+    def subwords_of(self, offsets: Span) -> Span:
+        """The subwords that those characters touch, or else the nearest subword."""
+        first = bisect_right([end for _, end in self.subwords], offsets[0])
         first = min(first, len(self.ids) - 1)
-        return first, max(sum(start < offsets[1] for start, _ in self.pieces), first + 1)
+        return first, max(sum(start < offsets[1] for start, _ in self.subwords), first + 1)
 
-    def offsets_of(self, pieces: Span) -> Span:
-        return self.pieces[pieces[0]][0], self.pieces[pieces[1] - 1][1]
+    def offsets_of(self, subwords: Span) -> Span:
+        return self.subwords[subwords[0]][0], self.subwords[subwords[1] - 1][1]
 
-    def words_of(self, pieces: Span) -> Span:
-        return self.owners[pieces[0]], self.owners[pieces[1] - 1] + 1
+    def words_of(self, subwords: Span) -> Span:
+        return self.word_ids[subwords[0]], self.word_ids[subwords[1] - 1] + 1
 
-    def _continues(self, piece: int) -> bool:
-        (start, end), before = self.pieces[piece], self.pieces[piece - 1][1]
+    def _continues(self, subword: int) -> bool:
+        (start, end), before = self.subwords[subword], self.subwords[subword - 1][1]
         if start == end or start < before:  # Bare white space, or more bytes of one character.
             return True
-        is_one_word = self.owners[piece] == self.owners[piece - 1]
-        left, right = (render(self.text[slice(*self.pieces[at])]) for at in (piece - 1, piece))
+        is_one_word = self.word_ids[subword] == self.word_ids[subword - 1]
+        left, right = (
+            render(self.text[slice(*self.subwords[at])]) for at in (subword - 1, subword)
+        )
         return is_one_word and not {"-", "'", "’"} & {left[-1:], right[:1]}
 
 
 def passages(text: str, checkpoint: Checkpoint) -> list[Passage]:
-    """Every word of the text is in one. Text with no word gives one unknown piece."""
-    found = [p for span in sentence_spans(text) for p in _parts(text, span, checkpoint)]
+    """Passages that cover every word. A text with no word gives one unknown subword."""
+    parts = [p for span in sentence_spans(text) for p in _parts(text, span, checkpoint)]
     whole = [(0, len(text))]
-    return found or [Passage(text, [checkpoint.tokenizer.unk_token_id], whole, whole)]
+    return parts or [Passage(text, [checkpoint.tokenizer.unk_token_id], whole, whole)]
 
 
 def _parts(text: str, span: Span, checkpoint: Checkpoint) -> Iterator[Passage]:
     sentence = _SURROGATE.sub("\ufffd", text[slice(*span)])
     ids, offsets = _subwords(sentence, checkpoint)
-    pieces, words = (
+    subwords, words = (
         [(span[0] + start, span[0] + end) for start, end in spans]
         for spans in (offsets, word_spans(sentence))
     )
-    if not words or not pieces:
+    if not words or not subwords:
         return
-    whole = Passage(text, ids, pieces, words)
+    whole = Passage(text, ids, subwords, words)
     room = min(LONGEST, checkpoint.max_length - checkpoint.tokenizer.num_special_tokens_to_add())
     edges = [end for _, end in whole.units]
     first = 0
-    while first < len(pieces):
+    while first < len(subwords):
         edge = edges[max(bisect_right(edges, first + room) - 1, 0)]
         last = edge if first < edge <= first + room else first + room
-        own_words = words[slice(*whole.words_of((first, last)))]
-        yield Passage(text, whole.ids[first:last], pieces[first:last], own_words)
+        part_words = words[slice(*whole.words_of((first, last)))]
+        yield Passage(text, whole.ids[first:last], subwords[first:last], part_words)
         first = last
 
 

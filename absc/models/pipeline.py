@@ -1,30 +1,61 @@
-"""From examples to a network's inputs, by one recipe for training and for prediction."""
+"""From examples to a network's inputs, in one way for training and for prediction."""
 
-from collections.abc import Iterable, Sequence
-from typing import Annotated
+import re
+from collections.abc import Iterable
+from itertools import islice
+from typing import Annotated, Any
 
-from torch import nn
+from pydantic import PlainValidator
 
-from absc.config.component import Component, Count, Role
-from absc.config.encoders import EncoderSettings
-from absc.config.settings import flatten
-from absc.config.trees import TreeSettings, provider_fingerprint
-from absc.corpora.example import Example
-from absc.corpora.overlap import text_hash
-from absc.models.model import AnyModel, Encoded, Texts
-from absc.models.sources import GivenTrees, Sources
-from absc.vectors.settings import AnyVectors
-from trees.errors import InputError
-from trees.providers.by_sentence import BySentence, split_sentences
-from trees.tree import TreeProvider
+from absc.config.base import Config, Count
+from absc.config.encoders import EncoderConfig
+from absc.config.plugins import code_fingerprint, import_target, is_outside
+from absc.config.trees import TreeConfig, provider_fingerprint, require_parser
+from absc.data.corpus import Split
+from absc.data.overlap import text_hash
+from absc.document import Example
+from absc.models.asgcn import Asgcn
+from absc.models.base import Encoded, Model
+from absc.models.bert import Bert
+from absc.models.lstm import Lstm
+from absc.models.pwcn import Pwcn
+from absc.models.rgat import Rgat
+from absc.models.sources import Sources
+from absc.models.span import SpanModel
+from absc.vectors.config import AnyVectors
+from trees.errors import InputError, require_choice
+from trees.providers.conllu_file import GivenTrees
 
-WITHHELD = "withheld"  # {"withheld": "parsed.conllu"} stands for a file that a run must not copy.
+MODELS: dict[str, type[Model]] = {
+    "asgcn": Asgcn,
+    "bert": Bert,
+    "lstm": Lstm,
+    "pwcn": Pwcn,
+    "rgat": Rgat,
+    "span": SpanModel,
+}
 
 
-class Recipe(Component):
+def _read_model(settings: Any) -> Model:
+    if "_target_" not in settings:
+        require_choice("model.name", settings.get("name"), MODELS)
+        return MODELS[settings["name"]].read(settings, "model")
+    kind = import_target(str(settings["_target_"]), "model")
+    if not isinstance(kind, type) or not issubclass(kind, Model):
+        raise InputError(f"The model {settings['_target_']} must be a subclass of absc.Model.")
+    if kind.__abstractmethods__:
+        raise InputError(f"The model {kind.__name__} needs a network method.")
+    return kind.read(settings, "model")
+
+
+AnyModel = Annotated[Model, PlainValidator(_read_model)]
+
+
+class PipelineConfig(Config):
     """The part of a training job's settings that prediction needs too.
 
     Attributes:
+        tokenizer: every tree source gets text that fits this encoder, so that they compare.
         by_sentence: whether each sentence of a text is parsed alone. With None it is, unless the
             text is among `whole_texts` or has at most `whole_up_to` words.
         whole_texts: the hashes of the texts that a named corpus gives as one sentence.
@@ -33,81 +64,66 @@ class Recipe(Component):
     model: AnyModel
     max_words: Count
     vectors: AnyVectors | None = None
-    trees: TreeSettings | None = None
-    by_sentence: Annotated[bool | None, Role.ADDED] = False
+    trees: TreeConfig | None = None
+    tokenizer: EncoderConfig | None = None
+    by_sentence: bool | None = False
     whole_texts: list[str] = []
     whole_up_to: int = 0
-    # Every provider gets text cut to the impact encoder's window, to keep them comparable.
-    window: EncoderSettings | None = None
 
 
 class Pipeline:
-    def __init__(self, recipe: Recipe) -> None:
-        self.recipe, self.model = recipe, recipe.model
-        self.fingerprints: dict[str, str | None] = {}
-        self.whole_texts = set(recipe.whole_texts)
-        self._splits_by_default = False
-        provider = self._provider(recipe.trees) if recipe.trees else None
-        self.fingerprints |= self.model.fingerprints()
-        vectors = recipe.vectors.build() if recipe.vectors else None
-        if vectors:
-            self.fingerprints["vectors"] = vectors.fingerprint
-        self._sources = Sources(vectors, provider, self._is_split)
-        windows = [recipe.window.checkpoint] if recipe.window else []
-        windows += recipe.vectors.windows() if recipe.vectors else []
-        self._cutter = self.model.cutter(recipe.max_words, list(dict.fromkeys(windows)))
+    """A model with the vectors, tree source and truncation that feed it.
 
-    def build_network(self, classes: int) -> nn.Module:
-        vectors = self._sources.vectors
-        return self.model.network(vectors.size if vectors else 0, classes)
+    Attributes:
+        fingerprints: what decides the trees, the vectors and an outside model beyond the settings.
+        width: that of the word vectors, or 0 if the model reads none.
+    """
+
+    def __init__(self, config: PipelineConfig) -> None:
+        self.config, self.model = config, config.model
+        self.whole_texts = set(config.whole_texts)
+        self.fingerprints: dict[str, str | None] = {}
+        provider = vectors = None
+        if config.trees:
+            provider = require_parser(config.trees.build())
+            self.fingerprints["trees"] = provider_fingerprint(provider)
+        if is_outside(type(self.model)):
+            self.fingerprints["model"] = code_fingerprint(type(self.model))
+        encoders = [config.tokenizer.checkpoint] if config.tokenizer else []
+        if config.vectors:
+            vectors = config.vectors.build()
+            self.fingerprints["vectors"] = vectors.fingerprint
+            encoders += config.vectors.length_limits()
+        self._truncator = self.model.truncator(config.max_words, list(dict.fromkeys(encoders)))
+
+        self._by_sentence = config.by_sentence
+        if not config.trees or isinstance(provider, GivenTrees):
+            self._by_sentence = False
+        elif config.trees.treebank_settings():  # A file's trees are looked up by the whole text.
+            self._by_sentence = bool(config.by_sentence)
+        self.width = vectors.size if vectors else 0
+        self.sources = Sources(vectors, provider, self._is_split)
 
     def keep_whole(self, texts: Iterable[str]) -> None:
         """Have each of these texts parsed as one sentence, unless `by_sentence` is true."""
-        if self._splits_by_default:
+        if self._by_sentence is None:
             self.whole_texts.update(map(text_hash, texts))
 
-    def sentence_lengths(self, examples: Iterable[Example]) -> list[list[int]]:
-        """The sentences' lengths in words, for each example that is parsed as several."""
-        is_forced = isinstance(self._sources.provider, BySentence)
-        texts = dict.fromkeys(e.words for e in examples if is_forced or self._is_split(e))
-        return [list(map(len, parts)) for parts in map(split_sentences, texts) if len(parts) > 1]
+    def truncate(self, split: Split) -> Split:
+        if not self._truncator:
+            return split
+        return Split(list(map(self._truncator.truncate, split.examples)), split.documents)
 
-    def cut(self, examples: Sequence[Example]) -> list[Example]:
-        return list(map(self._cutter.cut, examples) if self._cutter else examples)
+    def report_truncation(self) -> int:
+        """Warn of the examples that were truncated since the last call, and count them."""
+        return self._truncator.report() if self._truncator else 0
 
-    def report_cuts(self) -> int:
-        """Warn of the examples that were cut since the last call, and count them."""
-        if not self._cutter:
-            return 0
-        self._cutter.warn()
-        count, self._cutter.count = self._cutter.count, 0
-        return count
-
-    def encode(self, *parts: Texts, is_corpus: bool = False) -> list[Encoded]:
-        """The examples must be cut already."""
-        return self.model.prepare(parts, self._sources, is_corpus)
+    def encode(self, *splits: Split, is_corpus: bool = False) -> list[Encoded]:
+        """The network's inputs for each split, which must be truncated already."""
+        return self.model.prepare(splits, self.sources, is_corpus)
 
     def _is_split(self, example: Example) -> bool:
-        return (
-            self._splits_by_default
-            and len(example.words) > self.recipe.whole_up_to
-            and not (self.whole_texts and text_hash(example.text) in self.whole_texts)
-        )
-
-    def _provider(self, settings: TreeSettings) -> TreeProvider:
-        for name, file in flatten(settings.given()):
-            if name.endswith(f".{WITHHELD}"):
-                raise InputError(
-                    f"This run took its trees from {file}, and keeps no copy of that text. Give "
-                    "the trees of the text to label with --trees FILE.conllu, or trees= in Python."
-                )
-        provider = settings.build()
-        if not isinstance(provider, TreeProvider):
-            name = type(provider).__name__
-            raise InputError(f"{name} has no parse method, so a model cannot use it as trees.")
-        self.fingerprints["trees"] = provider_fingerprint(provider)
-        if isinstance(provider, GivenTrees):
-            return provider
-        if self.recipe.by_sentence is None:  # A file's trees are looked up by the whole text.
-            self._splits_by_default = not settings.treebank_settings()
-        return BySentence(provider) if self.recipe.by_sentence else provider
+        if self._by_sentence is not None:
+            return self._by_sentence
+        is_long = any(islice(re.finditer(r"\S+", example.text), self.config.whole_up_to, None))
+        return is_long and text_hash(example.text) not in self.whole_texts

@@ -6,18 +6,18 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from absc.config.component import Count, Role, Share
-from absc.models.batches import Item, is_real
-from absc.models.layers import TwoWayReader, aspect_mask, initialise
-from absc.models.model import Model, View, linear_weights
+from absc.config.base import Count, Share
+from absc.models.base import Model, View
+from absc.models.batching import Item, padding_mask
+from absc.models.layers import BiLstmNetwork, aspect_mask, initialise, linear_weights
 
 
 class Pwcn(Model):
     hidden: Count = 300
     dropout: Share = 0.3
     proximity: bool = True
-    weighting: Annotated[Literal["linear", "decay"], Role.ADDED] = "linear"
-    decay: Annotated[float, Field(gt=0, le=1), Role.ADDED] = 0.7
+    weighting: Literal["linear", "decay"] = "linear"
+    decay: Annotated[float, Field(gt=0, le=1)] = 0.7
 
     def needs(self) -> set[str]:
         return {"vectors", "trees"} if self.proximity else {"vectors"}
@@ -51,7 +51,7 @@ class Pwcn(Model):
         return linear_weights(view, distances)
 
 
-class PwcnNetwork(TwoWayReader):
+class PwcnNetwork(BiLstmNetwork):
     def __init__(self, inputs: int, classes: int, hidden: int = 300, dropout: float = 0.3) -> None:
         super().__init__(inputs, hidden, dropout)
         self.convolution = nn.Conv1d(2 * hidden, 2 * hidden, kernel_size=3, padding=1)
@@ -65,7 +65,7 @@ class PwcnNetwork(TwoWayReader):
         weights: [batch, words], each word's proximity, and 0 on the aspect and on padding
         lengths: [batch]
         """
-        states = self.read(vectors, lengths) * weights[:, :, None]
-        is_word = is_real(lengths, vectors.shape[1])
+        states = self.bilstm(vectors, lengths) * weights[:, :, None]
+        is_word = padding_mask(lengths, vectors.shape[1])
         features = self.convolution(states.transpose(1, 2)).relu() * is_word[:, None]
         return self.output(features.max(dim=2).values)

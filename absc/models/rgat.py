@@ -7,10 +7,10 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from absc.config.component import Count, Share
-from absc.models.batches import Item, is_real
-from absc.models.layers import TwoWayReader, aspect_mask, initialise
-from absc.models.model import Model, View
+from absc.config.base import Count, Share
+from absc.models.base import Model, View
+from absc.models.batching import Item, padding_mask
+from absc.models.layers import BiLstmNetwork, aspect_mask, initialise
 
 FAR = 5  # The tag of every word beyond four arcs. Lower tags are distances.
 # Relations are hashed, so there is no vocabulary to store. With this many buckets, no two
@@ -34,8 +34,8 @@ class Rgat(Model):
     @torch.no_grad()
     def word_weights(self, network: Any, view: View) -> Tensor:
         """The relational heads' attention, as a share of its largest value."""
-        own = tags(view)[None].to(network.output.weight.device)
-        attention = network.relations(own, torch.ones_like(own, dtype=torch.bool))[0].cpu()
+        batch = tags(view)[None].to(network.output.weight.device)
+        attention = network.relations(batch, torch.ones_like(batch, dtype=torch.bool))[0].cpu()
         return attention / attention.max()
 
 
@@ -70,7 +70,7 @@ class RelationalHeads(nn.Module):
         return scores.softmax(dim=1).mean(dim=2)
 
 
-class RgatNetwork(TwoWayReader):
+class RgatNetwork(BiLstmNetwork):
     def __init__(
         self, inputs: int, classes: int, hidden: int, heads: int, tag_width: int, dropout: float
     ) -> None:
@@ -90,7 +90,7 @@ class RgatNetwork(TwoWayReader):
         tags, marked: [batch, words], each word's tag, and true on the aspect
         lengths: [batch]
         """
-        states, is_word = self.read(vectors, lengths), is_real(lengths, vectors.shape[1])
+        states, is_word = self.bilstm(vectors, lengths), padding_mask(lengths, vectors.shape[1])
         aspect = (states * marked[:, :, None]).sum(dim=1) / marked.sum(dim=1, keepdim=True)
         scores = torch.einsum("bs,bws->bw", aspect, states).masked_fill(~is_word, -math.inf)
         attention = torch.stack([self.relations(tags, is_word), scores.softmax(dim=1)], dim=1)

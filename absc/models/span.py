@@ -1,8 +1,10 @@
 """One encoder pass that finds a sentence's aspects and classifies each."""
 
+import math
 from bisect import bisect_right
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any, Literal
@@ -11,21 +13,24 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from absc.config.component import Share
-from absc.models.batches import Item, Sample, batches_for, pad
-from absc.models.finetuned import FineTuned
-from absc.models.model import Encoded, Extractor, Found, Texts, View
+from absc.config.base import Share
+from absc.data.corpus import Split
+from absc.document import Opinion
+from absc.models.base import Encoded, Extractor, View
+from absc.models.batching import Item, Sample, batches_for, pad
+from absc.models.fine_tuned import EncoderNetwork, FineTuned
 from absc.models.passages import Passage, passages
 from absc.models.sources import Sources
-from absc.models.span_network import BEGIN, INSIDE, NO_TAG, OUTSIDE, SpanNetwork
 from trees.encoder.alignment import Subwords
 from trees.encoder.checkpoint import Checkpoint
 from trees.tree import Span, Tree
 
+NO_TAG, OUTSIDE, BEGIN, INSIDE = range(4)  # Special tokens and padding have no tag.
+
 
 @dataclass(frozen=True)
-class Read(Encoded):
-    """Also each sample's passage and tree."""
+class EncodedPassages(Encoded):
+    """An encoded split, with each sample's passage and tree."""
 
     passages: list[tuple[Passage, Tree | None]]
 
@@ -34,7 +39,7 @@ class SpanModel(FineTuned, Extractor):
     pooling: Literal["max", "mean"] = "max"
     decay: float = Field(0.7, gt=0, le=1)
     head_learning_rate: Share = 1e-3
-    chosen_by = "pair_f1"
+    monitor = "pair_f1"
 
     def needs(self) -> set[str]:
         return set()
@@ -45,88 +50,85 @@ class SpanModel(FineTuned, Extractor):
     def title(self) -> str:
         return f"span+{Path(self.encoder).name}"
 
-    def cutter(self, max_words: int, windows: Sequence[Checkpoint]) -> None:
-        """It reads every sentence, so nothing is cut."""
+    def truncator(self, max_words: int, encoders: Sequence[Checkpoint]) -> None:
+        """It reads every sentence, so nothing is truncated."""
 
-    def network(self, width: int, classes: int) -> nn.Module:
-        return SpanNetwork(self.checkpoint.load_encoder(), classes, self.pooling, self.dropout)
+    def network_on(self, encoder: Any, classes: int) -> nn.Module:
+        return SpanNetwork(encoder, classes, self.pooling, self.dropout)
 
-    def own_rates(self, network: Any) -> dict[nn.Parameter, float]:
+    def learning_rates(self, network: Any) -> dict[nn.Parameter, float]:
         return dict.fromkeys(network.output.parameters(), self.head_learning_rate)
 
-    def prepare(self, parts: Sequence[Texts], sources: Sources, is_corpus: bool) -> list[Encoded]:
-        return [self._read(part, sources) for part in parts]
+    def prepare(self, splits: Sequence[Split], sources: Sources, is_corpus: bool) -> list[Encoded]:
+        return [self._encode_split(split, sources) for split in splits]
 
     def loss(self, network: Any, inputs: Item, targets: Item) -> Tensor:
-        """The two losses add. A batch may have no labelled aspect."""
-        states = network.read(inputs["ids"], inputs["lengths"])
-        tagging = nn.functional.cross_entropy(
-            network.tag(states).transpose(1, 2), targets["tags"], ignore_index=NO_TAG
-        )
-        logits, gold = (
-            network.classify(states, inputs["marked"], inputs["weights"]),
-            targets["gold"],
-        )
-        return tagging + nn.functional.cross_entropy(logits, gold, reduction="sum") / max(
-            len(gold), 1
-        )
+        """The tagger's loss plus the classifier's. A batch may have no labelled aspect."""
+        states = network.hidden_states(inputs["ids"], inputs["lengths"])
+        tags, gold = network.tag(states).transpose(1, 2), targets["gold"]
+        tagging = nn.functional.cross_entropy(tags, targets["tags"], ignore_index=NO_TAG)
+        logits = network.classify(states, inputs["marked"], inputs["weights"])
+        labelling = nn.functional.cross_entropy(logits, gold, reduction="sum")
+        return tagging + labelling / max(len(gold), 1)
 
     def word_weights(self, network: nn.Module, view: View) -> Tensor | None:
-        return self._nearness(view) if view.tree else None
+        return self._proximity(view) if view.tree else None
 
     @torch.inference_mode()
-    def extract(self, network: Any, encoded: Encoded) -> dict[str, list[Found]]:
-        assert isinstance(encoded, Read)
+    def extract(
+        self, network: Any, encoded: Encoded, labels: Sequence[str]
+    ) -> dict[str, list[Opinion]]:
+        assert isinstance(encoded, EncodedPassages)
         network.eval()
-        found: dict[str, list[Found]] = {}
+        opinions = defaultdict(list)
         for batch, inputs in batches_for(network, encoded.samples):
-            states = network.read(inputs["ids"], inputs["lengths"])
+            states = network.hidden_states(inputs["ids"], inputs["lengths"])
             tags = network.tag(states).argmax(dim=2)[:, self._before :].tolist()
-            own = [encoded.passages[index] for index in batch]
-            spans = [
-                list(_tagged(passage, row)) for (passage, _), row in zip(own, tags, strict=True)
+            rows = [
+                (passage, tree, list(_decode_tags(passage, row)))
+                for (passage, tree), row in zip(
+                    (encoded.passages[n] for n in batch), tags, strict=True
+                )
             ]
-            items = [self._inputs(*pair, chosen) for pair, chosen in zip(own, spans, strict=True)]
-            marks = (pad([item[key] for item in items]) for key in ("marked", "weights"))
-            logits = network.classify(states, *(mark.to(states.device) for mark in marks))
-            chances = iter(logits.float().softmax(dim=1).tolist())
-            for (passage, tree), chosen in zip(own, spans, strict=True):
-                found.setdefault(passage.text, []).extend(
-                    Found(passage.offsets_of(span), _view(passage, tree, span), next(chances))
-                    for span in chosen
-                )
-        return {text: sorted(own, key=lambda f: f.offsets) for text, own in found.items()}
+            items = [self._inputs(*row) for row in rows]
+            masks = (pad([item[key] for item in items]) for key in ("marked", "weights"))
+            logits = network.classify(states, *(mask.to(states.device) for mask in masks))
+            distributions = iter(logits.float().softmax(dim=1).tolist())
+            for passage, tree, spans in rows:
+                for span in spans:
+                    view, offsets = _view(passage, tree, span), passage.offsets_of(span)
+                    probabilities = dict(zip(labels, next(distributions), strict=True))
+                    opinion = self.opinion(network, view, offsets, probabilities)
+                    written = passage.text[slice(*offsets)]
+                    opinions[passage.text].append(replace(opinion, aspect=written))
+        return {text: sorted(group, key=lambda o: o.offsets) for text, group in opinions.items()}
 
-    def _read(self, part: Texts, sources: Sources) -> Read:
+    def _encode_split(self, split: Split, sources: Sources) -> EncodedPassages:
         # A table repeats a text for each of its aspects, and the text is read once.
-        tagged: dict[str, set[Span]] = {}
-        for document in part.documents:
-            if not document.skipped:
-                tagged.setdefault(document.text, set()).update(
-                    (a.start, a.end) for a in document.aspects
-                )
-        asked: dict[str, list[int]] = {}
-        for number, example in enumerate(part.examples):
-            asked.setdefault(example.text, []).append(number)
-        split = {text: passages(text, self.checkpoint) for text in {**tagged, **asked}}
-        trees = iter(sources.parse([passage.words for own in split.values() for passage in own]))
+        to_tag: dict[str, set[Span]] = defaultdict(set)
+        for document in split.documents:
+            to_tag[document.text].update(opinion.offsets for opinion in document.aspects)
+        to_classify: dict[str, dict[int, Span]] = defaultdict(dict)
+        for number, example in enumerate(split.examples):
+            to_classify[example.text][number] = example.opinion.offsets
 
+        texts = {text: passages(text, self.checkpoint) for text in to_tag | to_classify}
+        trees = iter(sources.parse([[part.words] for parts in texts.values() for part in parts]))
         samples, pairs, views = [], [], dict[int, View]()
-        for text, own in split.items():
-            numbers = asked.get(text, [])
-            given = _by_passage(own, {number: part.examples[number].offsets for number in numbers})
-            gold = _by_passage(own, dict(enumerate(sorted(tagged.get(text, ())))))
-            for passage, spans, to_tag in zip(own, given, gold, strict=True):
+        for text, parts in texts.items():
+            given = _by_passage(parts, to_classify[text])
+            gold = _by_passage(parts, dict(enumerate(sorted(to_tag[text]))))
+            for passage, spans, tagged in zip(parts, given, gold, strict=True):
                 tree = next(trees)
                 inputs = self._inputs(passage, tree, list(spans.values()))
-                tags = self._framed(_tags(passage, list(to_tag.values())))
+                tags = self._framed(_tags(passage, list(tagged.values())))
                 samples.append(Sample(inputs, tuple(spans), {"tags": tags}))
                 pairs.append((passage, tree))
                 views |= {number: _view(passage, tree, span) for number, span in spans.items()}
-        return Read(samples, [views[number] for number in range(len(views))], pairs)
+        return EncodedPassages(samples, [views[number] for number in range(len(views))], pairs)
 
     def _inputs(self, passage: Passage, tree: Tree | None, aspects: list[Span]) -> Item:
-        """`ids` [pieces], and `marked` and `weights` [aspects, pieces]."""
+        """`ids` [subwords], and `marked` and `weights` [aspects, subwords]."""
         frame = self._frame
         ids = [*frame.ids[: self._before], *passage.ids, *frame.ids[frame.bounds[-1] :]]
         marked = torch.zeros(len(aspects), len(passage.ids), dtype=torch.bool)
@@ -134,21 +136,21 @@ class SpanModel(FineTuned, Extractor):
         for row, span in enumerate(aspects):
             marked[row, slice(*span)] = True
             if tree:
-                weights[row] = self._nearness(_view(passage, tree, span))[passage.owners]
+                weights[row] = self._proximity(_view(passage, tree, span))[passage.word_ids]
         return {
             "ids": torch.tensor(ids),
             "marked": self._framed(marked),
             "weights": self._framed(weights * ~marked),
         }
 
-    def _nearness(self, view: View) -> Tensor:
+    def _proximity(self, view: View) -> Tensor:
         distances = torch.tensor(view.tree.distances(view.aspect))
         return self.decay ** (distances - 1) * (distances > 0)
 
-    def _framed(self, by_piece: Tensor) -> Tensor:
+    def _framed(self, by_subword: Tensor) -> Tensor:
         """With zeros at the special tokens, along the last axis."""
         return nn.functional.pad(
-            by_piece, (self._before, len(self._frame.ids) - self._frame.bounds[-1])
+            by_subword, (self._before, len(self._frame.ids) - self._frame.bounds[-1])
         )
 
     @cached_property
@@ -160,13 +162,13 @@ class SpanModel(FineTuned, Extractor):
         return self._frame.bounds[0]
 
 
-def _by_passage(own: list[Passage], aspects: dict[int, Span]) -> list[dict[int, Span]]:
-    """Each aspect's pieces, in the passage where it starts."""
-    starts = [passage.pieces[0][0] for passage in own]
-    placed: list[dict[int, Span]] = [{} for _ in own]
+def _by_passage(parts: list[Passage], aspects: dict[int, Span]) -> list[dict[int, Span]]:
+    """Each aspect's subwords, in the passage where it starts."""
+    starts = [passage.subwords[0][0] for passage in parts]
+    placed: list[dict[int, Span]] = [{} for _ in parts]
     for number, offsets in aspects.items():
         index = max(bisect_right(starts, offsets[0]) - 1, 0)
-        placed[index][number] = own[index].pieces_of(offsets)
+        placed[index][number] = parts[index].subwords_of(offsets)
     return placed
 
 
@@ -177,8 +179,8 @@ def _tags(passage: Passage, aspects: list[Span]) -> Tensor:
     return tags
 
 
-def _tagged(passage: Passage, tags: list[int]) -> Iterator[Span]:
-    """The aspects' pieces. A unit follows its first piece, and a stray INSIDE begins an aspect."""
+def _decode_tags(passage: Passage, tags: list[int]) -> Iterator[Span]:
+    """The aspects' subwords. A unit takes its first tag, and a stray INSIDE begins an aspect."""
     opened = None
     for start, _ in passage.units:
         if opened is not None and tags[start] != INSIDE:
@@ -190,5 +192,45 @@ def _tagged(passage: Passage, tags: list[int]) -> Iterator[Span]:
         yield opened, len(passage.ids)
 
 
-def _view(passage: Passage, tree: Tree | None, pieces: Span) -> View:
-    return View(passage.words, passage.words_of(pieces), None, tree)
+def _view(passage: Passage, tree: Tree | None, subwords: Span) -> View:
+    return View(passage.words, passage.words_of(subwords), None, tree)
+
+
+class SpanNetwork(EncoderNetwork):
+    def __init__(self, encoder: Any, classes: int, pooling: str, dropout: float) -> None:
+        super().__init__(encoder, dropout)
+        # A third of the weights, and few of its rows are ever seen in training.
+        encoder.get_input_embeddings().requires_grad_(False)
+        self.pooling, width = pooling, encoder.config.hidden_size
+        self.output = nn.ModuleDict(
+            {"tags": nn.Linear(width, 3), "classes": nn.Linear(2 * width, classes)}
+        )
+
+    def forward(self, ids: Tensor, marked: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
+        """Logits [all aspects of the batch, classes], for `ids` [batch, subwords]."""
+        return self.classify(self.hidden_states(ids, lengths), marked, weights)
+
+    def tag(self, states: Tensor) -> Tensor:
+        """[batch, subwords, width] -> logits [batch, subwords, tags]. NO_TAG never wins."""
+        return nn.functional.pad(self.output["tags"](self.dropout(states)), (1, 0), value=-math.inf)
+
+    def classify(self, states: Tensor, marked: Tensor, weights: Tensor) -> Tensor:
+        """Logits [all aspects of the batch, classes], from each one's own subwords and the others.
+
+        states: [batch, subwords, width]
+        marked: [batch, aspects, subwords], true on an aspect's subwords, and all false for padding
+        weights: [batch, aspects, subwords], what each other subword counts for in its context
+        """
+        is_aspect = marked.any(dim=2)
+        if self.pooling == "max":
+            rows = states[is_aspect.nonzero()[:, 0]]
+            aspect = rows.masked_fill(~marked[is_aspect][:, :, None], -math.inf).amax(dim=1)
+        else:
+            aspect = _mean(states, marked)[is_aspect]
+        context = _mean(states, weights)[is_aspect]
+        return self.output["classes"](self.dropout(torch.cat([aspect, context], dim=1)))
+
+
+def _mean(states: Tensor, weights: Tensor) -> Tensor:
+    """[batch, aspects, width]. It is zero where no subword has any weight."""
+    return (weights / weights.sum(dim=2, keepdim=True).clamp(min=1e-6)).to(states.dtype) @ states

@@ -30,7 +30,7 @@ def terminal(text: str) -> str:
 
 
 def json_line(value: object) -> str:
-    """Readable where that is safe. The escapes of `terminal` are JSON's own."""
+    """One line of JSON, with only the characters escaped that `terminal` escapes."""
     return terminal(_json(value))
 
 
@@ -47,7 +47,7 @@ def _json(value: object) -> str:
 
 
 def as_text(cell: object) -> str:
-    """For a table that has no type for the cell. Lists and objects become JSON."""
+    """The cell for a table that has no type for it. Lists and objects become JSON."""
     if isinstance(cell, Decimal) and -30 < cell.adjusted() < 0:
         return f"{cell:f}"  # `str` would write 0.0000001 as 1E-7.
     return json_line(cell) if isinstance(cell, list | tuple | dict) else str(cell)
@@ -61,7 +61,7 @@ def spreadsheet(cell: object) -> object:
     if isinstance(cell, Decimal):
         return text
     is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _NUMBER.fullmatch(text)
-    return "'" * is_formula + _CONTROL.sub(_escape, text)
+    return ("'" if is_formula else "") + _CONTROL.sub(_escape, text)
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -1,10 +1,12 @@
-"""Rows to a file, in the format that its suffix names. Text stays text in each."""
+"""Tables for a file, a terminal or a page. Text stays text in each."""
 
 import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import TextIO
+
+from tabulate import tabulate
 
 from absc.output import escaping
 from trees.errors import InputError
@@ -47,6 +49,18 @@ def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:
 def write_json_lines(file: TextIO, columns: Sequence[str], rows: Rows) -> None:
     for row in rows:
         print(escaping.json_line({name: _finite(row.get(name)) for name in columns}), file=file)
+
+
+def text_table(grid: Sequence[Sequence[str]]) -> list[str]:
+    """The lines of a table for a terminal. The first row of `grid` is its header."""
+    header, *rows = (list(map(escaping.terminal, row)) for row in grid)
+    return tabulate(rows, header, disable_numparse=True).splitlines()
+
+
+def markdown_table(grid: Sequence[Sequence[str]]) -> list[str]:
+    """The same in Markdown. Cells are not padded, so one changed figure changes one line."""
+    header, *rows = (list(map(escaping.markdown, row)) for row in grid)
+    return [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
 
 
 def _finite(cell: object) -> object:

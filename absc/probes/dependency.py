@@ -4,13 +4,12 @@ import logging
 from pathlib import Path
 from typing import Any
 
+from absc.metrics import Counts, count, ratios
 from absc.probes import paper
-from absc.probes.counts import Counts, count, rates, ratios
-from absc.probes.heads import GoldTree, Heads, by_arc_length
-from absc.probes.kind import Findings, Format, Kind, Rules
+from absc.probes.base import GoldTree, Heads, Probe, ProbeScores, ScoringRules, by_arc_length, rates
 from trees.errors import InputError
 from trees.io.conll import ParsedSentence, read_conllu
-from trees.tree import ROOT
+from trees.tree import ROOT, checked_parse
 
 log = logging.getLogger(__name__)
 SHORT_SENTENCE_WORDS = 10
@@ -56,16 +55,10 @@ def _without_punctuation(parsed: ParsedSentence) -> GoldTree | None:
     return GoldTree(words, tuple(heads), (False,) * len(kept), relations)
 
 
-class Dependency(Kind):
+class Dependency(Probe):
     name = "dependency"
-    formats = {
-        "conllu": Format("a CoNLL-U file", read_treebank),
-        "wsj10_u": Format(
-            "the Penn Treebank, converted to one CoNLL-U file by CoreNLP", read_wsj10_u
-        ),
-    }
 
-    def probe(self, gold: list[GoldTree], provider: Any, rules: Rules) -> Findings:
+    def score(self, gold: list[GoldTree], provider: Any, rules: ScoringRules) -> ProbeScores:
         if not rules.punctuation and all(all(tree.is_punctuation) for tree in gold):
             cause = "Every word is punctuation, so punctuation=false leaves none to score."
             raise InputError(cause)
@@ -73,16 +66,19 @@ class Dependency(Kind):
             heads = paper.parse(provider, gold, normalise=True)
             valid = paper.mend_chains(gold, heads)
         else:
-            heads = valid = [tree.heads for tree in self.predict(provider, [g.words for g in gold])]
+            heads = valid = [
+                tree.heads for tree in checked_parse(provider, [g.words for g in gold])
+            ]
         details = {
             "by_arc_length": by_arc_length(gold, heads, rules.punctuation),
             "by_relation": by_relation(gold, heads, rules.punctuation),
         }
         if rules.paper and isinstance(provider, paper.CHAINS):
             details["as_real_tree"] = ratios(agreement(gold, valid, rules.punctuation))
-        caveats = ["paper protocol: every system was told the gold root"] * rules.paper
-        caveats += ["punctuation is not scored"] * (not rules.punctuation)
-        return Findings(agreement(gold, heads, rules.punctuation), valid, details, caveats)
+        caveats = ["paper protocol: every system was told the gold root"] if rules.paper else []
+        if not rules.punctuation:
+            caveats.append("punctuation is not scored")
+        return ProbeScores(agreement(gold, heads, rules.punctuation), valid, details, caveats)
 
 
 def agreement(gold: list[GoldTree], predicted: list[Heads], punctuation: bool) -> Counts:
@@ -114,13 +110,13 @@ def _attachment(tree: GoldTree, heads: Heads, punctuation: bool) -> dict[str, li
 
 def _edges(tree: GoldTree, heads: Heads) -> dict[str, list[bool]]:
     """Recall of the gold edges between words, in either direction, and likeness to a chain."""
-    found = [
+    edges = [
         (abs(word - parent), heads[word] == parent or heads[parent] == word)
         for word, parent in enumerate(tree.heads)
         if parent >= 0 and not tree.is_punctuation[word] and not tree.is_punctuation[parent]
     ]
     return {
-        "edges": [hit for _, hit in found],
-        "far_edges": [hit for length, hit in found if length > 1],
+        "edges": [hit for _, hit in edges],
+        "far_edges": [hit for length, hit in edges if length > 1],
         "chain_share": [abs(word - head) == 1 for word, head in enumerate(heads) if head >= 0],
     }

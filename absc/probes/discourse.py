@@ -6,19 +6,26 @@ from itertools import zip_longest
 from pathlib import Path
 from typing import Any
 
+from absc.metrics import Counts, count, ratios
 from absc.probes import paper
-from absc.probes.counts import Counts, count, ratios
-from absc.probes.heads import NO_HEAD, GoldTree, Heads, by_arc_length
-from absc.probes.kind import Findings, Format, Kind, Rules
+from absc.probes.base import (
+    NO_HEAD,
+    GoldTree,
+    Heads,
+    Probe,
+    ProbeScores,
+    ScoringRules,
+    by_arc_length,
+)
 from trees.errors import InputError
 from trees.io.textfile import TextFile
-from trees.tree import ROOT
+from trees.tree import ROOT, checked_parse
 
 log = logging.getLogger(__name__)
 _PAPER_CAVEAT = "paper protocol: gold root given; root arcs and last units earn nothing"
 
 
-def scidtb_files(folder: Path, _section: int | None) -> list[Path]:
+def scidtb_files(folder: Path) -> list[Path]:
     if files := sorted(folder.glob("*.dep")):
         return files
     raise InputError(f"{folder} holds no .dep file. Give a SciDTB folder, such as test/gold.")
@@ -48,21 +55,23 @@ def read_scidtb(path: Path) -> list[GoldTree]:
     return [GoldTree(units, heads, (False,) * len(units))]
 
 
-class Discourse(Kind):
+class Discourse(Probe):
     name = "discourse"
-    formats = {"scidtb": Format("a folder of SciDTB .dep files", read_scidtb, scidtb_files)}
     spans = True
 
-    def probe(self, gold: list[GoldTree], provider: Any, rules: Rules) -> Findings:
+    def score(self, gold: list[GoldTree], provider: Any, rules: ScoringRules) -> ProbeScores:
         details = {}
         if rules.paper:
             parsed = paper.parse(provider, gold, normalise=False)
             heads, valid = list(map(_as_the_paper_scores, parsed)), paper.mend_chains(gold, parsed)
             details["every_unit_scored"] = ratios(_attachment(gold, valid))
         else:
-            heads = valid = [tree.heads for tree in self.predict(provider, [g.words for g in gold])]
+            heads = valid = [
+                tree.heads for tree in checked_parse(provider, [g.words for g in gold])
+            ]
         details["by_distance"] = by_arc_length(gold, heads, offset=-1)
-        return Findings(_attachment(gold, heads), valid, details, [_PAPER_CAVEAT] * rules.paper)
+        caveats = [_PAPER_CAVEAT] if rules.paper else []
+        return ProbeScores(_attachment(gold, heads), valid, details, caveats)
 
 
 def _as_the_paper_scores(heads: Heads) -> Heads:
@@ -72,5 +81,7 @@ def _as_the_paper_scores(heads: Heads) -> Heads:
 
 def _attachment(gold: list[GoldTree], predicted: list[Heads]) -> Counts:
     """Over all gold units, even where fewer heads are given."""
-    documents = (zip_longest(tree.heads, own) for tree, own in zip(gold, predicted, strict=True))
+    documents = (
+        zip_longest(tree.heads, heads) for tree, heads in zip(gold, predicted, strict=True)
+    )
     return count([{"uas": [ours == head >= ROOT for head, ours in units]} for units in documents])

@@ -6,15 +6,14 @@ from pathlib import Path
 from statistics import fmean
 from typing import Any
 
-from absc.corpora.document import Document
-from absc.corpora.reading import SentimentFile
-from absc.probes.counts import count
-from absc.probes.kind import Findings, Format, Kind, Rules
+from absc.data.reading import SentimentFile
+from absc.document import Document
+from absc.metrics import count
+from absc.probes.base import Probe, ProbeScores, ScoringRules
 from trees.errors import InputError
-from trees.tree import Span, Tree
+from trees.tree import Span, Tree, checked_parse
 
 FAR = 4  # Words apart. From there on, position alone does worse than chance.
-_NEEDS = "a file of ASTE triplets, which link each aspect to its opinion words"
 
 
 @dataclass(frozen=True)
@@ -39,7 +38,7 @@ def read_pairs(path: Path) -> list[GoldPairs]:
     sentences = map(_gold_pairs, SentimentFile(path).documents(keep_conflict=True))
     if linked := [sentence for sentence in sentences if sentence.pairs]:
         return linked
-    raise InputError(f"{path} names no opinion words. Set data.path to {_NEEDS}.")
+    raise InputError(f"{path} names no opinion words. Set data.path to a file of ASTE triplets.")
 
 
 def _gold_pairs(document: Document) -> GoldPairs:
@@ -50,47 +49,46 @@ def _gold_pairs(document: Document) -> GoldPairs:
         return inside[0], inside[-1] + 1
 
     pairs = (
-        Pair(words_in(aspect.start, aspect.end), words_in(*opinion))
-        for aspect in document.aspects
-        for opinion in aspect.opinions
+        Pair(words_in(*opinion.offsets), words_in(*span))
+        for opinion in document.opinions
+        for span in opinion.opinion_spans
     )
     words = tuple(document.text[start:end] for start, end in spans)
     return GoldPairs(words, tuple(dict.fromkeys(pairs)))
 
 
-class Opinions(Kind):
+class Opinions(Probe):
     name = "opinions"
-    formats = {"aste": Format(_NEEDS, read_pairs)}
 
-    def probe(self, gold: list[GoldPairs], provider: Any, rules: Rules) -> Findings:
-        trees = self.predict(provider, [sentence.words for sentence in gold])
-        judged = [list(_judge(*both)) for both in zip(gold, trees, strict=True)]
-        if not (everything := [verdict for verdicts in judged for verdict in verdicts]):
+    def score(self, gold: list[GoldPairs], provider: Any, rules: ScoringRules) -> ProbeScores:
+        trees = checked_parse(provider, [sentence.words for sentence in gold])
+        measured = [list(_measure(*both)) for both in zip(gold, trees, strict=True)]
+        if not (everything := [pair for group in measured for pair in group]):
             raise InputError("No sentence has a word beside its aspect and opinion to compare.")
-        earned = [
-            {"nearer": [v.share for v in own], "nearer_far": [v.share for v in own if v.is_far]}
-            for own in judged
+        credits = [
+            {"nearer": [v.share for v in group], "nearer_far": [v.share for v in group if v.is_far]}
+            for group in measured
         ]
         details = {
             "pairs": len(everything),
-            "far_pairs": sum(verdict.is_far for verdict in everything),
-            "mean_distance": fmean(verdict.distance for verdict in everything),
+            "far_pairs": sum(pair.is_far for pair in everything),
+            "mean_distance": fmean(pair.distance for pair in everything),
         }
-        return Findings(count(earned), trees, details)
+        return ProbeScores(count(credits), trees, details)
 
 
 @dataclass(frozen=True)
-class _Verdict:
+class _Nearness:
     distance: int  # In arcs, between the nearest words of the aspect and the opinion.
     share: float  # Of the other words, those that are farther from the aspect. Ties count half.
     is_far: bool
 
 
-def _judge(sentence: GoldPairs, tree: Tree) -> Iterator[_Verdict]:
+def _measure(sentence: GoldPairs, tree: Tree) -> Iterator[_Nearness]:
     for pair in sentence.pairs:
         distances = tree.distances(pair.aspect)
-        own = min(distances[slice(*pair.opinion)])
+        nearest = min(distances[slice(*pair.opinion)])
         taken = {*range(*pair.aspect), *range(*pair.opinion)}
         if others := [distance for word, distance in enumerate(distances) if word not in taken]:
-            share = fmean((own < other) + (own == other) / 2 for other in others)
-            yield _Verdict(own, share, pair.is_far)
+            share = fmean((nearest < other) + (nearest == other) / 2 for other in others)
+            yield _Nearness(nearest, share, pair.is_far)

@@ -6,7 +6,7 @@ All of it is plain head arrays, some of them not even trees, so that no provider
 import numpy as np
 from scipy.special import logsumexp
 
-from absc.probes.heads import NO_HEAD, GoldTree, Heads
+from absc.probes.base import NO_HEAD, GoldTree, Heads
 from trees.providers.baselines import LeftChain, RightChain
 from trees.providers.induced import DECODERS, InducedTrees
 from trees.tree import ROOT, TreeProvider, checked_parse
@@ -25,7 +25,7 @@ def parse(provider: TreeProvider, gold: list[GoldTree], normalise: bool) -> list
         return [decode(m, tree.root).heads for m, tree in zip(matrices, gold, strict=True)]
     reroot = _broken_chain if isinstance(provider, CHAINS) else _turn_path
     parsed = checked_parse(provider, texts)
-    return [reroot(own.heads, tree.root) for own, tree in zip(parsed, gold, strict=True)]
+    return [reroot(unrooted.heads, tree.root) for unrooted, tree in zip(parsed, gold, strict=True)]
 
 
 def eisner_scores(impact: np.ndarray, root: int) -> np.ndarray:

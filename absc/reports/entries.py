@@ -1,12 +1,12 @@
-"""A result file as a report sees it."""
+"""Results as a report sees them: each an entry, sorted into systems and comparisons."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from absc.config.settings import Settings, flatten, without
-from absc.runs.alarms import alarms
-from absc.runs.released import has_earlier_validation_f1
-from absc.runs.result import EVALUATION, Result, experiment_of
+from absc.metrics import Predictions
+from absc.reports.bootstrap import Resampled
+from absc.runs.result import EVALUATION, Result
 from trees.io.storage import digest
 
 _LOCATIONS = ("path", "train", "dev", "test", "source")
@@ -23,7 +23,7 @@ class Entry:
         conditions: what must be equal for scores to stand in one table.
         settings: what else must be equal for them to share a row.
         choices: the option taken in each config group.
-        has_earlier_f1: its validation macro-F1 counts a class that never occurs as 0.
+        validation_caveat: what must be said of its validation macro-F1.
     """
 
     task: str
@@ -36,11 +36,10 @@ class Entry:
     settings: Settings
     scores: dict[str, float]
     validation: dict[str, float]
-    predictions: dict[str, Any]
+    predictions: Predictions
     caveats: list[str]
-    alarms: list[str]
     tree_statistics: dict[str, float]
-    has_earlier_f1: bool = False
+    validation_caveat: str | None
 
     @property
     def is_validation(self) -> bool:
@@ -53,42 +52,36 @@ class Entry:
             return self
         if self.task == EVALUATION or not self.validation:
             return None
+        heading, scores = self.heading | _VALIDATION, self.validation
         return replace(
-            self,
-            heading=self.heading | _VALIDATION,
-            scores=self.validation,
-            validation={},
-            predictions={},
-            alarms=[],
+            self, heading=heading, scores=scores, validation={}, predictions=Predictions()
         )
 
 
 def entry_of(result: Result) -> Entry:
-    details, predictions = result["details"], result.get("predictions", {})
     heading = _heading(result)
     conditions, settings = _divide(result)
     return Entry(
-        task=result["task"],
-        seed=int(result["config"]["seed"]),
-        model=result["row"].get("model"),
-        trees=result["row"].get("trees"),
-        choices=result["names"],
+        task=result.task,
+        seed=int(result.config["seed"]),
+        model=result.row.get("model"),
+        trees=result.row.get("trees"),
+        choices=result.names,
         heading=heading,
         conditions=conditions | heading,
         settings=settings,
-        scores=_numbers(result["scores"]),
-        validation={} if heading.get("split") == "validation" else _part(details, "validation"),
-        predictions=predictions,
-        caveats=list(map(str, result["caveats"])),
-        alarms=alarms(predictions) if "gold" in predictions else [],
-        tree_statistics=_part(details, "trees"),
-        has_earlier_f1=has_earlier_validation_f1(result),
+        scores=result.scores,
+        validation={} if heading.get("split") == "validation" else _numbers(result.validation),
+        predictions=result.predictions,
+        caveats=result.caveats,
+        tree_statistics=_numbers(result.details.get("trees") or {}),
+        validation_caveat=result.validation_caveat,
     )
 
 
 def control_of(entry: Entry, result: Result) -> Entry | None:
     """The control that a probe scored in the same job."""
-    if not (control := result["details"].get("control")):
+    if not (control := result.details.get("control")):
         return None
     return replace(
         entry,
@@ -96,16 +89,16 @@ def control_of(entry: Entry, result: Result) -> Entry | None:
         choices=entry.choices | {"trees": control["trees"]},
         settings={"#scored_with": digest(entry.settings)},
         scores=_numbers(control["scores"]),
-        predictions={"counts": entry.predictions.get("control_counts", {})},
+        predictions=Predictions(counts=entry.predictions.control_counts),
         caveats=[],
     )
 
 
 def _heading(result: Result) -> Settings:
-    config, hashes = result["config"], result["data_hashes"]
-    if result["task"] == EVALUATION:
-        return {**result["evaluated"], "protocol": config["protocol"]}
-    heading = {"data": result["names"]["data"], "protocol": config["protocol"]}
+    config, hashes = result.config, result.data_hashes
+    if result.evaluated:
+        return {**result.evaluated, "protocol": config["protocol"]}
+    heading = {"data": result.names["data"], "protocol": config["protocol"]}
     parts = {"data.every": config["data"].get("every"), "train_share": config.get("train_share")}
     heading |= {name: value for name, value in parts.items() if value not in (None, 1)}
     is_validation = "dev" in hashes and hashes["dev"] == hashes.get("test")
@@ -113,24 +106,24 @@ def _heading(result: Result) -> Settings:
 
 
 def _divide(result: Result) -> tuple[Settings, Settings]:
-    """(conditions, settings)."""
-    names, hashes = result["names"], dict(result["data_hashes"])
-    experiment = without(experiment_of(result), result["seeded"])
-    settings = {group: names[group] for group in ("data", "vectors") if group in names}
+    """A result's conditions and its settings, as `Entry` describes them."""
+    names, hashes = result.names, dict(result.data_hashes)
+    experiment = without(result.experiment, result.seeded)
+    settings: Settings = {group: names[group] for group in ("data", "vectors") if group in names}
     settings |= {key: value for key, value in flatten(experiment) if not _is_hashed(key)}
     files = {split: hashes.pop(split, None) for split in _SPLITS}
     scored = hashes.pop("evaluated", None)
     settings |= {"#data": digest(files)}
-    settings |= {f"#{name}": value for name, value in (hashes | result["inputs"]).items()}
+    settings |= {f"#{name}": value for name, value in (hashes | result.inputs).items()}
 
     shared = {"protocol", "punctuation"}
-    if result["task"] != EVALUATION:  # An evaluation's rows may have learnt from any data.
+    if result.task != EVALUATION:  # An evaluation's rows may have learnt from any data.
         shared |= {"data", "#data", "train_share"}
     conditions = {key: settings.pop(key) for key in list(settings) if key.split(".")[0] in shared}
-    # Cutting depends on the model, so the examples are known by their file, order and labels.
-    predictions = result.get("predictions", {})
-    examples = digest([scored, *map(predictions.get, ("labels", "gold", "sentence"))])
-    return {"task": result["task"], **conditions, "#examples": examples}, settings
+    # Truncation depends on the model, so the examples are known by their file, order and labels.
+    predictions = result.predictions
+    examples = digest([scored, predictions.labels, predictions.gold, predictions.sentence])
+    return {"task": result.task, **conditions, "#examples": examples}, settings
 
 
 def _is_hashed(key: str) -> bool:
@@ -141,9 +134,38 @@ def _is_hashed(key: str) -> bool:
     return group in ("data", "vectors") and name in _LOCATIONS
 
 
-def _part(details: dict[str, Any], name: str) -> dict[str, float]:
-    return _numbers(details.get(name) or {})
-
-
 def _numbers(scores: dict[str, Any]) -> dict[str, float]:
     return {name: float(value) for name, value in scores.items()}
+
+
+@dataclass(eq=False)
+class System:
+    """One configuration, with an entry and its resampled scores for each seed."""
+
+    runs: dict[int, Entry] = field(default_factory=dict)
+    resampled: dict[int, dict[str, Resampled]] = field(default_factory=dict)
+    label: str = ""
+    family_label: str = ""
+
+    @property
+    def sample(self) -> Entry:
+        return next(iter(self.runs.values()))
+
+    @property
+    def family(self) -> str:
+        """The same for systems that differ in their trees alone."""
+        sample = self.sample
+        others = {key: value for key, value in sample.settings.items() if not is_of_trees(key)}
+        return digest([sample.model, others]) if sample.model else ""
+
+
+@dataclass
+class Comparison:
+    """Systems that were scored on the same examples, under one protocol."""
+
+    systems: list[System]
+    title: str = ""
+
+
+def is_of_trees(key: str) -> bool:
+    return key.startswith(("trees.", "#trees"))

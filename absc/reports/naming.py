@@ -1,25 +1,30 @@
 """Titles and labels that say no more than it takes to tell tables and rows apart."""
 
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
 
-from absc.config.settings import Settings
-from absc.reports.defaults import is_default
-from absc.reports.entries import Entry
-from absc.reports.systems import Comparison, System, is_of_trees
+import yaml
+
+from absc.config import paths
+from absc.config.settings import Settings, flatten
+from absc.reports.entries import Comparison, Entry, System, is_of_trees
 
 _GROUPS = ("data", "vectors")  # A choice here makes another system, and is no hyper-parameter.
-# A mark in the name of the trees already says these, as in `eisner+fast`.
-_MARKED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.random_weights")
+# A tag in the name of the trees already says these, as in `eisner+fast`.
+_TAGGED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.random_weights")
 
 
 def name_all(comparisons: list[Comparison]) -> None:
     titles = [_words(c.systems[0].sample.heading | _shared_choices(c)) for c in comparisons]
     conditions = [comparison.systems[0].sample.conditions for comparison in comparisons]
-    for comparison, title, own in zip(comparisons, titles, conditions, strict=True):
+    for comparison, title, settings in zip(comparisons, titles, conditions, strict=True):
         twins = [other for twin, other in zip(titles, conditions, strict=True) if twin == title]
-        plain = {key: own[key] for key in _differing(own, twins) if not key.startswith("#")}
-        twins = [other for other in twins if all(other.get(k) == own[k] for k in plain)]
-        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(own, twins)]))
+        plain = {
+            key: settings[key] for key in _differing(settings, twins) if not key.startswith("#")
+        }
+        twins = [other for other in twins if all(other.get(k) == settings[k] for k in plain)]
+        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(settings, twins)]))
         _name_rows(comparison)
 
 
@@ -52,8 +57,8 @@ def _name_rows(comparison: Comparison) -> None:
         tags = {key: value for key, value in entry.settings.items() if key in keys}
         names = [entry.model if needs_model or not entry.trees else None, entry.trees]
         system.label = " ".join(filter(None, [*names, _words(tags)]))
-        own = _words({key: value for key, value in tags.items() if not is_of_trees(key)})
-        system.family_label = " ".join(filter(None, [entry.model, own]))
+        others = _words({key: value for key, value in tags.items() if not is_of_trees(key)})
+        system.family_label = " ".join(filter(None, [entry.model, others]))
 
     labels = [system.label for system in comparison.systems]
     for system, label in zip(comparison.systems, labels, strict=True):
@@ -79,20 +84,56 @@ def _overridden(entry: Entry, other: Entry) -> Iterator[str]:
         place, is_of_impact, _ = key.rpartition(".impact.")
         # A result leaves out some of the impact's settings while they are at their default.
         is_shared = (f"{place}.impact.model" if is_of_impact else key) in other.settings
-        is_said = key.startswith("#") or key.endswith((*_MARKED, "._target_"))
+        is_said = key.startswith("#") or key.endswith((*_TAGGED, "._target_"))
         is_title = key == "model.encoder" and str(entry.settings[key]).endswith(str(entry.model))
         if is_shared and not is_said and not is_title and not is_default(entry, key):
             yield key
 
 
-def _differing(own: Settings, others: Iterable[Settings]) -> list[str]:
-    return [key for key in own if any(other.get(key) != own[key] for other in others)]
+def _differing(settings: Settings, others: Iterable[Settings]) -> list[str]:
+    return [key for key in settings if any(other.get(key) != settings[key] for other in others)]
 
 
 def _words(settings: Settings) -> str:
     return " ".join(f"{key.removeprefix('trees.')}={value}" for key, value in settings.items())
 
 
-def _hashes(own: Settings, twins: list[Settings]) -> str:
-    keys = [key for key in _differing(own, twins) if key.startswith("#")]
-    return " ".join(f"{key[1:]}#{str(own[key])[:20]}" for key in keys)
+def _hashes(settings: Settings, twins: list[Settings]) -> str:
+    keys = [key for key in _differing(settings, twins) if key.startswith("#")]
+    return " ".join(f"{key[1:]}#{str(settings[key])[:20]}" for key in keys)
+
+
+def is_default(entry: Entry, key: str) -> bool:
+    """Whether this setting follows from the entry's choices. All do in a user's own YAML file."""
+    place, is_of_impact, name = key.rpartition(".impact.")
+    if is_of_impact:
+        method = entry.settings.get(f"{place}.impact.method")
+        defaults = _stated("impact", "exact") | _stated("impact", method)
+        return entry.settings[key] == defaults.get(f"impact.{name}")
+    choices = {"schedule": entry.heading["protocol"], **entry.choices}
+    defaults = dict(_stated("", "train"))
+    for group, choice in choices.items():
+        defaults |= _stated(group, choice)
+    group = key.partition(".")[0]
+    if group in choices and not _stated(group, choices[group]):
+        return True
+    value = entry.settings[key]
+    return value == defaults.get(key, value)
+
+
+@cache
+def _stated(group: str, choice: str) -> Settings:
+    """The settings in a shipped file. Composing them would load Hydra, which reports do without."""
+    path = paths.CONFIGS / group / f"{choice}.yaml"
+    if not path.is_file():
+        return {}
+    text = path.read_text(encoding="utf-8")
+    prefix = "" if text.startswith("# @package _global_") else group
+    return {key: _number(value) for key, value in flatten(yaml.safe_load(text), prefix)}
+
+
+def _number(value: object) -> object:
+    """PyYAML reads 1e-3 as text, and Hydra as a number."""
+    with suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value

@@ -11,12 +11,13 @@ from matplotlib.figure import SubFigure
 
 from absc.output.drawing import figure_file
 from absc.output.escaping import terminal
-from absc.reports.quality import Quality, qualities
 from absc.reports.tables import Row, Table, score_name
 from trees.errors import InputError
 
 _Panel = Callable[[Axes, Table], None]
 _MARKERS = "osD^vP*X"
+_SCORES = ("uuas", "far_edges")  # Undirected, as the models read trees.
+_SAME_ARCS = {"position": ("left_chain", "right_chain")}
 
 
 @dataclass(frozen=True)
@@ -24,6 +25,13 @@ class _Strip:
     title: str
     inches: float
     draw: Callable[[SubFigure], None]
+
+
+@dataclass(frozen=True)
+class Quality:
+    title: str  # Of the probes' table.
+    score: str
+    by_source: dict[str, float]
 
 
 def plot_tables(tables: list[Table], path: Path) -> None:
@@ -38,7 +46,7 @@ def plot_tables(tables: list[Table], path: Path) -> None:
             place.suptitle(textwrap.fill(terminal(strip.title), 150), fontsize=10)
 
 
-def _strips(table: Table, found: list[Quality]) -> Iterator[_Strip]:
+def _strips(table: Table, probed: list[Quality]) -> Iterator[_Strip]:
     def of_rows(title: str, panels: list[_Panel]) -> _Strip:
         return _Strip(title, 1.5 + 0.28 * len(table.rows), partial(_rows, table, panels))
 
@@ -64,17 +72,17 @@ def _strips(table: Table, found: list[Quality]) -> Iterator[_Strip]:
     if slices := list(table.slices):
         subject = f"{less}, in accuracy by slice" if gaps(slices) else "Accuracy by slice"
         yield of_rows(subject, gaps(slices) or means(slices))
-    if table.grid or found:
-        probed = f", and their quality on {found[0].title}" if found else ""
-        yield _Strip(f"{table.title}: tree sources{probed}", 4, partial(_sources, table, found))
+    if table.grid or probed:
+        suffix = f", and their quality on {probed[0].title}" if probed else ""
+        yield _Strip(f"{table.title}: tree sources{suffix}", 4, partial(_sources, table, probed))
 
 
 def _rows(table: Table, panels: list[_Panel], place: SubFigure) -> None:
     axes = place.subplots(1, len(panels), sharey=True, squeeze=False)[0]
-    for own, panel in zip(axes, panels, strict=True):
-        panel(own, table)
-        own.grid(alpha=0.3)
-    labels = [terminal(row.label) + " (alarm)" * bool(row.alarms) for row in table.rows]
+    for subplot, panel in zip(axes, panels, strict=True):
+        panel(subplot, table)
+        subplot.grid(alpha=0.3)
+    labels = [terminal(row.label) + (" (alarm)" if row.alarms else "") for row in table.rows]
     axes[0].set_yticks(range(len(labels)), [textwrap.fill(label, 60) for label in labels])
     axes[0].set_ylim(len(labels) - 0.5, -0.5)
 
@@ -85,7 +93,7 @@ def _means(score: str, axes: Axes, table: Table) -> None:
             mean, spread = _percent(row, score)
             axes.errorbar(mean, place, xerr=spread, fmt="o", capsize=3, color="C0")
     has_spread = any(score in row.deviations for row in table.rows)
-    axes.set_xlabel(score_name(score) + "\nmean ± s.d." * has_spread)
+    axes.set_xlabel(score_name(score) + ("\nmean ± s.d." if has_spread else ""))
 
 
 def _differences(score: str, axes: Axes, table: Table) -> None:
@@ -103,18 +111,18 @@ def _differences(score: str, axes: Axes, table: Table) -> None:
     axes.set_xlabel(f"Δ {score_name(score)}\n95% interval")
 
 
-def _sources(table: Table, found: list[Quality], place: SubFigure) -> None:
+def _sources(table: Table, probed: list[Quality], place: SubFigure) -> None:
     """The first score of each model, by tree source and against each measure of quality."""
     score = table.scores[0]
     families: dict[str, list[Row]] = {}
     for row in sorted(table.rows, key=lambda row: row.family):
         if row.trees:
             families.setdefault(row.family, []).append(row)
-    places: list[dict[str, float]] = [{s: n for n, s in enumerate(table.sources)}] * bool(
-        table.grid
-    )
-    places += [{s: 100 * value for s, value in own.by_source.items()} for own in found]
-    labels = [""] * bool(table.grid) + [f"Tree quality: {score_name(own.score)}" for own in found]
+    places = [{s: 100 * value for s, value in quality.by_source.items()} for quality in probed]
+    labels = [f"Tree quality: {score_name(quality.score)}" for quality in probed]
+    if table.grid:
+        places.insert(0, {source: place for place, source in enumerate(table.sources)})
+        labels.insert(0, "")
     axes = place.subplots(1, len(places), sharey=True, squeeze=False)[0]
     for panel, at, label in zip(axes, places, labels, strict=True):
         # Models stand slightly apart, or their bars would hide each other.
@@ -152,3 +160,33 @@ def source_ticks(places: dict[str, float]) -> dict[float, str]:
 
 def _percent(row: Row, score: str) -> tuple[float, float]:
     return 100 * row.means[score], 100 * row.deviations.get(score, 0)
+
+
+def qualities(table: Table, tables: list[Table]) -> list[Quality]:
+    """From the one treebank that covers the most of `table`'s sources, if that is two or more."""
+    if not any(row.model for row in table.rows):
+        return []
+    probed = [
+        (probes, {source: row for source in table.sources if (row := _probed(source, probes))})
+        for probes in tables
+        if probes.task == "dependency"
+    ]
+    if not probed:
+        return []
+    # Under the paper protocol a probe is told the gold root, which no classifier's trees are.
+    probes, rows = max(probed, key=lambda pair: (len(pair[1]), pair[0].protocol != "paper"))
+    by_score = {
+        score: {source: row.means[score] for source, row in rows.items() if score in row.means}
+        for score in _SCORES
+    }
+    return [
+        Quality(probes.title, score, means) for score, means in by_score.items() if len(means) > 1
+    ]
+
+
+def _probed(source: str, probes: Table) -> Row | None:
+    """A source that was probed with several settings is left out, as its row is not known."""
+    for name in (source, *_SAME_ARCS.get(source, ())):
+        if len(rows := [row for row in probes.rows if row.trees == name]) == 1:
+            return rows[0]
+    return None

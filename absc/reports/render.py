@@ -2,19 +2,28 @@
 
 import csv
 import io
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from typing import Any
 
 from absc.output import escaping
-from absc.output.grids import aligned
-from absc.reports.records import COLUMNS, records
-from absc.reports.sheets import Sheet, sheets
-from absc.reports.tables import Table
+from absc.output.tables import markdown_table, text_table
+from absc.reports.bootstrap import Estimate
+from absc.reports.layout import Section, sections
+from absc.reports.tables import Contrast, Row, Table
 
 _PROBLEMS = "Failed or missing runs"
+COLUMNS = [
+    *("table", "system", "n", "score", "mean", "std", "baseline", "difference", "low", "high"),
+    *("neighbour_arcs", "aspect_distance", "caveats", "detectable", "sentence_margin"),
+    *("mean_low", "mean_high", "control", "over_control", "control_low", "control_high"),
+    *("model", "trees", "alarms"),
+]
 
 
 def text(tables: list[Table], problems: list[str]) -> str:
-    blocks = [[sheet.title, *aligned(sheet.grid), *sheet.notes] for sheet in _sheets(tables)]
+    blocks = [
+        [section.title, *text_table(section.grid), *section.notes] for section in _sections(tables)
+    ]
     if problems:
         blocks.append([f"{_PROBLEMS}:", *(f"  {problem}" for problem in problems)])
     return _join([list(map(escaping.terminal, block)) for block in blocks])
@@ -22,12 +31,9 @@ def text(tables: list[Table], problems: list[str]) -> str:
 
 def markdown(tables: list[Table], problems: list[str]) -> str:
     blocks = []
-    for sheet in _sheets(tables):
-        grid = [list(map(escaping.markdown, cells)) for cells in sheet.grid]
-        grid.insert(1, ["---"] * len(grid[0]))
-        blocks.append([f"**{escaping.markdown(sheet.title)}**"])
-        blocks.append([f"| {' | '.join(cells)} |" for cells in grid])
-        blocks.append(list(map(escaping.markdown, sheet.notes)))
+    for section in _sections(tables):
+        blocks += [[f"**{escaping.markdown(section.title)}**"], markdown_table(section.grid)]
+        blocks.append(list(map(escaping.markdown, section.notes)))
     if problems:
         blocks.append([f"**{_PROBLEMS}**"])
         blocks.append([f"- {escaping.markdown(problem)}" for problem in problems])
@@ -36,14 +42,14 @@ def markdown(tables: list[Table], problems: list[str]) -> str:
 
 def latex(tables: list[Table], problems: list[str]) -> str:
     blocks = []
-    for sheet in _sheets(tables):
-        header, *rows = (" & ".join(map(escaping.latex, cells)) + r" \\" for cells in sheet.grid)
-        caption = escaping.latex(" ".join([f"{sheet.title}.", *sheet.notes]))
+    for section in _sections(tables):
+        header, *rows = (" & ".join(map(escaping.latex, cells)) + r" \\" for cells in section.grid)
+        caption = escaping.latex(" ".join([f"{section.title}.", *section.notes]))
         blocks.append(
             [
                 r"\begin{table}  % Needs booktabs.",
                 r"\centering\small",
-                rf"\begin{{tabular}}{{l{'r' * (len(sheet.grid[0]) - 1)}}}",
+                rf"\begin{{tabular}}{{l{'r' * (len(section.grid[0]) - 1)}}}",
                 *[r"\toprule", header, r"\midrule", *rows, r"\bottomrule"],
                 r"\end{tabular}",
                 rf"\caption{{{caption}}}",
@@ -70,9 +76,55 @@ FORMATS: dict[str, tuple[Callable[[list[Table], list[str]], str], str]] = {
 }
 
 
-def _sheets(tables: list[Table]) -> list[Sheet]:
-    return [sheet for table in tables for sheet in sheets(table)]
+def _sections(tables: list[Table]) -> list[Section]:
+    return [section for table in tables for section in sections(table)]
 
 
 def _join(blocks: list[list[str]]) -> str:
     return "\n\n".join("\n".join(block) for block in blocks if block) + "\n"
+
+
+def records(tables: list[Table]) -> list[list[Any]]:
+    return [
+        [record[column] for column in COLUMNS]
+        for table in tables
+        for row in table.rows
+        for record in _records(table, row)
+    ]
+
+
+def _records(table: Table, row: Row) -> Iterator[dict[str, Any]]:
+    for score, mean in row.means.items():
+        gap, over = _difference(row.baseline, score), _difference(row.control, score)
+        yield {
+            "table": table.title,
+            "system": row.label,
+            "n": row.seeds,
+            "score": score,
+            "mean": mean,
+            "std": row.deviations.get(score),
+            "baseline": row.baseline.against if row.baseline else table.baseline,
+            "difference": gap and gap.mean,
+            **_ends("", gap),
+            "neighbour_arcs": row.tree_statistics.get("neighbour_arcs"),
+            "aspect_distance": row.tree_statistics.get("aspect_distance"),
+            "caveats": "; ".join(table.caveats),
+            "detectable": gap and gap.detectable,
+            "sentence_margin": gap and gap.sentence_margin,
+            **_ends("mean_", row.intervals.get(score)),
+            "control": row.control and row.control.against,
+            "over_control": over and over.mean,
+            **_ends("control_", over),
+            "model": row.model,
+            "trees": row.trees,
+            "alarms": "; ".join(row.alarms),
+        }
+
+
+def _difference(contrast: Contrast | None, score: str) -> Estimate | None:
+    return contrast.differences.get(score) if contrast else None
+
+
+def _ends(prefix: str, estimate: Estimate | None) -> dict[str, float | None]:
+    low, high = (estimate.ends if estimate else None) or (None, None)
+    return {f"{prefix}low": low, f"{prefix}high": high}

@@ -2,9 +2,8 @@
 
 from dataclasses import dataclass
 
-from absc.output.scores import SCORE_NAMES
-from absc.reports.intervals import Estimate
-from absc.runs.slices import SLICE_NAMES
+from absc.metrics import SCORE_NAMES, SLICE_NAMES
+from absc.reports.bootstrap import Estimate
 
 VALIDATION = "validation/"
 

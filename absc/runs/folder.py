@@ -1,105 +1,84 @@
-"""A job's folder through its life: planned, running, failed or finished."""
+"""A job's folder: holding it, skipping finished work, and setting earlier work aside."""
 
 import logging
 import shutil
 import uuid
-from collections.abc import Collection
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from filelock import FileLock, Timeout
 
-from absc.config.encoders import input_location
+from absc.config.base import Config
+from absc.config.encoders import ENCODER_FOLDER, input_location
 from absc.config.settings import shareable, without
-from absc.output.paths import is_same_file, require_writable
-from absc.runs.card import CARD, is_card
-from absc.runs.formats import FORMAT, read_versioned
+from absc.metrics import Predictions
+from absc.output.overwriting import is_same_file, require_writable
+from absc.runs import migrate
+from absc.runs.card import CARD, is_card, write_card
 from absc.runs.job import Job
-from absc.runs.result import Evidence, Result, read_result
-from absc.runs.tokenizers import differs_from_copies, local_encoders, tokenizer_digest
+from absc.runs.result import (
+    MODEL,
+    RESULT,
+    STATUS,
+    Result,
+    find_result,
+    package_versions,
+    read_status,
+)
+from absc.runs.tracking import Tracker, open_tracker, without_folders
 from trees.errors import InputError
-from trees.io.storage import digest, write_json
+from trees.io.storage import digest, file_sha256
 
 log = logging.getLogger(__name__)
-RESULT, STATUS = "result.json", "job.json"
+
 OVERWRITE = "overwrite=true"
-_MODEL_FILES = ("model.json", "weights.pt", "encoder", "inputs", "last.ckpt", "logs")
-
-
-def read_status(folder: Path) -> dict[str, Any]:
-    """What job.json says, or nothing if it is absent or damaged."""
-    try:
-        return read_versioned(folder / STATUS, ("title", "seed", "settings"))
-    except (InputError, FileNotFoundError):
-        return {}
-
-
-def plan(job: Job) -> None:
-    """Announce a job, so that a report can tell if it never ran."""
-    if not (job.folder / STATUS).exists() and not (job.folder / RESULT).exists():
-        _write_status(job)
-
-
-def require_outputs(job: Job) -> None:
-    """Refuse a folder that cannot be written, and other outputs that may not be."""
-    settings = job.settings
-    # Whose these two are is decided once the folder is held.
-    require_writable(job.folder / RESULT, job.folder / STATUS, *job.outputs, overwrite=True)
-    require_writable(
-        *job.outputs, inputs=settings.inputs(), overwrite=settings.overwrite, option=OVERWRITE
-    )
-
-
-def record_failure(job: Job, cause: str) -> None:
-    status = read_status(job.folder)
-    # A folder that holds another job is left alone, and a full disk must not hide the cause.
-    is_unclaimed = job.has_subfolder and not (job.folder / STATUS).exists()
-    if status.get("settings") == digest(job.experiment) or is_unclaimed:
-        with suppress(OSError):
-            _write_status(job, **{**status, "error": cause})
-
-
-def _write_status(job: Job, /, **more: Any) -> None:
-    status = {"title": job.title, "seed": job.settings.seed, "settings": digest(job.experiment)}
-    write_json(job.folder / STATUS, {"format": FORMAT, **status, **more})
+_MODEL_FILES = (MODEL, "weights.pt", ENCODER_FOLDER, "inputs", "last.ckpt", "logs")
+_TOKENIZER_FILES = (
+    *("tokenizer*.json", "special_tokens_map.json", "added_tokens.json"),
+    *("*vocab.*", "merges.txt", "*.model", "bpe.codes", "dict.txt"),
+)
 
 
 class RunFolder:
-    """A job's identity is its settings together with the content of all that it reads.
+    """A context that holds a job's folder against other jobs.
 
-    As a context, it holds the folder against other jobs.
+    A job's identity is its settings together with the content of all that it reads.
+
+    Args:
+        data_hashes, inputs: hashes of the data, and of the encoders, vectors and tree source.
+        files: what this kind of job writes, apart from a saved model's files.
     """
 
-    def __init__(self, job: Job, evidence: Evidence, own_files: Collection[str] = ()) -> None:
-        """`own_files` are those that this kind of job writes, beside a saved model's."""
-        self.job, self.path = job, job.folder
-        self.checkpoint = self.path / "last.ckpt"
+    def __init__(
+        self,
+        job: Job,
+        data_hashes: dict[str, str],
+        inputs: dict[str, str | None],
+        files: Sequence[str] = (),
+    ) -> None:
+        self.job, self.path, self.checkpoint = job, job.folder, job.folder / "last.ckpt"
+        self.tracker = Tracker()
+        self._data_hashes, self._inputs, self._files = data_hashes, inputs, list(files)
+        self._encoders = local_encoders(job.config)
+        hashes: list[object] = [data_hashes, inputs]
         settings = shareable(job.experiment)
-        hashes: list[object] = [evidence.data_hashes, evidence.inputs]
-        self._encoders = local_encoders(job.settings)
-        self._tokenizers = {name: tokenizer_digest(path) for name, path in self._encoders.items()}
         self._without_tokenizers = digest([settings, *hashes])
-        if self._tokenizers:
-            hashes.append(self._tokenizers)
-        self.identity = digest([settings, *hashes])
-        self.group = f"{job.title}-{digest([without(settings, job.seeded), *hashes])[:8]}"
-        self.attempt = uuid.uuid4().hex[:12]
-        self._own_files = list(dict.fromkeys([*_MODEL_FILES, *own_files]))
+        if self._encoders:
+            hashes.append({name: _tokenizer_hash(path) for name, path in self._encoders.items()})
+        self._identity = digest([settings, *hashes])
+        self._group = f"{job.title}-{digest([without(settings, job.composed.seeded), *hashes])[:8]}"
         self._lock = FileLock(self.path / ".lock")
 
-    def __enter__(self) -> "RunFolder":
-        files = [*self._own_files, *read_status(self.path).get("files", [])]
-        written = [self.path / name for name in (*files, RESULT, STATUS)]
-        # An adapted encoder or a parser is the folder itself.
-        fills_folder = not set(files) <= set(_MODEL_FILES)
-        for key, value in self.job.settings.locations():
+    def __enter__(self) -> Self:
+        files = [*self._files, *read_status(self.path).get("files", [])]
+        written = [self.path / name for name in (*_MODEL_FILES, *files, RESULT, STATUS)]
+        for key, value in self.job.config.locations():
             source = input_location(value)
-            homes = (source, *source.parents)
-            is_written = any(is_same_file(home, path) for home in homes for path in written)
-            if source.exists() and (
-                is_written or (fills_folder and is_same_file(source, self.path))
-            ):
+            is_written = any(is_same_file(a, b) for a in (source, *source.parents) for b in written)
+            # An adapted encoder or a parser is the folder itself.
+            if source.exists() and (is_written or (files and is_same_file(source, self.path))):
                 raise InputError(f"This job would replace its own {key}. Change output_dir.")
         try:
             self._lock.acquire(blocking=False)
@@ -111,85 +90,143 @@ class RunFolder:
     def __exit__(self, *_: object) -> None:
         self._lock.release()
 
-    def result(self) -> Result | None:
-        """This very job's result, if it has one."""
-        with suppress(InputError, FileNotFoundError):
-            if self._is_this_job((result := read_result(self.path / RESULT))["identity"]):
-                return result
+    def finished(self, is_complete: Callable[[Path], bool]) -> Result | None:
+        """This very job's result if it can be skipped, and None if the job is free to run.
+
+        Args:
+            is_complete: whether a folder with that result holds all else that was asked for.
+        """
+        config, result = self.job.config, find_result(self.path)
+        if (
+            result
+            and not config.rerun
+            and self._is_ours(result.identity)
+            and is_complete(self.path)
+        ):
+            log.info("Already finished, so skipped (rerun=true runs it again).")
+            status = read_status(self.path)
+            if status and ("error" in status or status.get("identity") != self._identity):
+                status.pop("error", None)
+                self.job.write_status(**status | {"identity": self._identity})
+            return result
+        in_the_way = [self.path / name for name in self._foreign_files()]
+        if in_the_way and not config.overwrite:
+            cause = f"{in_the_way[0]} is not from a run, and would be overwritten"
+            raise InputError(f"{cause}. Choose another output_dir, or set {OVERWRITE}.")
+        require_writable(*filter(Path.is_file, in_the_way), inputs=config.inputs(), overwrite=True)
         return None
 
-    def confirm(self) -> None:
-        """Note that the result here stands: with no failure, and for these tokenizers."""
-        status = read_status(self.path)
-        confirmed = {key: value for key, value in status.items() if key != "error"}
-        if self._tokenizers and status.get("identity") == self._without_tokenizers:
-            confirmed["tokenizers"] = self._tokenizers
-        if confirmed != status:
-            write_json(self.path / STATUS, confirmed)
+    @contextmanager
+    def running(self) -> Iterator[None]:
+        """Leave only this job's unfinished work in the folder, and open its `tracker`.
 
-    def require_free(self) -> None:
-        """Refuse a folder in which something that no run wrote is in this job's way."""
-        settings = self.job.settings
-        paths = [self.path / name for name in self._in_the_way()]
-        if paths and not settings.overwrite:
-            cause = f"{paths[0]} is not from a run, and would be overwritten"
-            raise InputError(f"{cause}. Choose another output_dir, or set {OVERWRITE}.")
-        require_writable(*filter(Path.is_file, paths), inputs=settings.inputs(), overwrite=True)
-
-    def begin(self) -> None:
-        """Leave only this job's own unfinished work in the folder."""
-        status = read_status(self.path)
-        if not (self.path / RESULT).exists() and self._is_this_job(status.get("identity")):
-            self.attempt = status["attempt"]
+        Costly steps that write nothing come first, so that their failure spares an earlier run.
+        """
+        job, status = self.job, read_status(self.path)
+        attempt = uuid.uuid4().hex[:12]
+        if not (self.path / RESULT).exists() and self._is_ours(status.get("identity")):
+            attempt = status["attempt"]  # So that a resumed job keeps its W&B run.
         else:
-            self.require_free()
-            self._set_aside([*self._earlier_run(), *self._in_the_way()])
-        files = [name for name in self._own_files if name not in _MODEL_FILES]
-        _write_status(self.job, identity=self.identity, attempt=self.attempt, files=files)
+            self._set_aside([*self._earlier_files(), *self._foreign_files()], attempt)
+        job.write_status(identity=self._identity, attempt=attempt, files=self._files)
+        settings = without_folders(job.composed.settings)
+        with open_tracker(
+            job.config.logger,
+            self.path,
+            id=attempt,
+            group=self._group,
+            name=f"{job.title}-seed-{job.config.seed}",
+            job_type=job.command,
+            tags=[f"protocol={job.experiment['protocol']}"] if "protocol" in settings else [],
+            config={**settings, "output_dir": job.root.name, "names": job.names},
+        ) as self.tracker:
+            yield
 
-    def finish(self, result: Result) -> None:
-        write_json(self.path / RESULT, result)
+    def finish(
+        self,
+        task: str,
+        details: dict[str, Any],
+        scores: dict[str, float] | None = None,
+        predictions: Predictions | None = None,
+        caveats: Sequence[str] = (),
+        row: dict[str, str] | None = None,
+    ) -> Result:
+        """Write the result, which marks the job as finished. The arguments are its fields."""
+        job = self.job
+        result = Result(
+            task=task,
+            names=job.names,
+            row=row or {},
+            scores=scores or {},
+            caveats=list(dict.fromkeys([*caveats, *job.config.caveats()])),
+            details=details,
+            config=shareable(job.composed.settings),
+            seeded=job.composed.seeded,
+            ignored=sorted(job.ignored),
+            versions=package_versions(),
+            commits=job.config.commits(),
+            data_hashes=self._data_hashes,
+            inputs=self._inputs,
+            identity=self._identity,
+            predictions=predictions or Predictions(),
+        )
+        if (self.path / MODEL).exists():
+            write_card(self.path, result)
+        self.tracker.log_result(result)
+        result.write(self.path)
         self.checkpoint.unlink(missing_ok=True)
+        return result
 
-    def _is_this_job(self, identity: str | None) -> bool:
-        """An identity may leave the tokenizers out. What the folder keeps of them then decides."""
-        if identity == self.identity:
-            return True
-        if identity != self._without_tokenizers:
-            return False
-        if confirmed := read_status(self.path).get("tokenizers"):
-            return confirmed == self._tokenizers
-        if not (self.path / RESULT).exists():  # Its copies are not whole yet.
-            return True
-        return not any(differs_from_copies(path, self.path) for path in self._encoders.values())
+    def _is_ours(self, identity: str | None) -> bool:
+        if identity == self._identity or identity != self._without_tokenizers:
+            return identity == self._identity
+        # Skipping such a job once puts today's identity in job.json, which decides from then on.
+        recorded = read_status(self.path).get("identity", identity)
+        if recorded != identity:
+            return recorded == self._identity
+        return migrate.has_same_tokenizers(self.path, self._encoders.values())
 
-    def _earlier_run(self) -> list[str]:
+    def _earlier_files(self) -> list[str]:
         """The names of what a run that began here may have written. Its result comes first."""
         status = read_status(self.path)
-        if "identity" not in status:
-            try:
-                read_result(self.path / RESULT)
-            except (InputError, FileNotFoundError):
-                return []
+        if "identity" not in status and not find_result(self.path):
+            return []
         card = [CARD] if is_card(self.path / CARD) else []
         return [RESULT, *_MODEL_FILES, *status.get("files", []), *card, STATUS]
 
-    def _in_the_way(self) -> list[str]:
+    def _foreign_files(self) -> list[str]:
         """The names that this job writes, and that something other than a run has taken."""
-        names = [RESULT, *self._own_files]
+        names = [RESULT, *_MODEL_FILES, *self._files]
         if not read_status(self.path):
             names.append(STATUS)
-        earlier = self._earlier_run()
+        earlier = self._earlier_files()
         return [name for name in names if name not in earlier and (self.path / name).exists()]
 
-    def _set_aside(self, names: list[str]) -> None:
-        """In the order given, so that a result never stands beside another job's files."""
+    def _set_aside(self, names: list[str], attempt: str) -> None:
+        """Move these in order, so that a result never stands beside another job's files."""
         if not names:
             return
-        archive = self.path / ".replaced" / self.attempt
+        archive = self.path / ".replaced" / attempt
         archive.mkdir(parents=True)
         present = {path.name for path in self.path.iterdir()}
         for name in dict.fromkeys(names):
             if name in present:
                 shutil.move(self.path / name, archive / name)
         log.warning("What this job replaces was moved to %s", archive)
+
+
+def local_encoders(config: Config) -> dict[str, Path]:
+    """The folder of each encoder on this disk, by the name of the setting that leads to it."""
+    folders = {name: input_location(value) for name, value in config.locations()}
+    for name, folder in folders.items():
+        is_moved = f"{name.removesuffix('path')}encoder" in folders
+        if (folder / "parser.json").is_file() and not is_moved:
+            from trees.distill.saved import read_recipe
+
+            folders[name] = Path(read_recipe(folder).encoder)
+    return {name: folder for name, folder in folders.items() if (folder / "config.json").is_file()}
+
+
+def _tokenizer_hash(encoder: Path) -> str:
+    files = {file for pattern in _TOKENIZER_FILES for file in encoder.glob(pattern)}
+    return digest([(file.name, file_sha256(file)) for file in sorted(files) if file.is_file()])

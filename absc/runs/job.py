@@ -1,94 +1,109 @@
-"""One job's settings, names and folder."""
+"""A job: one command with its validated config, and the name of its folder."""
 
 import re
-from abc import abstractmethod
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from pydantic import Field
 
 from absc.config import paths
-from absc.config.component import Component, Name, Role
+from absc.config.base import Config, Name, Role
+from absc.config.data import TreebankConfig
 from absc.config.settings import Settings, without
-from absc.runs.released import hashed_settings
-from trees.io.storage import digest
+from absc.runs import migrate
+from absc.runs.result import STATUS, Result
+from absc.runs.tracking import LoggerConfig
+from trees.io.storage import digest, write_json
+
+if TYPE_CHECKING:
+    from absc.config.compose import Composed
 
 
-class LoggerSettings(Component):
-    """What is left unset, W&B's own settings decide."""
-
-    name: Literal["wandb", "csv"] = "csv"
-    project: Name | None = None
-    entity: Name | None = None
-    mode: Literal["auto", "online", "offline", "disabled"] = "auto"
-    text: bool | None = None  # Whether test sentences are logged. By default, only public ones.
-
-
-class JobSettings(Component):
-    """All the settings of one command."""
+class JobConfig(Config):
+    """The settings that every command takes. `configs/common.yaml` explains them."""
 
     seed: int = 0
     output_dir: Annotated[Name, Field(min_length=1), Role.MACHINE] = "outputs"
     rerun: Annotated[bool, Role.MACHINE] = False
     overwrite: Annotated[bool, Role.MACHINE] = False
-    logger: Annotated[LoggerSettings, Role.MACHINE] = LoggerSettings()
+    logger: Annotated[LoggerConfig, Role.MACHINE] = LoggerConfig()
 
     def inputs(self) -> list[Path]:
         """All that the settings may name as local input, for `require_writable`."""
         homes = (Path(), paths.data_dir(), paths.BUNDLED)  # A named corpus is relative to these.
         names = [Path(value).expanduser() for _, value in self.locations() if value]
+        names += [
+            Path(c.public) for _, c in self.walk() if isinstance(c, TreebankConfig) and c.public
+        ]
         return [home / name for name in names for home in homes]
 
-    @abstractmethod
-    def execute(self, job: "Job") -> dict[str, Any] | None:
-        """Do the job, and return its result if it has one."""
+    def outputs(self) -> list[Path]:
+        """The files that the job writes outside its folder."""
+        return []
+
+    def objective(self, result: Result) -> float | None:
+        """What a tuner may maximise. It is never a score on test data."""
+        return None
+
+
+ConfigT = TypeVar("ConfigT", bound=JobConfig, covariant=True)
 
 
 @dataclass(frozen=True)
-class Job:
-    """`choices` names the option taken in each config group, as in {"trees": "eisner"}."""
+class Job(Generic[ConfigT]):
+    """One run of a command.
+
+    Attributes:
+        config: the validated settings.
+        composed: the same settings as they were written, which is how they are hashed and stored.
+        has_subfolder: its folder is named after its settings, and lies below `output_dir`.
+    """
 
     command: str
-    settings: JobSettings
-    choices: dict[str, str]
-    seeded: list[str]  # The dotted names of the settings that follow `seed`.
+    config: ConfigT
+    composed: "Composed"
     has_subfolder: bool
 
     @cached_property
-    def config(self) -> Settings:
-        return self.settings.given()
+    def ignored(self) -> set[str]:
+        """The dotted names of the settings that are no part of its identity."""
+        return self.config.ignored() | migrate.settings_at_original_value(self.composed.settings)
 
     @cached_property
     def experiment(self) -> Settings:
         """Only the settings that can change a score."""
-        return hashed_settings(self.config, self.settings.ignored())
+        return migrate.hashed_settings(self.composed.settings, self.ignored)
 
     @property
     def names(self) -> dict[str, str]:
-        groups = [group for group in ("data", "model", "vectors", "trees") if group in self.choices]
-        return {group: self.choices[group] for group in groups if group in self.experiment}
+        """The choice in each config group that it uses."""
+        choices, groups = self.composed.choices, ("data", "model", "vectors", "trees")
+        return {g: choices[g] for g in groups if g in choices and g in self.experiment}
 
     @property
     def title(self) -> str:
-        """The same for every seed."""
-        protocol = ["paper"] if self.config.get("protocol") == "paper" else []
+        """Its name, which is the same for every seed."""
+        protocol = ["paper"] if self.experiment.get("protocol") == "paper" else []
         return re.sub(r"[^\w.-]", "_", "-".join([*self.names.values(), *protocol]) or self.command)
 
     @property
     def root(self) -> Path:
-        return Path(self.settings.output_dir).expanduser()
-
-    @property
-    def outputs(self) -> list[Path]:
-        """The files that it writes outside its folder."""
-        name = self.config.get("save_trees")
-        return [] if name is None else [Path(str(name)).expanduser()]
+        return Path(self.config.output_dir).expanduser()
 
     @property
     def folder(self) -> Path:
         if not self.has_subfolder:
             return self.root
-        settings = digest(without(self.experiment, self.seeded))[:8]
-        return self.root / f"{self.title}-{settings}" / f"seed-{self.settings.seed}"
+        settings = digest(without(self.experiment, self.composed.seeded))[:8]
+        return self.root / f"{self.title}-{settings}" / f"seed-{self.config.seed}"
+
+    def write_status(self, **state: Any) -> None:
+        """Write job.json, from which a report can tell a job that failed or never ran."""
+        status = {
+            "title": self.title,
+            "seed": self.config.seed,
+            "settings": digest(self.experiment),
+        }
+        write_json(self.folder / STATUS, {**status, **state, "format": migrate.FORMAT})

@@ -1,79 +1,116 @@
 """result.json: scores with all that is needed to compare them, and no text or absolute path."""
 
-from dataclasses import dataclass, field
+import json
+import os
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
 
-from absc.config.settings import Settings, shareable, without
-from absc.metrics import MACRO_F1_CLASSES
-from absc.runs.formats import FORMAT, read_versioned
-from absc.runs.job import Job
-from absc.runs.released import complete_result, with_current_macro_f1
+from pydantic import BaseModel
+
+from absc.config.settings import Settings, without
+from absc.metrics import Predictions
+from absc.runs import migrate
 from trees.errors import InputError
+from trees.io.storage import write_json
 
-Result = dict[str, Any]
+RESULT, STATUS, MODEL = "result.json", "job.json", "model.json"
 EVALUATION = "evaluation"  # The task of a result that `absc evaluate` wrote.
-_PACKAGES = ("absc", "torch", "transformers", "pytorch-lightning", "torchmetrics", "spacy", "numpy")
-_REQUIRED = ("task", "identity", "names", "config", "data_hashes", "inputs", "scores", "caveats")
+_PACKAGES = ("absc", "torch", "transformers", "pytorch-lightning", "spacy", "numpy")
+StoredPath = Path | zipfile.Path
 
 
-@dataclass(frozen=True)
-class Evidence:
-    """The content of all that a job reads, as hashes. With its settings, this is its identity."""
+class Result(BaseModel):
+    """What a job or an evaluation found. `docs/formats.md` describes each field."""
 
+    format: int = migrate.FORMAT
+    task: str
+    evaluated: dict[str, str] | None = None
+    names: dict[str, str]
+    row: dict[str, str]
+    scores: dict[str, float]
+    caveats: list[str]
+    details: dict[str, Any]
+    config: Settings
+    seeded: list[str]
+    ignored: list[str]
+    versions: dict[str, str | None] = {}
+    commits: dict[str, str] = {}
     data_hashes: dict[str, str]
     inputs: dict[str, str | None]
+    identity: str
+    predictions: Predictions = Predictions()
+    validation_caveat: str | None = None
+
+    @property
+    def validation(self) -> dict[str, float]:
+        """The scores on validation data, if there was any."""
+        return self.details.get("validation") or {}
+
+    @property
+    def experiment(self) -> Settings:
+        """The settings that could change its scores."""
+        return without(self.config, self.ignored)
+
+    def write(self, folder: Path) -> None:
+        content = self.model_dump(exclude_none=True, exclude={"predictions"})
+        if predictions := self.predictions.model_dump(exclude_defaults=True):
+            content["predictions"] = predictions
+        write_json(folder / RESULT, content)
 
 
-@dataclass(frozen=True)
-class Outcome:
-    """What a task's work found. `caveats` are those that its settings do not already bring."""
-
-    task: str
-    scores: dict[str, float]
-    details: dict[str, Any] = field(default_factory=dict)
-    predictions: dict[str, Any] | None = None
-    caveats: list[str] = field(default_factory=list)
-    row: dict[str, str] = field(default_factory=dict)  # Its `model` and `trees` in a report.
+def read_result(folder: StoredPath) -> Result:
+    """The result in a folder, whichever release wrote it."""
+    with reading(folder / RESULT) as content:
+        return Result.model_validate(migrate.result(content))
 
 
-def make_result(job: Job, evidence: Evidence, identity: str, outcome: Outcome) -> Result:
-    return {
-        "format": FORMAT,
-        "task": outcome.task,
-        "names": job.names,
-        "row": outcome.row,
-        "scores": outcome.scores,
-        "macro_f1_classes": MACRO_F1_CLASSES,
-        "caveats": list(dict.fromkeys([*outcome.caveats, *job.settings.caveats()])),
-        "details": outcome.details,
-        "config": shareable(job.config),
-        "seeded": job.seeded,
-        "ignored": sorted(job.settings.ignored()),
-        "versions": {name: _version(name) for name in _PACKAGES},
-        "commits": job.settings.commits(),
-        **vars(evidence),
-        "identity": identity,
-        **({"predictions": outcome.predictions} if outcome.predictions else {}),
-    }
+def find_result(folder: Path) -> Result | None:
+    """The result in a folder, or None if it has no readable one."""
+    with suppress(InputError, FileNotFoundError):
+        return read_result(folder)
+    return None
 
 
-def read_result(path: Path) -> Result:
-    result = read_versioned(path, (*_REQUIRED, "details", "seeded"))
+def read_status(folder: StoredPath) -> dict[str, Any]:
+    """What job.json says, or nothing if it is absent or damaged."""
+    with suppress(InputError, FileNotFoundError), reading(folder / STATUS) as content:
+        return content if content.keys() >= {"title", "seed", "settings"} else {}
+    return {}
+
+
+@contextmanager
+def reading(path: StoredPath) -> Iterator[dict[str, Any]]:
+    """The content of a run's JSON file. If the block finds it malformed, the error says so."""
     try:
-        return with_current_macro_f1(result if "ignored" in result else complete_result(result))
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged: it is not valid JSON.") from error
+    try:
+        if (version := content["format"]) > migrate.FORMAT:
+            raise InputError(f"{path} has format {version}, from a later absc. Upgrade to read it.")
+        yield content
+    except InputError:
+        raise
     except (LookupError, TypeError, AttributeError, ValueError) as error:
         raise InputError(f"{path} is damaged, or was not written by absc.") from error
 
 
-def experiment_of(result: Result) -> Settings:
-    """The settings that could change its scores."""
-    return without(result["config"], result["ignored"])
+def find_runs(root: Path) -> list[Path]:
+    """Every folder below `root` that holds a result, or a job that was planned."""
+    runs = []
+    for folder, children, files in os.walk(root):
+        children[:] = sorted(name for name in children if name[0] != "." and name != "wandb")
+        if RESULT in files or STATUS in files:
+            runs.append(Path(folder))
+    return runs
 
 
-def _version(package: str) -> str | None:
-    try:
-        return metadata.version(package)
-    except metadata.PackageNotFoundError:  # A bare checkout.
-        return None
+def package_versions() -> dict[str, str | None]:
+    """Of the packages that a score may depend on. In a bare checkout, absc itself has none."""
+    installed = {name: next(iter(metadata.distributions(name=name)), None) for name in _PACKAGES}
+    return {name: package.version if package else None for name, package in installed.items()}

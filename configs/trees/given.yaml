@@ -1,2 +1,2 @@
 # The heads and labels that the corpus's own file brings.
-_target_: absc.models.sources.GivenTrees
+_target_: trees.GivenTrees

@@ -76,8 +76,8 @@ def test_a_wrong_setting_is_named(settings, wrong, message):
 
 @pytest.mark.parametrize("protocol", ["heldout", "paper"])
 def test_a_tuner_gets_the_validation_score_and_never_the_test_score(train, monkeypatch, protocol):
-    returned, run_job = [], hydra_app.run_job
-    monkeypatch.setattr(hydra_app, "run_job", lambda config: returned.append(run_job(config)))
+    returned, run_job = [], hydra_app.run_composed
+    monkeypatch.setattr(hydra_app, "run_composed", lambda config: returned.append(run_job(config)))
     details = train("trees=position", f"protocol={protocol}")["details"]
     assert returned == [details["validation"]["macro_f1"] if protocol == "heldout" else None]
 

@@ -8,6 +8,8 @@ from typing import Any
 
 from trees.io.storage import digest
 
+_MOST_REMEMBERED = 100_000
+
 
 @dataclass(frozen=True)
 class Subwords:
@@ -52,6 +54,7 @@ class Aligner:
 
     def __init__(self, tokenizer: Any) -> None:
         self.tokenizer = tokenizer
+        self._known: dict[str, list[int]] = {}
         self._special = set(tokenizer.all_special_ids)
         # ModernBERT's tokenizer ignores `add_prefix_space`, so its words bring their own space.
         alone, running = self._encode(["a", "a a"])
@@ -70,14 +73,15 @@ class Aligner:
         Returns:
             The subword ids of each unit.
         """
-        if not units:
-            return []
-        unknown = self.tokenizer.unk_token_id
-        # Zero-width words vanish, and SentencePiece matches "<s>" as an ordinary subword.
-        return [
-            [unknown if subword in self._special else subword for subword in ids] or [unknown]
-            for ids in self._encode([self._space + unit for unit in units])
-        ]
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        # A call of the tokenizer costs far more than a word does, and most words come again.
+        if new := [unit for unit in dict.fromkeys(units) if unit not in self._known]:
+            unknown = self.tokenizer.unk_token_id
+            for unit, ids in zip(new, self._encode([self._space + u for u in new]), strict=True):
+                # Zero-width words vanish, and SentencePiece matches "<s>" as an ordinary subword.
+                self._known[unit] = [unknown if n in self._special else n for n in ids] or [unknown]
+        return [self._known[unit].copy() for unit in units]
 
     def align(self, units: Sequence[str], are_spans: bool = False) -> Subwords:
         """Tokenise a text of any length.

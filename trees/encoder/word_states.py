@@ -12,17 +12,12 @@ from torch.nn.utils.rnn import pad_sequence
 
 from trees.encoder.alignment import Subwords
 from trees.encoder.batches import map_batches
-from trees.encoder.bert import ROBERTA_FAMILY
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError, require_choice
 from trees.io.storage import Cache, digest
 from trees.tree import Sentences
 
 FORMAT = 1  # Of the cache that `of_corpus` keeps.
-# Architectures whose later layers can be dropped without changing the earlier hidden states.
-_TRUNCATABLE = (
-    "bert", *ROBERTA_FAMILY, "deberta", "deberta-v2", "distilbert", "electra", "modernbert", "mpnet"
-)  # fmt: skip
 
 
 class WordStates:
@@ -35,6 +30,8 @@ class WordStates:
         layers: The layers to read. Layer 0 is the embeddings, and -1 is the last layer.
         device: Where the encoder runs.
         combine: `mean` to average the layers, or `concat` to concatenate them.
+        truncate: Whether to drop the layers above those that are read. An encoder that normalises
+            its last layer then does so to the last one that is left.
 
     Attributes:
         layers: The layers, with none negative.
@@ -47,6 +44,7 @@ class WordStates:
         layers: Sequence[int],
         device: torch.device,
         combine: str = "mean",
+        truncate: bool = True,
     ) -> None:
         require_choice("combine", combine, ("mean", "concat"))
         depth = checkpoint.config.num_hidden_layers
@@ -57,6 +55,7 @@ class WordStates:
                     f"include {layer!r}."
                 )
         self.checkpoint, self.device, self.combine = checkpoint, device, combine
+        self._truncate = truncate
         self.layers = [layer % (depth + 1) for layer in layers]
         self.width = checkpoint.config.hidden_size * (len(layers) if combine == "concat" else 1)
 
@@ -131,7 +130,7 @@ class WordStates:
     def _encoder(self) -> Any:
         encoder, config = self.checkpoint.load_frozen_encoder(), self.checkpoint.config
         needed = max(1, *self.layers)  # The embeddings are recorded as the first layer's input.
-        if needed < config.num_hidden_layers and config.model_type in _TRUNCATABLE:
+        if self._truncate and needed < config.num_hidden_layers:
             _truncate(encoder, needed)
         return encoder.to(self.device)
 

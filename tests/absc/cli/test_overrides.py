@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from absc.cli.overrides import for_hydra
+from absc.cli.hydra_app import for_hydra
 from absc.config import paths
 from absc.config.compose import from_overrides
 

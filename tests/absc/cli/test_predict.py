@@ -10,9 +10,9 @@ import pyarrow.parquet
 import pytest
 
 import absc
-from absc.corpora.document import Document
+from absc.document import Document
+from absc.inference import predictor
 from absc.output.tables import SUFFIXES
-from absc.prediction import predictor
 from tests import STORED, tiny
 
 SENTENCES = ["The soup was lovely.", "Our waiter was rude!"]
@@ -40,9 +40,11 @@ def tagger(tmp_path_factory):
     texts = [*SENTENCES, FILLER, *REVIEWS[:-1]]
     file = folder / "spans.jsonl"
     file.write_text("\n".join(record(" " * n + text) for n in range(8) for text in texts if text))
+    scored = folder / "scored.jsonl"  # Sentences that it shared with training would be left out.
+    scored.write_text("\n".join(record(f"And {text}") for text in SENTENCES))
     settings = {"model": "span", "model.encoder": tiny.save_learner(folder / "bert")}
     settings |= {"model.head_learning_rate": 0.05, "fit.learning_rate": 0.002, "logger": "csv"}
-    settings |= {"data": "custom", "data.train": file, "data.dev": file, "data.test": file}
+    settings |= {"data": "custom", "data.train": file, "data.dev": scored, "data.test": scored}
     settings |= {"fit.batch_size": 4, "trainer.max_epochs": 5}
     return absc.train({**settings, "output_dir": folder / "run"}).folder
 

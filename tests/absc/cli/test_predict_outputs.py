@@ -9,11 +9,12 @@ from pathlib import Path
 import pytest
 
 import absc
-from absc.corpora.document import Aspect, Document
+from absc.document import Document, Opinion
+from absc.inference import predictor
+from absc.inference.predictor import Predictor
+from absc.inference.rows import RowLayout
+from absc.output import drawing
 from absc.output.tables import SUFFIXES
-from absc.prediction import predictor, summary
-from absc.prediction.predictor import Prediction, Predictor
-from absc.prediction.rows import RowLayout
 from tests.absc.cli.test_predict import CLASSIFIER, load, printed, save
 
 ROWS = [[f"The soup was {'very ' * n}good.", "soup"] for n in range(7)]
@@ -27,20 +28,20 @@ def chunks(cli, monkeypatch):
     class Chunks(list):
         signals = []
 
-    seen, predict = Chunks(), Predictor._predict_chunk
+    seen, predict = Chunks(), Predictor._classify
 
-    def watched(self, chunk, extract):
+    def watched(self, chunk):
         if len(seen) == 2 and seen.signals:
             shutil.copytree(".", "../killed", dirs_exist_ok=True)  # What SIGKILL would leave.
             os.kill(os.getpid(), seen.signals.pop())
         seen.append(chunk[0].line)
-        return predict(self, chunk, extract)
+        return predict(self, chunk)
 
     Path("work").mkdir()
     monkeypatch.chdir("work")
     save("a.csv", ["text", "aspect"], *ROWS)
     monkeypatch.setattr(predictor, "_CHUNK", 2)
-    monkeypatch.setattr(Predictor, "_predict_chunk", watched)
+    monkeypatch.setattr(Predictor, "_classify", watched)
     return seen
 
 
@@ -73,7 +74,7 @@ def test_an_interrupted_prediction_continues(cli, chunks, suffix, number):
 def test_a_killed_prediction_continues_and_leaves_nothing_behind(cli, chunks, monkeypatch):
     stop(cli, chunks, *PREDICT, "--out=b.xlsx")
     monkeypatch.chdir("../killed")
-    journal = Path("b.xlsx.partial/progress.jsonl")
+    (journal,) = Path("b.xlsx.partial").glob("*/2.json")
     journal.write_bytes(journal.read_bytes()[:-9])
     cli(*PREDICT, "--out=b.xlsx")
     assert (chunks, names()) == ([4, 6, 8], ["a.csv", "b.xlsx"])
@@ -97,7 +98,7 @@ def test_progress_serves_only_the_same_job(cli, chunks, change):
 
 
 def test_a_file_that_appears_during_the_work_is_kept(cli, chunks, monkeypatch):
-    monkeypatch.setattr(summary.Summary, "draw", lambda *_: Path("b.csv").write_text("mine"))
+    monkeypatch.setattr(drawing, "draw_aspects", lambda *_: Path("b.csv").write_text("mine"))
     cli(*PREDICT, "--out=b.csv", "--chart=c.png", code=1)
     assert Path("b.csv").read_text() == "mine"
 
@@ -140,19 +141,20 @@ def test_long_cells_are_written_once(cli, write):
 
 def test_the_context_of_a_huge_sentence_is_the_part_near_the_aspect():
     text = "so " * 2000 + "soup" + " so" * 2000
-    prediction = Prediction("soup", "good", {"good": 1}, (), (0, 1), 1, None, None, 6000, 6004)
+    prediction = Opinion(6000, 6004, "good", aspect="soup", probabilities={"good": 1})
     _, rows = RowLayout(None, extract=True).rows([(Document(text), [prediction])], ["good"], ".csv")
     assert [row["context"] for row in rows] == [text[5750:6254]]
 
 
-def test_a_long_review_gives_short_examples_and_the_same_predictions():
+def test_a_long_review_gives_short_examples_and_the_same_predictions(monkeypatch):
     text = "".join(f"We didn't like soup {n}, but it's cheap. " for n in range(400))
     starts = [at for at in range(len(text)) if text.startswith("soup", at)]
-    document = Document(text, tuple(Aspect(at, at + 4) for at in starts[::57]))
+    document = Document(text, tuple(Opinion(at, at + 4) for at in starts[::57]))
     assert max(len(example.words) for example in predictor._examples(document, 20)) < 50
     model = absc.load(CLASSIFIER)
     ((_, predictions),) = model.predict_documents([document])
-    assert predictions == list(model.predict_examples(document.examples()))
+    monkeypatch.setattr(predictor, "_LONG_TEXT", len(text))
+    assert [(document, predictions)] == list(model.predict_documents([document]))
 
 
 def test_a_workbook_gets_numbers_where_nothing_is_lost(cli):

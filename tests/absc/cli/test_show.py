@@ -10,7 +10,7 @@ def test_show_labels_both_axes_and_every_word(cli, bert):
     assert "Masking this word" in picture
     cli("show", "Wow", "--model", bert)
     assert Path("map.png").read_bytes().startswith(b"\x89PNG")
-    assert "window" in cli("show", "a " * 99, "--model", bert, code=1).err
+    assert "max length" in cli("show", "a " * 99, "--model", bert, code=1).err
 
 
 def test_two_trees_stand_side_by_side_with_their_disagreements_marked(cli):

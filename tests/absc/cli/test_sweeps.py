@@ -119,7 +119,7 @@ def test_jobs_that_never_started_are_reported_as_missing(cli, small, monkeypatch
     def stop(job):
         raise KeyboardInterrupt
 
-    monkeypatch.setattr("absc.tasks.train.Train.prepare", stop)
+    monkeypatch.setattr("absc.jobs.train.train", stop)
     cli("train", "-m", *small, "trees=position,random", code=130)
     assert cli("report", "outputs").out.count(": missing") == 2
 
@@ -144,7 +144,9 @@ def test_launchers(cli, small, tmp_path, monkeypatch, launcher):
         return cli(*arguments, "-m", *launcher).out
 
     def entries():
-        return {path: path.stat().st_mtime_ns for path in (tmp_path / "cache").rglob("*.npz")}
+        return {
+            path: path.stat().st_mtime_ns for path in (tmp_path / "cache/impact").rglob("*.npz")
+        }
 
     absc("induce", small[0], "shards=2", "shard=0,1")
     induced = entries()

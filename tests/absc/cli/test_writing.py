@@ -66,7 +66,9 @@ def test_saved_trees_replace_neither_the_treebank_nor_the_result(cli):
 def test_a_job_leaves_a_users_files_where_they_are(cli, write, monkeypatch, name):
     path, readme = write(f"mine/{name}", MINE), write("mine/README.md", MINE)
     with monkeypatch.context() as patch:
-        patch.setattr("absc.tasks.probe.Probing.warm_up", None)  # The refusal comes before it.
+        patch.setattr(
+            "absc.probes.dependency.Dependency.score", None
+        )  # The refusal comes before it.
         assert "overwrite=true" in cli(*PROBE, "output_dir=mine", code=1).err
     assert path.read_text() == MINE
     cli(*PROBE, "output_dir=mine", "overwrite=true")

@@ -3,16 +3,16 @@ import sys
 
 import pytest
 
-from absc.config.impact import ImpactSettings
+from absc.config.trees import ImpactConfig
 from trees import InputError
 
 
 def test_each_choice_brings_its_own_caveat_and_mark():
-    plain = ImpactSettings.read({})
-    assert plain.caveats() == plain.marks() == []
+    plain = ImpactConfig.read({})
+    assert plain.caveats() == plain.tags() == []
     chosen = {"method": "fast", "metric": "prob", "precision": "int8", "random_weights": True}
-    settings = ImpactSettings.read(chosen)
-    assert settings.marks() == ["fast", "prob", "int8", "random_weights"]
+    settings = ImpactConfig.read(chosen)
+    assert settings.tags() == ["fast", "prob", "int8", "random_weights"]
     named = [caveat.split(":")[0] for caveat in settings.caveats()]
     assert named == ["impact=fast", "impact.precision=int8"]
 
@@ -20,13 +20,13 @@ def test_each_choice_brings_its_own_caveat_and_mark():
 @pytest.mark.parametrize("name", ["method", "metric", "precision"])
 def test_a_wrong_choice_is_named(name):
     with pytest.raises(InputError, match=f"impact.{name} must be one of .*; got 'best'"):
-        ImpactSettings.read({name: "best"}, "impact")
+        ImpactConfig.read({name: "best"}, "impact")
 
 
 def test_the_settings_need_no_torch():
     program = (
-        "import sys; from absc.config.impact import ImpactSettings as S; "
-        "s = S.read({'method': 'fast'}); s.marks(), s.caveats(); sys.exit('torch' in sys.modules)"
+        "import sys; from absc.config.trees import ImpactConfig as S; "
+        "s = S.read({'method': 'fast'}); s.tags(), s.caveats(); sys.exit('torch' in sys.modules)"
     )
     subprocess.run([sys.executable, "-c", program], check=True)
 

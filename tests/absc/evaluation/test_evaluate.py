@@ -9,8 +9,8 @@ from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 import absc
 from absc.config import paths
 from absc.evaluation.labelled import Source
+from absc.metrics import Predictions
 from absc.runs.result import read_result
-from absc.runs.slices import slices
 from tests import STORED, tiny
 
 RUN, DEMO = STORED / "run", paths.BUNDLED / "demo/test.csv"
@@ -55,18 +55,19 @@ def test_a_split_of_a_named_corpus_is_the_one_that_training_used(cli, split):
     assert len(absc.report(split, validation=True).tables) == (split == "validation")
 
 
-def test_scores_on_training_data_say_so():
+def test_scores_on_training_data_say_so(tmp_path):
     assert "trained on examples" in absc.evaluate(RUN, DEMO.with_name("train.csv")).caveats[-1]
-    run = read_result(RUN / "result.json")
-    held_out = Source("demo", "validation", None, None, False).for_run(run)
-    assert not held_out.was_trained_on(run)
-    run["config"]["protocol"] = "paper"
-    assert held_out.was_trained_on(run)
+    assert "trained on" not in str(absc.evaluate(RUN, "demo", split="validation").caveats)
+    run = shutil.copytree(RUN, tmp_path / "run")
+    changed = result(run)
+    changed["config"]["protocol"] = "paper"  # It then held nothing out.
+    (run / "result.json").write_text(json.dumps(changed))
+    assert "trained on" in str(absc.evaluate(run, "demo", split="validation").caveats)
 
 
 def test_slices():
     test = {"sentence": [0, 1, 1, 2, 2, 2], "gold": [0, 1, 1, 0, 0, 2]}
-    found = slices({**test, "words": [15, 16, 16, 31, 31, 31]})
+    found = Predictions(**test, words=[15, 16, 16, 31, 31, 31]).slices()
     assert {name: mask.nonzero()[0].tolist() for name, mask in found.items()} == {
         "one_aspect": [0],
         "several_aspects": [1, 2, 3, 4, 5],
@@ -162,9 +163,9 @@ def test_the_robustness_score_needs_every_member_of_a_unit(cli, write):
     ("name", "rows", "units"), [("arts_restaurant", 3530, 1120), ("arts_laptop", 1877, 638)]
 )
 def test_arts_has_its_published_size(corpora, name, rows, units):
-    data = Source(name, None, None, None, False).for_run(result(RUN))
+    data = Source(name, None, None).for_run(read_result(RUN))
     assert len(data.examples) == rows
-    assert sum(data.rewrites.robustness([True] * rows)["hits"]) == units
+    assert sum(data.robustness([True] * rows)["ars"]["hits"]) == units
 
 
 def test_a_run_that_finds_aspects_is_scored_on_that_too(tmp_path, monkeypatch):

@@ -4,8 +4,8 @@ import pytest
 import torch
 
 from absc.models.asgcn import Asgcn
-from absc.models.batches import collate
-from absc.models.model import View
+from absc.models.base import View
+from absc.models.batching import collate
 from absc.models.rgat import FAR, Rgat, relation_tag, tags
 from trees import Tree
 
@@ -20,7 +20,7 @@ def run(model):
     view = View(("w",) * 8, ASPECT, torch.randn(8, 5), TREE)
     longer = View(("w",) * 11, (0, 1), torch.randn(11, 5), Tree([-1, *range(10)]))
     logits = network(**collate([model.encode(view), model.encode(longer)]))[0]
-    return logits, network, network.read(view.vectors[None], torch.tensor([8]))[0]
+    return logits, network, network.bilstm(view.vectors[None], torch.tensor([8]))[0]
 
 
 def pooled(scores, states):

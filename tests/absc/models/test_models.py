@@ -5,10 +5,10 @@ import torch
 
 import trees
 from absc.models.asgcn import Asgcn
-from absc.models.batches import Sample, collate, group_by_length, probabilities
+from absc.models.base import View
+from absc.models.batching import Sample, classify, collate, group_by_length
 from absc.models.bert import Bert
 from absc.models.lstm import Lstm
-from absc.models.model import View
 from absc.models.pwcn import Pwcn, PwcnNetwork
 from absc.models.rgat import Rgat
 from absc.models.span import SpanModel
@@ -79,7 +79,7 @@ def test_the_pair_model_tells_two_occurrences_apart(encoders, kind):
     model, words = Bert(encoder=encoders[kind]), ("good", "fish", "bad", "fish")
     items = [model.encode(View(words, span, None, None)) for span in [(1, 2), (3, 4)]]
     samples = [Sample(item, (number,)) for number, item in enumerate(items)]
-    first, second = probabilities(model.network(0, 3), samples)
+    first, second = classify(model.network(0, 3), samples)
     assert torch.equal(items[0]["ids"], items[1]["ids"])
     assert (first - second).abs().max() > 1e-3
 

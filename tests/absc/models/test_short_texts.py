@@ -2,7 +2,7 @@ import pytest
 import torch
 
 from absc.models.asgcn import Asgcn
-from absc.models.model import View
+from absc.models.base import View
 from absc.models.pwcn import Pwcn
 from trees import Tree
 

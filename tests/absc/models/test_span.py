@@ -9,24 +9,24 @@ from transformers import BertweetTokenizer
 
 import absc
 from absc.config import paths
-from absc.corpora.document import Aspect, Document, examples_of
-from absc.corpora.reading import SentimentFile
-from absc.corpora.words import clean, split_words
-from absc.models.model import Texts
+from absc.data.corpus import Split
+from absc.data.reading import SentimentFile
+from absc.document import Document, Opinion, examples_of
 from absc.models.passages import passages
 from absc.models.sources import Sources
-from absc.models.span import SpanModel
-from absc.models.span_network import BEGIN, INSIDE, OUTSIDE
+from absc.models.span import BEGIN, INSIDE, OUTSIDE, SpanModel
 from tests import tiny
 from tests.trees.sentence_cases import ODD_TEXT
 from trees import LeftChain
+from trees.cleaning import clean
 from trees.encoder.checkpoint import Checkpoint
+from trees.words import split_words
 
 TEST_FILE = paths.BUNDLED / "demo/test.csv"
 
 
 def encode(encoder, *documents, provider=None):
-    texts = Texts(examples_of(documents), documents)
+    texts = Split(examples_of(documents), documents)
     return SpanModel(encoder=encoder).prepare([texts], Sources(None, provider), True)[0]
 
 
@@ -48,7 +48,7 @@ def run(tmp_path_factory):
 
 def test_the_tagger_never_sees_the_gold_spans(checkpoint):
     text = "Seafoods, fish-pie. Then tea!"
-    inside_words = (Aspect(3, 7, "a"), Aspect(10, 14, "b"), Aspect(15, 24, "a"))
+    inside_words = (Opinion(3, 7, "a"), Opinion(10, 14, "b"), Opinion(15, 24, "a"))
     told, untold = (encode(checkpoint.name, Document(text, own)) for own in (inside_words, ()))
     ids = [[sample.inputs["ids"].tolist() for sample in own.samples] for own in (told, untold)]
     stock = [
@@ -59,7 +59,7 @@ def test_the_tagger_never_sees_the_gold_spans(checkpoint):
 
 
 def test_conflict_and_empty_sentences_count_for_tagging_only(bert):
-    aspects = (Aspect(4, 12, "conflict", dropped="conflict"), Aspect(17, 20, "positive"))
+    aspects = (Opinion(4, 12, "conflict", dropped="conflict"), Opinion(17, 20, "positive"))
     mixed, empty = encode(bert, Document("the soup was and tea", aspects), Document("a b")).samples
     assert mixed.targets["tags"].tolist()[1:-1] == [OUTSIDE, BEGIN, INSIDE, OUTSIDE, BEGIN]
     assert mixed.inputs["marked"].nonzero().tolist() == [[0, 5]]
@@ -67,7 +67,7 @@ def test_conflict_and_empty_sentences_count_for_tagging_only(bert):
 
 
 def test_trees_weigh_the_context_by_distance(bert):
-    document = Document("the soup was zq", (Aspect(4, 8, "positive"),))
+    document = Document("the soup was zq", (Opinion(4, 8, "positive"),))
     plain, chain = (encode(bert, document, provider=p).samples[0] for p in (None, LeftChain()))
     assert plain.inputs["weights"].tolist() == [[0, 1, 0, 1, 1, 1, 0]]
     torch.testing.assert_close(chain.inputs["weights"][0], torch.tensor([0, 1, 0, 1, 0.7, 0.7, 0]))
@@ -80,7 +80,7 @@ def test_passages_lose_no_word_and_fit_the_window(checkpoint, parts):
     assert all(0 < len(passage.ids) <= tiny.WINDOW - 2 for passage in found)
     special = set(checkpoint.tokenizer.all_special_ids) - {checkpoint.tokenizer.unk_token_id}
     assert not special & {piece for passage in found for piece in passage.ids}
-    covered = {at for passage in found for span in passage.pieces for at in range(*span)}
+    covered = {at for passage in found for span in passage.subwords for at in range(*span)}
     assert covered >= {at for at, letter in enumerate(text) if letter.isalnum()}
 
 
@@ -88,7 +88,7 @@ def test_a_run_learns_to_find_aspects_and_repeats_its_scores(run):
     assert list(run.scores) == ["accuracy", "macro_f1", "span_f1", "pair_f1"]
     assert run.scores["span_f1"] > 0.3  # Many test aspects never occur in training.
     model, examples = absc.load(run.folder), list(SentimentFile(TEST_FILE))
-    gold = {(example.text, *example.offsets) for example in examples}
+    gold = {(example.text, *example.opinion.offsets) for example in examples}
     found = {(text, p.start, p.end) for text in {g[0] for g in gold} for p in model.extract(text)}
     assert run.scores["span_f1"] == pytest.approx(2 * len(gold & found) / (len(gold) + len(found)))
     predictions = json.loads((run.folder / "result.json").read_text())["predictions"]
@@ -118,7 +118,8 @@ def test_a_long_review_is_read_to_its_end(run):
 
 @pytest.mark.parametrize("text", ["", " \n", "👍👍", "\u200b", "这个菜很好。", "Суп \ud83d"])
 def test_odd_text_gives_aspects_or_none(run, text):
-    assert all(text[own.start : own.end].strip() for own in absc.load(run.folder).extract(text))
+    opinions = absc.load(run.folder, any_language=True).extract(text)
+    assert all(text[opinion.start : opinion.end].strip() for opinion in opinions)
 
 
 def test_trees_are_an_option(train, bert):

@@ -2,7 +2,7 @@ import os
 
 import pytest
 
-from absc.output.paths import record_output, require_writable
+from absc.output.overwriting import record_output, require_writable
 from trees.errors import InputError
 
 

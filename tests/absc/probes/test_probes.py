@@ -3,11 +3,11 @@ from pathlib import Path
 
 import pytest
 
-from absc.probes import paper, penn
-from absc.probes.counts import ratios
-from absc.probes.dataset import load_treebank
+from absc.metrics import ratios
+from absc.probes import constituency, paper
+from absc.probes.base import GoldTree, by_arc_length
 from absc.probes.dependency import agreement, by_relation
-from absc.probes.heads import GoldTree, by_arc_length
+from tests.building import treebank_of
 from trees import InputError, PerturbedMasking
 from trees.io.conll import read_conllu
 
@@ -154,12 +154,12 @@ def test_wsj10_u_drops_punctuation_and_reattaches(write):
     file = write(
         "t", conllu("a/2 ,/3 b/0 ./3", "a/2 :/0 b/2", "./0", long, long.replace("w/1 ", "", 1))
     )
-    items = load_treebank(format="wsj10_u", path=file).items
+    items = treebank_of(format="wsj10_u", path=file).items
     assert [item.heads for item in items] == [(1, -1), (-1, 0), (-1, *[0] * 9)]
 
 
 def test_penn_trees_keep_only_normalised_words(write):
-    (tree,) = penn.read_brackets(write("t.mrg", PENN))
+    (tree,) = constituency.read_brackets(write("t.mrg", PENN))
     assert tree.words == ("the", "soup", "cost", "19", "Nths")
     assert set(tree.constituents) == {("NP", (0, 2)), ("NP", (3, 5)), ("VP", (2, 5)), ("S", (0, 5))}
 
@@ -219,7 +219,7 @@ def test_discourse_keeps_odd_documents_in_the_denominator(probe, write):
 def test_bad_treebanks(write, tmp_path, settings, name, content, message):
     write(name, content)
     with pytest.raises(InputError, match=message):
-        load_treebank(path=tmp_path / Path(name).parts[0], **settings)
+        treebank_of(path=tmp_path / Path(name).parts[0], **settings)
 
 
 def test_probes_say_what_they_need(cli, write):

@@ -10,7 +10,7 @@ from tests import STORED
 @pytest.fixture
 def add(write):
     """Writes a variation of a stored result."""
-    original, written = read_result(STORED / "run/result.json"), []
+    original, written = read_result(STORED / "run").model_dump(), []
 
     def add_result(name, seed, correct, **changes):
         result = deepcopy(original)

@@ -5,15 +5,16 @@ import pytest
 from scipy import stats
 from sklearn.metrics import f1_score
 
-from absc.reports.intervals import estimate
-from absc.reports.resampling import resample
+from absc.metrics import Predictions
+from absc.reports.bootstrap import estimate, resample
 
 
 def differences(scores, gold, sentence, ours, baseline, classes):
     """The estimated difference in each of `scores`, from one resampling of each run."""
-    test = {"labels": range(classes), "gold": gold, "sentence": sentence}
+    test = {"gold": gold, "sentence": sentence}
     sides = [
-        [resample({**test, "predicted": own}, False) for own in side] for side in (ours, baseline)
+        [resample(Predictions(**{**test, "predicted": own}), False) for own in side]
+        for side in (ours, baseline)
     ]
     return [estimate(*([run[score] for run in side] for side in sides)) for score in scores]
 
@@ -74,7 +75,7 @@ def test_a_difference_of_the_detectable_size_is_found_four_times_in_five():
 def test_counts_of_a_probe_give_the_paired_t_interval_over_sentences():
     ours, baseline = np.random.default_rng(0).integers(11, size=(2, 300))
     sides = (
-        resample({"counts": {"uas": {"hits": h, "of": [10] * 300}}}, False)
+        resample(Predictions(**{"counts": {"uas": {"hits": h, "of": [10] * 300}}}), False)
         for h in (ours, baseline)
     )
     gap = estimate(*([side["uas"]] for side in sides), is_trained=False)

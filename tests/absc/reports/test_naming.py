@@ -11,7 +11,7 @@ def labels(add, tmp_path):
     def report(*runs):
         for trees, settings in runs:
             composed = from_mapping("train", settings)
-            config = {f"config__{key}": composed.config[key] for key in ("trees", "model", "fit")}
+            config = {f"config__{key}": composed.settings[key] for key in ("trees", "model", "fit")}
             choices = {f"names__{key}": composed.choices[key] for key in ("trees", "model")}
             add(trees, 0, 10, **config, **choices, row__model=composed.choices["model"])
         (table,) = absc.report(tmp_path / "runs").tables

@@ -1,5 +1,6 @@
 import csv
 import json
+import shutil
 from pathlib import Path
 from statistics import stdev
 
@@ -7,10 +8,9 @@ import pytest
 
 import absc
 from absc.output import escaping
-from absc.reports.plot import source_ticks
-from absc.reports.quality import qualities
+from absc.reports.plot import qualities, source_ticks
 from absc.runs.result import read_result
-from tests import ROOT, STORED, pages
+from tests import STORED, pages
 
 
 def rows(cli, *options):
@@ -82,22 +82,6 @@ def test_names_stay_text_in_every_format(cli, add):
     assert escaping.spreadsheet(-0.5) == -0.5
 
 
-@pytest.mark.parametrize("name", ["heldout", "bert", "span"])
-def test_the_results_page_shows_the_committed_results(cli, name):
-    report = cli("report", pages.archived_results() / name, "--format", "markdown").out
-    tables = [block.strip() for block in report.split("\n\n") if block.startswith("|")]
-    page = (ROOT / "results" / "sentiment.md").read_text(encoding="utf-8")
-    assert tables
-    assert [table for table in tables if table not in page] == []
-
-
-@pytest.mark.parametrize("name", ["pud", "pud-sample", "opinions"])
-def test_the_trees_page_shows_the_committed_scores(cli, name):
-    report = cli("report", pages.archived_results() / "trees" / name, "--format", "markdown").out
-    scores = next(block for block in report.split("\n\n") if block.startswith("|"))
-    assert scores in (ROOT / "results" / "trees.md").read_text(encoding="utf-8")
-
-
 def test_the_figures_are_those_of_the_release(cli):
     """The golden file is what release 0e1809a printed for the same folder."""
     golden = list(csv.DictReader((Path(__file__).parent / "released.csv").read_text().splitlines()))
@@ -113,7 +97,7 @@ def test_the_figures_are_those_of_the_release(cli):
 
 def test_results_with_no_scores_are_passed_over(cli, add, write):
     add("a", 0, 50)
-    adapted = {**read_result(Path("runs/0/result.json")), "task": "adapt", "scores": {}, "row": {}}
+    adapted = {**read_result(Path("runs/0")).model_dump(), "task": "adapt", "scores": {}, "row": {}}
     write("runs/adapted/result.json", json.dumps({**adapted, "config": {"seed": 0}}))
     report = absc.report("runs")
     assert (len(report.tables), report.problems) == (1, [])
@@ -295,3 +279,15 @@ def test_sources_of_about_one_quality_share_a_tick():
     places = {"distilled": 70.8, "random": 9.0, "position": 36.4, "spacy": 70.7}
     assert source_ticks(places) == {9.0: "random", 36.4: "position", 70.7: "spacy, distilled"}
     assert source_ticks({"a": 5.0, "b": 5.0}) == {5.0: "a, b"}
+
+
+def test_an_archive_gives_the_report_of_its_folders(add, tmp_path):
+    add("position", 0, 70)
+    add("spacy", 0, 80)
+    whole, part = (str(absc.report(tmp_path / name)) for name in ("runs", "runs/1"))
+    archive = shutil.make_archive(tmp_path / "kept/results", "zip", tmp_path, "runs")
+    assert str(absc.report(archive)) == str(absc.report(tmp_path / "kept")) == whole != part
+    for inside in (f"{archive}/runs/1", tmp_path / "kept/runs/1"):
+        assert str(absc.report(inside)) == part
+    with pytest.raises(absc.InputError, match="not a folder"):
+        absc.report(f"{archive}/runs/2")

@@ -35,7 +35,7 @@ def points(figure, sign=""):
 
 
 @pytest.mark.parametrize("name", WITH_REPORTS)
-def test_a_page_shows_what_its_commands_print(results, name):
+def test_a_page_shows_what_its_commands_print(name):
     """If this fails after a change to reports, run scripts/result_tables.py."""
     refreshed = runpy.run_path(str(ROOT / "scripts/result_tables.py"))["refreshed"]
     page = (ROOT / "results" / name).read_text(encoding="utf-8")

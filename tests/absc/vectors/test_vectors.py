@@ -7,10 +7,9 @@ import torch
 import transformers
 from sklearn.decomposition import PCA
 
-from absc.vectors.contextual import BertFeatures
-from absc.vectors.settings import Glove
-from absc.vectors.static import SpacyVectors, WordpieceVectors
-from absc.vectors.text_table import FileVectors, glove_vectors
+from absc.vectors.config import Glove
+from absc.vectors.embeddings import BertFeatures, SpacyVectors, WordpieceVectors
+from absc.vectors.files import FileVectors, glove_vectors
 from tests.read_only import read_only_copy
 from trees import InputError
 from trees.encoder.checkpoint import Checkpoint
@@ -115,15 +114,25 @@ def test_spacy_vectors(tmp_path):
 def test_glove_is_downloaded_at_the_given_revision(tmp_path, monkeypatch):
     asked = []
 
-    def download(url, target, *_):
-        asked.append(url.split("/")[-2])
-        target.parent.mkdir(parents=True, exist_ok=True)
-        with zipfile.ZipFile(target, "w") as archive:
+    def download(repository, name, revision, local_dir):
+        asked.append((repository, revision))
+        if revision == "absent":
+            raise OSError("no such revision")
+        with zipfile.ZipFile(local_dir / name, "w") as archive:
             archive.writestr("glove.840B.300d.txt", TABLE)
-        return target
 
     monkeypatch.setenv("ABSC_DATA_DIR", str(tmp_path))
-    monkeypatch.setattr("absc.corpora.downloads.download", download)
+    monkeypatch.setattr("huggingface_hub.hf_hub_download", download)
     for revision in (None, "abc123", "abc123"):
         Glove(name="glove", revision=revision).build()
-    assert asked == ["main", "abc123"]
+    assert asked == [("stanfordnlp/glove", None), ("stanfordnlp/glove", "abc123")]
+    with pytest.raises(InputError, match=r"no such revision.* put it at .*absent/glove.840B"):
+        Glove(name="glove", revision="absent").build()
+
+
+def test_a_wrong_glove_archive_is_named_and_gives_no_table(write, tmp_path, monkeypatch):
+    monkeypatch.setenv("ABSC_DATA_DIR", str(tmp_path))
+    write("glove/glove.840B.300d.zip", "<html>Sign in</html>")
+    with pytest.raises(InputError, match="is damaged. Delete it"):
+        glove_vectors()
+    assert not list(tmp_path.rglob("*.txt"))

@@ -1,0 +1,55 @@
+"""The options that several commands share."""
+
+import re
+from argparse import ArgumentParser, Namespace
+from pathlib import Path
+from typing import Any
+
+from absc.data.offsets import UNITS
+from trees.errors import InputError
+
+
+def add_file_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add(
+        "--columns",
+        metavar="MAPPING",
+        action="append",
+        help="your names for text, aspect, label, start, end or ordinal, as in text=Comment; "
+        "start=null says that no column holds it",
+    )
+    add("--offsets", choices=UNITS, help="what offsets count, if the file leaves that open")
+    add("--skip-invalid", action="store_true", help="skip and count unusable examples")
+
+
+def add_model_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
+    add("--trust-provider", action="store_true", help="import an outside tree source or model")
+    add("--device", default="auto")
+
+
+def add_overwrite_option(parser: ArgumentParser) -> None:
+    purpose = "also replace files that absc did not write"
+    parser.add_argument("--overwrite", action="store_true", help=purpose)
+
+
+def file_options(options: Namespace) -> dict[str, Any]:
+    """The values of `add_file_options`, as keyword arguments."""
+    columns = mapping("--columns", ",".join(options.columns or []))
+    return {"skip_invalid": options.skip_invalid, "columns": columns, "offsets": options.offsets}
+
+
+def model_options(options: Namespace) -> dict[str, Any]:
+    """The values of `add_model_options`, as keyword arguments."""
+    return {name: getattr(options, name) for name in ("trees", "trust_provider", "device")}
+
+
+def mapping(option: str, text: str | None) -> dict[str, str | None] | None:
+    """The pairs of `a=b,c=null`. A comma that no `key=` follows is part of the name before it."""
+    if not text:
+        return None
+    pairs = [entry.partition("=") for entry in re.split(r",(?=[^,=]*=)", text)]
+    if not all(key.strip() and name.strip() for key, _, name in pairs):
+        raise InputError(f"{option} takes pairs of the form a=b,c=d; got {text!r}.")
+    return {key.strip(): None if name.strip() == "null" else name.strip() for key, _, name in pairs}

@@ -1,1 +1,0 @@
-"""Sentiment data: from the files that users bring to examples of words."""

@@ -1,1 +1,0 @@
-"""One reader a format. Each yields documents, or rows for `records` to make documents of."""

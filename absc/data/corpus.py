@@ -1,0 +1,180 @@
+"""A corpus ready for training: read, checked, and split by sentence."""
+
+import logging
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+from absc.config.data import CorpusConfig
+from absc.data import downloads
+from absc.data.overlap import SentenceHashes, text_hash
+from absc.data.reading import SentimentFile, read_labelled
+from absc.document import Document, Example, examples_of
+from trees.errors import InputError, excerpt
+from trees.io.storage import digest, file_sha256
+
+log = logging.getLogger(__name__)
+SPLITS = ("train", "dev", "test")
+_SPLIT_NAMES = {"train": "training", "dev": "validation", "test": "test"}
+_PAIRS = (("test", "train"), ("dev", "train"), ("test", "dev"))
+
+
+@dataclass(frozen=True)
+class Split:
+    """A file's usable rows, and the examples that they give.
+
+    A table repeats a text for each of its aspects. `documents` also has the texts with no
+    example, which a tagger must see.
+    """
+
+    examples: Sequence[Example] = ()
+    documents: Sequence[Document] = ()
+
+    @classmethod
+    def of(cls, rows: Sequence[Document]) -> "Split":
+        return cls(examples_of(rows), [row for row in rows if not row.skipped and row.sentence])
+
+    @property
+    def texts(self) -> list[str]:
+        """Its distinct texts."""
+        return list(dict.fromkeys(document.text for document in self.documents))
+
+    def where(self, keep: Callable[[Example | Document], bool]) -> "Split":
+        return Split(list(filter(keep, self.examples)), list(filter(keep, self.documents)))
+
+    def divide(self, share: float) -> tuple["Split", "Split"]:
+        """That share of the sentences, and the rest. Hashes rank them, so no seed matters."""
+        hashes = sorted(map(digest, {example.sentence for example in self.examples}))
+        last = hashes[max(1, round(share * len(hashes))) - 1]
+        return (
+            self.where(lambda text: digest(text.sentence) <= last),
+            self.where(lambda text: digest(text.sentence) > last),
+        )
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """Three splits. `dev` is empty under the paper protocol, which selects on the test set.
+
+    Attributes:
+        hashes: of the file of each split.
+        removed_sentences, removed_examples: those that left `train`, as a scored split has them.
+    """
+
+    train: Split
+    dev: Split
+    test: Split
+    labels: list[str]
+    hashes: dict[str, str]
+    removed_sentences: int = 0
+    removed_examples: int = 0
+
+    def with_share(self, share: float) -> "Corpus":
+        """With only that share of the training sentences. A larger share holds a smaller one."""
+        if share == 1:
+            return self
+        train, _ = self.train.divide(share)
+        if absent := sorted(set(self.labels) - {example.label for example in train.examples}):
+            raise InputError(f"train_share={share} leaves no example of the label {absent[0]!r}.")
+        return replace(self, train=train)
+
+    def without_overlap(self, name: str) -> "Corpus":
+        """Without the training texts that overlap with the validation or test set.
+
+        Args:
+            name: what to call the training data in the error, if none of it is left.
+        """
+        scored = SentenceHashes.of([*self.dev.texts, *self.test.texts])
+        shared = set(filter(scored.overlaps, self.train.texts))
+        train = self.train.where(lambda row: row.text not in shared)
+        if not train.examples:
+            raise InputError(
+                f"Every sentence of {name} is also in the validation or test set, so nothing is "
+                "left to train on. Give separate files, or leave data.dev and data.test unset to "
+                "hold sentences out."
+            )
+        return replace(
+            self,
+            train=train,
+            removed_sentences=self.removed_sentences + len(set(map(text_hash, shared))),
+            removed_examples=self.removed_examples + len(self.train.examples) - len(train.examples),
+        )
+
+    def with_training_data(self, data: CorpusConfig) -> "Corpus":
+        """With a second corpus's whole training file, apart from what this one is scored on."""
+        file = open_split(data, data.train)
+        other = Split.of(read_labelled([file], data.labels)[0])
+        labels = {str(example.label) for example in other.examples}
+        if labels.isdisjoint(self.labels):
+            raise InputError("The two corpora share no label. Rename some with also_train.labels.")
+        added = replace(self, train=other).without_overlap("also_train")
+        ours, theirs = self.train, added.train
+        return replace(
+            added,
+            train=Split([*ours.examples, *theirs.examples], [*ours.documents, *theirs.documents]),
+            labels=sorted({*self.labels, *labels}),
+            hashes={**self.hashes, "also_train": file_sha256(file.path)},
+        )
+
+    def overlap(self) -> dict[str, int]:
+        """What left the training set, and what the splits still share, as in `test_in_train`."""
+        texts = {name: getattr(self, name).texts for name in SPLITS}
+        return {
+            "removed_sentences": self.removed_sentences,
+            "removed_examples": self.removed_examples,
+            **{f"{a}_in_{b}": SentenceHashes.of(texts[b]).count(texts[a]) for a, b in _PAIRS},
+        }
+
+
+def overlap_caveats(counts: Mapping[str, int]) -> list[str]:
+    """A caveat for each two splits that share sentences, given `Corpus.overlap`."""
+    return [
+        f"the {_SPLIT_NAMES[b]} set also holds {count} of the {_SPLIT_NAMES[a]} sentences"
+        for a, b in _PAIRS
+        if (count := counts.get(f"{a}_in_{b}"))
+    ]
+
+
+def load_corpus(data: CorpusConfig, protocol: str = "heldout") -> Corpus:
+    """Read a corpus's files. A split that has no file is held out from the training sentences.
+
+    Args:
+        protocol: `heldout`, or `paper`, which has no validation set.
+    """
+    files = {split: open_split(data, name) for split, name in data.locations()}
+    contents = read_labelled(list(files.values()), data.labels)
+    splits = dict(zip(files, map(Split.of, contents), strict=True))
+    counts = Counter(str(example.label) for example in splits["train"].examples)
+    labels = sorted(counts)
+    if len(labels) < 2:
+        raise InputError(f"{files['train'].path} has only the label {labels[0]!r}; two are needed.")
+    if rare := [label for label in labels if counts[label] < min(3, counts.total() / 50)]:
+        log.warning("%d labels are nearly unused, such as %s. A typo?", len(rare), excerpt(rare[0]))
+    for split, file in files.items():
+        for example in splits[split].examples:
+            if example.label not in labels:
+                cause = f"the label {excerpt(str(example.label))} never occurs in training"
+                known = excerpt(", ".join(labels))
+                raise file.read_log.error(example.opinion.line, f"{cause} ({known}).")
+
+    if protocol == "paper":
+        splits["dev"] = Split()
+    for split in ("test", "dev"):
+        if split not in splits:
+            splits[split], splits["train"] = splits["train"].divide(data.held_out)
+            if not splits["train"].examples:
+                raise InputError(
+                    "There are too few training sentences to hold some out for validation and "
+                    "testing. Add more, or give data.dev and data.test."
+                )
+    hashes = {split: file_sha256(file.path) for split, file in files.items()}
+    return Corpus(splits["train"], splits["dev"], splits["test"], labels, hashes)
+
+
+def open_split(data: CorpusConfig, name: str) -> SentimentFile:
+    """Open one of a corpus's files by its `name` there. A public one is downloaded if need be."""
+    path = downloads.fetch(name) if data.source == "public" else data.root / name
+    if data.source == "bundled" and (Path(name).is_absolute() or not path.is_file()):
+        raise InputError(f"{name!r} is not part of the demo corpus. Use data=custom.")
+    return SentimentFile(path, data.skip_invalid, data.columns, data.offsets)

@@ -1,0 +1,254 @@
+"""Where an aspect stands in its text: by a file's offsets, by an ordinal, or by its words."""
+
+import re
+import unicodedata
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+import regex
+
+from absc.data.read_log import AspectError, ReadLog
+from trees.cleaning import Cleaned, clean
+from trees.errors import excerpt
+from trees.tree import Span
+from trees.words import is_inside_word, trimmed
+
+UNITS = ("characters", "utf-16")
+_LINE_BREAK = re.compile(r"\r\n|\r|\n")
+# For each way to count: the text that the offsets were taken from.
+_ORIGINALS = {
+    None: str,
+    "skip the spaces before the text": str,
+    "count a line break as one": lambda text: _LINE_BREAK.sub("\n", text),
+    "count a line break as two": lambda text: _LINE_BREAK.sub("\r\n", text),
+    "count an accented letter as one": lambda text: unicodedata.normalize("NFC", text),
+}
+
+
+class Mark(NamedTuple):
+    """Where a file says that an aspect is. `term` is its words, if the file gives them."""
+
+    text: str
+    term: str
+    start: int | None = None
+    end: int | None = None
+    line: int = 0
+
+
+class Counting(NamedTuple):
+    """One way to count offsets. By default, they count the characters of the text as given."""
+
+    inclusive: bool = False
+    utf16: bool = False
+    rewrite: str | None = None
+
+    def __str__(self) -> str:
+        habits = {"include their end": self.inclusive, "count an emoji as two": self.utf16}
+        names = [name for name, holds in habits.items() if holds]
+        return " and ".join([*names, self.rewrite] if self.rewrite else names) or "count characters"
+
+    def span(self, mark: Mark) -> Span:
+        """The characters of the text as given. With one offset, the term gives the length."""
+        positions = _positions(mark.text, self.utf16, self.rewrite)
+
+        def index(offset: int) -> int:
+            return positions[offset] if 0 <= offset < len(positions) else -1
+
+        if mark.end is None:
+            start = index(mark.start or 0)
+            return start, start + len(mark.term)
+        end = index(mark.end + self.inclusive)
+        return end - len(mark.term) if mark.start is None else index(mark.start), end
+
+
+AS_WRITTEN = Counting()
+COUNTINGS = [  # The plainest come first.
+    Counting(inclusive, utf16, rewrite)
+    for inclusive in (False, True)
+    for utf16 in (False, True)
+    for rewrite in _ORIGINALS
+]
+
+
+def infer_counting(
+    marks: Iterable[Mark], candidates: Sequence[Counting], read_log: ReadLog
+) -> tuple[Counting, int, int]:
+    """The one counting that serves a whole file, and how many marks fit it and do not.
+
+    The first candidate stands unless another fits more marks, and more of them exactly. It is an
+    error if the marks fit equally well with an emoji counted as one character and as two.
+    """
+    fitting, exact, total = Counter[Counting](), Counter[Counting](), 0
+    disputed: dict[Counting, Mark] = {}
+    for mark in marks:
+        total += 1
+        spans = {counting: counting.span(mark) for counting in candidates}
+        fit = {span: _is_exact(mark.text, span) for span in set(spans.values()) if fits(mark, span)}
+        for counting, span in spans.items():
+            if span in fit:
+                fitting[counting] += 1
+                exact[counting] += fit[span]
+                if len(fit) > 1 and spans.get(_twin(counting)) in fit.keys() - {span}:
+                    disputed.setdefault(counting, mark)
+
+    plain = candidates[0]
+    better = [c for c in candidates if fitting[c] > fitting[plain] and exact[c] > exact[plain]]
+    best = max(better, key=lambda c: (fitting[c], exact[c]), default=plain)
+    twin = _twin(best)
+    if best in disputed and fitting[twin] >= fitting[best] and exact[twin] >= exact[best]:
+        mark = disputed[best]
+        one, two = (excerpt(mark.text[slice(*c.span(mark))]) for c in sorted((best, twin)))
+        raise read_log.error(
+            mark.line,
+            f"the offsets hold {one}, or {two} if they count an emoji as two. Say which with "
+            "--offsets or data.offsets: characters, or utf-16 for the second.",
+        )
+    return best, fitting[best], total - fitting[best]
+
+
+def fits(mark: Mark, span: Span) -> bool:
+    """Whether `span` holds the mark's term or, if it has none, whole words."""
+    (start, end), text = span, mark.text
+    if not 0 <= start < end <= len(text):
+        return False
+    if mark.term:
+        return same_words(text[start:end], mark.term)
+    return bool(text[start:end].strip()) and is_whole(text, span)
+
+
+def is_whole(text: str, span: Span) -> bool:
+    return not any(is_inside_word(text, edge) for edge in span)
+
+
+def same_words(first: str, second: str) -> bool:
+    """Whether two texts differ only in case, spacing and the shape of their apostrophes."""
+    return first == second or _letters(first) == _letters(second)
+
+
+def _letters(text: str) -> str:
+    return clean(text).replace(" ", "").replace("’", "'").casefold()
+
+
+def _is_exact(text: str, span: Span) -> bool:
+    return trimmed(text, span) == span and text[span[1] - 1] not in ".,;:!?"
+
+
+def _twin(counting: Counting) -> Counting:
+    return counting._replace(utf16=not counting.utf16)
+
+
+@lru_cache(maxsize=len(COUNTINGS))
+def _positions(text: str, utf16: bool, rewrite: str | None) -> Sequence[int]:
+    """For each offset, its index in `text`."""
+
+    def width(part: str) -> int:
+        original = _ORIGINALS[rewrite](part)
+        return len(original.encode("utf-16-le", "replace")) // 2 if utf16 else len(original)
+
+    indent = len(text) - len(text.lstrip()) if rewrite and rewrite.startswith("skip") else 0
+    if (text.isascii() and text.isprintable()) or width(text) == len(text):
+        return range(indent, len(text) + 1)
+    letters = regex.finditer(r"\X", text, pos=indent)
+    inside = (min(m.start() + step, m.end() - 1) for m in letters for step in range(width(m[0])))
+    return [*inside, len(text)]
+
+
+def find_aspect(mark: Mark, ordinal: int | None = None, counting: Counting = AS_WRITTEN) -> Span:
+    """The offsets of a mark's aspect: as the mark gives them, or else of the one whole-word match.
+
+    Args:
+        ordinal: which of several matches, from 0.
+        counting: how the mark's offsets count.
+    """
+    text, term = mark.text, clean(mark.term)
+    if not clean(text):
+        raise AspectError("no text", "the text is empty.")
+    if not term and (mark.start is None or mark.end is None):
+        raise AspectError("no aspect", "the aspect is empty.")
+    if mark.start is not None or mark.end is not None:
+        return checked(text, _by_offsets(mark._replace(term=mark.term.strip()), counting))
+    cleaned = Cleaned(text)
+    return checked(text, cleaned.source(*_by_words(cleaned.text, term, ordinal)))
+
+
+def checked(text: str, span: Span) -> Span:
+    """The span without the spaces at its ends. It may cut a word, but must hold part of one."""
+    start, end = span
+    if not 0 <= start < end <= len(text):
+        message = f"the offsets {start} to {end} do not fit a text of {len(text)} characters."
+        raise AspectError("bad offsets", message)
+    while end < len(text) and unicodedata.combining(text[end]):  # An accent stays on its letter.
+        end += 1
+    if not clean(text[start:end]):
+        raise AspectError("no aspect", f"the offsets {start} to {end} hold no word.")
+    return trimmed(text, (start, end))
+
+
+def widened(text: str, span: Span) -> Span:
+    """The span, widened to whole words."""
+    start, end = checked(text, span)
+    while is_inside_word(text, start):
+        start -= 1
+    while is_inside_word(text, end):
+        end += 1
+    return start, end
+
+
+def _by_words(text: str, aspect: str, ordinal: int | None) -> Span:
+    matches = [span for span in _occurrences(text, aspect, any_case=True) if is_whole(text, span)]
+    if ordinal is not None:
+        return _by_ordinal(text, aspect, ordinal, matches)
+    if not matches:
+        message = f"the aspect {excerpt(aspect)} is not a whole word or phrase of {excerpt(text)}."
+        raise AspectError("aspect not found", message)
+    if len(matches) > 1:
+        message = (
+            f"the aspect {excerpt(aspect)} occurs {len(matches)} times. Say which, with a start "
+            "offset or an ordinal (0 for the first)."
+        )
+        raise AspectError("ambiguous aspect", message)
+    return matches[0]
+
+
+def _by_ordinal(text: str, aspect: str, ordinal: int, whole: list[Span]) -> Span:
+    """SetFit counts exact substrings, also inside other words. People count whole words."""
+    by_setfit = _occurrences(text, aspect, any_case=False)[ordinal : ordinal + 1]
+    by_words = whole[ordinal : ordinal + 1]
+    readings = {span for span in by_setfit + by_words if span in whole} or set(by_setfit)
+    if ordinal < 0 or not readings:
+        message = f"{excerpt(aspect)} has no occurrence {ordinal}; ordinals count from 0."
+        raise AspectError("aspect not found", message)
+    if len(readings) > 1:
+        message = (
+            f"ordinal {ordinal} of {excerpt(aspect)} is one place if exact substrings are "
+            "counted, and another if whole words in any case are. Give a start offset."
+        )
+        raise AspectError("ambiguous aspect", message)
+    return readings.pop()
+
+
+def _by_offsets(mark: Mark, counting: Counting) -> Span:
+    # A term proves where its aspect is, so its row may come from a tool that counts otherwise.
+    for candidate in [counting, *COUNTINGS] if mark.term else [counting]:
+        if fits(mark, span := candidate.span(mark)):
+            return span
+    start = (mark.end or 0) - len(mark.term) if mark.start is None else mark.start
+    end = start + len(mark.term) if mark.end is None else mark.end
+    held = (
+        mark.text[start:end] if counting == AS_WRITTEN else mark.text[slice(*counting.span(mark))]
+    )
+    wanted = excerpt(mark.term) if mark.term else "whole words"
+    rule = f"The file's other offsets {counting}."
+    if counting == AS_WRITTEN:
+        rule = "They count characters from 0, and the end is exclusive."
+    message = f"the offsets {start} to {end} hold {excerpt(held)}, not {wanted}. {rule}"
+    raise AspectError("bad offsets", message)
+
+
+def _occurrences(text: str, aspect: str, any_case: bool) -> list[Span]:
+    # Word processors curl the apostrophes in one cell and not in another.
+    text, aspect = text.replace("’", "'"), aspect.replace("’", "'")
+    flags = regex.V1 | regex.IGNORECASE if any_case else 0
+    return [match.span() for match in regex.finditer(regex.escape(aspect), text, flags)]

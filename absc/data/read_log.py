@@ -1,0 +1,102 @@
+"""What reading a file dropped, changed or refused, so that nothing happens silently."""
+
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import TypeVar
+
+from absc.data.labels import is_conflict
+from absc.document import Opinion
+from trees.errors import InputError
+from trees.io.textfile import line_error
+
+log = logging.getLogger(__name__)
+Entry = TypeVar("Entry")
+
+
+class AspectError(InputError):
+    """An aspect cannot be found in its text. `kind` is the cause without the details."""
+
+    def __init__(self, kind: str, message: str) -> None:
+        super().__init__(message)
+        self.kind = kind
+
+
+@dataclass
+class ReadLog:
+    """The events of one pass over a file, each with its count and its first line."""
+
+    path: Path
+    skip_invalid: bool = False
+    counts: Counter[str] = field(default_factory=Counter)
+    _first_lines: dict[str, int] = field(default_factory=dict)
+
+    def note(self, line: int, event: str) -> None:
+        self.counts[event] += 1
+        self._first_lines.setdefault(event, line)
+
+    def drop(self, line: int, reason: str) -> str:
+        """Count what is left out, and give the reason back for its document or opinion."""
+        self.note(line, f"dropped: {reason}")
+        return reason
+
+    def reject(self, line: int, reason: str, cause: str) -> str:
+        """Raise an error for an unusable example, or drop it if the user chose to skip those."""
+        if not self.skip_invalid:
+            advice = "To skip such examples, use data.skip_invalid=true or --skip-invalid."
+            raise self.error(line, f"{cause} {advice}")
+        return self.drop(line, reason)
+
+    def implicit(self, line: int, label: str | None, category: str | None = None) -> Opinion:
+        """An opinion with a NULL target. It is kept, and counted as it gives no example."""
+        return Opinion(None, None, label, line, self.drop(line, "NULL target"), category=category)
+
+    def parse_each(
+        self, line: int, entries: Iterable[Entry], parse: Callable[[Entry], Opinion]
+    ) -> tuple[tuple[Opinion, ...], str | None]:
+        """Parse a text's entries. Each bad one is rejected by itself, so the counts are true.
+
+        Returns:
+            The opinions, and why the text is skipped if bad entries left it with no aspect.
+        """
+        opinions, reason = [], None
+        for entry in entries:
+            try:
+                opinions.append(parse(entry))
+            except AspectError as error:
+                reason = self.reject(line, error.kind, str(error))
+        has_aspect = any(opinion.start is not None for opinion in opinions)
+        return tuple(opinions), None if has_aspect else reason
+
+    def mark_repeats(self, opinions: Iterable[Opinion]) -> tuple[Opinion, ...]:
+        """Let the first opinion on an aspect stand for all. It is dropped if the labels differ."""
+        marked, by_aspect = list(opinions), defaultdict(list)
+        for index, opinion in enumerate(marked):
+            if opinion.start is not None:
+                # `conflict` is dropped by itself later, and outvotes no other label.
+                by_aspect[opinion.offsets, is_conflict(opinion.label or "")].append(index)
+        for index, *repeats in by_aspect.values():
+            first = marked[index]
+            if any(marked[repeat].label != first.label for repeat in repeats):
+                reason = self.drop(first.line, "a span given with different labels")
+                marked[index] = replace(first, dropped=reason)
+            elif repeats:
+                self.note(first.line, "merged: a span given several times with one label")
+            for repeat in repeats:
+                marked[repeat] = replace(marked[repeat], is_repeat=True)
+        return tuple(marked)
+
+    def error(self, line: int, cause: str) -> InputError:
+        return line_error(self.path, line, cause)
+
+    def lines(self) -> list[str]:
+        return [
+            f"{count} {event} (first at line {self._first_lines[event]})"
+            for event, count in self.counts.items()
+        ]
+
+    def warn(self) -> None:
+        for line in self.lines():
+            log.warning("%s: %s", self.path.name, line)

@@ -1,0 +1,146 @@
+"""Any sentiment file, as documents."""
+
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+
+from absc.data.columns import ColumnMap, Columns
+from absc.data.detection import Detector
+from absc.data.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
+from absc.data.offsets import UNITS
+from absc.data.read_log import ReadLog
+from absc.document import Document, Example, Opinion
+from trees.errors import InputError, require_choice
+from trees.tree import Span
+
+log = logging.getLogger(__name__)
+
+
+class SentimentFile:
+    """A file that can be streamed any number of times, with its labels as written.
+
+    Args:
+        skip_invalid: skip and count unusable examples, in place of an error.
+        columns: the user's column for a field, as in `{"text": "Comment"}`.
+        offsets: `characters` or `utf-16`, if the user has said what offsets count.
+
+    Attributes:
+        read_log: what the latest pass dropped or changed.
+        no_aspects: for a file of raw reviews, the error that says that it names no aspect.
+    """
+
+    def __init__(
+        self,
+        path: str | Path,
+        skip_invalid: bool = False,
+        columns: ColumnMap | None = None,
+        offsets: str | None = None,
+    ) -> None:
+        if offsets is not None:
+            require_choice("offsets", offsets, UNITS)
+        self.path = Path(path).expanduser()
+        self.read_log = ReadLog(self.path, skip_invalid)
+        reader = Detector(Columns(columns), offsets, self.read_log).reader()
+        self.format, self._read, self.no_aspects, layout = reader
+        self.has_columns, self.names_aspects = layout is not None, self.no_aspects is None
+        if layout:
+            log.info("Reading %s as %s.", self.path.name, layout)
+
+    def documents(self, keep_conflict: bool = False) -> Iterator[Document]:
+        """Every row in file order, also those that are skipped or have no aspect."""
+        self.read_log.counts.clear()
+        for document in self._read():
+            is_final = keep_conflict or not document.opinions
+            yield document if is_final else document.map_opinions(self._drop_conflict)
+
+    def annotated(self, keep_conflict: bool = False) -> Iterator[Document]:
+        """The same as `documents`, but it is an error if none of them gives an example."""
+        if self.no_aspects:
+            advice = "In raw reviews, `absc predict` finds the aspects with a run of model=span."
+            raise InputError(f"{self.no_aspects} {advice}")
+        is_usable, cause = False, "it has no rows"
+        for document in self.documents(keep_conflict):
+            cause = "it names no aspect"
+            is_usable = is_usable or any(not opinion.dropped for opinion in document.aspects)
+            yield document
+        if not is_usable:
+            why = "; ".join(self.read_log.lines()) or f"read as {self.format}, {cause}"
+            raise InputError(f"{self.path} has no usable example: {why}.")
+
+    def __iter__(self) -> Iterator[Example]:
+        for document in self.annotated():
+            yield from document.examples()
+
+    def drop(self, opinion: Opinion, reason: str) -> Opinion:
+        """The opinion as dropped. It is counted only if it would have given an example."""
+        if opinion.start is not None and not opinion.is_repeat:
+            self.read_log.drop(opinion.line, reason)
+        return replace(opinion, dropped=reason)
+
+    def _drop_conflict(self, opinion: Opinion) -> Opinion:
+        if opinion.dropped or not is_conflict(opinion.label or ""):
+            return opinion
+        return replace(self.drop(opinion, "conflict label"), dropped=CONFLICT)
+
+
+def read_documents(
+    files: Sequence[SentimentFile], mapping: LabelMap | None
+) -> list[list[Document]]:
+    """Each file's documents with label names, which are settled for all the files together.
+
+    Args:
+        mapping: the user's name for each label as written. None as a name drops the label.
+    """
+    keep_conflict = CONFLICT in map(normalise, mapping or ())
+    contents = [list(file.annotated(keep_conflict)) for file in files]
+    opinions = (o for documents in contents for document in documents for o in document.aspects)
+    names = name_labels(
+        {opinion.label for opinion in opinions if opinion.label and not opinion.dropped},
+        mapping,
+        source=", ".join(str(file.path) for file in files),
+    )
+    for file, documents in zip(files, contents, strict=True):
+        documents[:] = (d.map_opinions(partial(_named, names, file)) for d in documents)
+        _note_disagreements(file.read_log, documents)
+    return contents
+
+
+def read_labelled(files: Sequence[SentimentFile], mapping: LabelMap | None) -> list[list[Document]]:
+    """The same as `read_documents`, for training or scoring, where every aspect needs a label."""
+    contents = read_documents(files, mapping)
+    for file, documents in zip(files, contents, strict=True):
+        if not any(o.label and not o.dropped for d in documents for o in d.aspects):
+            raise InputError(
+                f"{file.path} has no labels (a label, polarity or sentiment field), so it can be "
+                "used for prediction but not for training or scoring."
+            )
+        documents[:] = (d.map_opinions(partial(_require_label, file.read_log)) for d in documents)
+        file.read_log.warn()
+    return contents
+
+
+def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) -> Opinion:
+    if not opinion.label or (name := names.get(opinion.label, opinion.label)) == opinion.label:
+        return opinion
+    if name is None:
+        return opinion if opinion.dropped else file.drop(opinion, "a label that the mapping drops")
+    return replace(opinion, label=name)
+
+
+def _require_label(read_log: ReadLog, opinion: Opinion) -> Opinion:
+    if opinion.label or opinion.dropped or opinion.start is None or opinion.is_repeat:
+        return opinion
+    reason = read_log.reject(opinion.line, "no label", "the example has no label.")
+    return replace(opinion, dropped=reason)
+
+
+def _note_disagreements(read_log: ReadLog, documents: Iterable[Document]) -> None:
+    """Separate rows are separate examples, so both are kept."""
+    labels: dict[tuple[str, Span], str] = {}
+    for document in documents:
+        for opinion in (o for o in document.aspects if not o.dropped):
+            key = document.text, opinion.offsets
+            if opinion.label and labels.setdefault(key, opinion.label) != opinion.label:
+                read_log.note(opinion.line, "kept, although one span has two labels")

@@ -1,0 +1,217 @@
+"""What a table's columns hold, decided once from the content of the whole file."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from absc.data.cells import as_integer, as_text, is_filled, is_number, is_prose, is_words
+from absc.data.columns import Columns, name_key
+from absc.data.formats import inline, span_lists
+from absc.data.formats.grid import Row, Rows
+from absc.data.labels import whole_number
+from absc.data.offsets import AS_WRITTEN, COUNTINGS, Counting, Mark, infer_counting
+from absc.data.read_log import AspectError, ReadLog
+from trees.errors import excerpt
+
+_SAMPLE_VALUES = 300  # Of each column, wherever in the file they stand.
+_NO_OFFSETS = "{} holds no offsets of whole words, counted from 0"
+Values = Mapping[str, list[object]]
+
+
+@dataclass(frozen=True)
+class Schema:
+    """How every row of one file is read.
+
+    Attributes:
+        names: all the columns.
+        fields: the columns that hold each field. JSON records may differ, so the first that a
+            row has counts.
+        ignored: why each column with a usual name is passed over.
+        has_span_lists: a row lists its aspects, as labelling tools write them.
+        by_choice: those spans have their labels as Label Studio's choices.
+    """
+
+    names: list[str]
+    fields: dict[str, list[str]]
+    first_line: int = 1
+    ignored: Sequence[str] = ()
+    has_span_lists: bool = False
+    by_choice: bool = False
+    has_tags: bool = False
+    counting: Counting = AS_WRITTEN
+
+    @property
+    def names_aspects(self) -> bool:
+        """False for raw reviews. A file with no row is neither."""
+        return has_aspect(self.fields) or self.has_span_lists or self.has_tags or not self.names
+
+    def cells(self, row: Mapping[str, object]) -> dict[str, object]:
+        """The value of each field that the row has."""
+        return {
+            field: row[name]
+            for field, names in self.fields.items()
+            for name in reversed(names)
+            if name in row
+        }
+
+    def entries(self, row: Mapping[str, object], cells: Mapping[str, object]) -> list[object]:
+        """The fields of each of the row's aspects."""
+        if not self.has_span_lists or has_aspect(cells):
+            return [cells]
+        return list(span_lists.cells(span_lists.find(row, cells.get("label")), self.by_choice))
+
+    def __str__(self) -> str:
+        shown = self.fields if self.names_aspects else ["text"]
+        parts = [f"the {name} is in {excerpt(self.fields[name][0].strip())}" for name in shown]
+        if self.counting != AS_WRITTEN:
+            parts.append(f"the offsets {self.counting}")
+        return ", ".join(parts)
+
+
+def infer_schema(rows: Rows, columns: Columns, units: str | None, read_log: ReadLog) -> Schema:
+    """Decide which column holds each field, and how offsets count.
+
+    Args:
+        units: `characters` or `utf-16`, if the user has said what offsets count.
+    """
+
+    def usable_rows() -> Iterator[Row]:
+        uncounted = ReadLog(read_log.path, skip_invalid=True)
+        return (row for row in rows(uncounted) if not row.skipped)
+
+    values: dict[str, list[object]] = defaultdict(list)
+    first: Row | None = None
+    for row in usable_rows():
+        first = first or row
+        for name, value in row.fields.items():
+            if len(sample := values[name]) < _SAMPLE_VALUES and is_filled(value):
+                sample.append(value)
+    if first is None:
+        return Schema([], {})
+
+    schema = _by_content(values, first, columns, read_log)
+    if not schema.has_span_lists and not {"start", "end"} & schema.fields.keys():
+        return schema
+    candidates = [
+        counting
+        for counting in COUNTINGS
+        if units in (None, "utf-16" if counting.utf16 else "characters")
+        and not (counting.inclusive and schema.has_span_lists)  # No labelling tool counts so.
+    ]
+    marks = (mark for row in usable_rows() for mark in _marks(schema, row))
+    counting, hits, misses = infer_counting(marks, candidates, read_log)
+    if misses <= (max(hits, 2) if hits else 1):  # So few are likely mistakes, to be reported.
+        return replace(schema, counting=counting)
+    guessed = [f for f in ("start", "end") if f in schema.fields and f not in columns.given]
+    return replace(
+        schema,
+        fields={name: held for name, held in schema.fields.items() if name not in guessed},
+        ignored=[
+            *schema.ignored,
+            *(_NO_OFFSETS.format(excerpt(schema.fields[f][0])) for f in guessed),
+        ],
+        counting=counting,
+    )
+
+
+def has_aspect(fields: Mapping[str, object]) -> bool:
+    """Both offsets can stand in for the aspect's words."""
+    return "aspect" in fields or {"start", "end"} <= fields.keys()
+
+
+def mark_of(text: str, entry: object, line: int) -> Mark:
+    """Where an entry of `Schema.entries` says that its aspect is."""
+    if not isinstance(entry, dict):
+        message = f"{excerpt(str(entry))} is not a span of the form [start, end, label]."
+        raise AspectError("bad offsets", message)
+    term = as_text(entry.get("aspect")).strip()
+    return Mark(text, term, as_integer(entry, "start"), as_integer(entry, "end"), line)
+
+
+def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog) -> Schema:
+    names, named = list(values), columns.find(values)
+    for field, name in columns.given.items():
+        if name and field not in named:
+            raise read_log.error(first.line, columns.missing(field, names))
+    fields: dict[str, list[str]] = {"text": []}
+    ignored = []
+    for field, candidates in named.items():
+        for name in candidates:
+            if field not in columns.given and (misfit := _misfit(field, values[name])):
+                ignored.append(misfit.format(excerpt(name)))
+            else:
+                fields.setdefault(field, []).append(name)
+
+    if not columns.given.get("text"):
+        chosen = _text_columns(values, fields, read_log, first.line)
+        if not chosen:
+            cause = " ".join([columns.missing("text", names), *(f"{why}." for why in ignored)])
+            raise read_log.error(first.line, cause)
+        passed_over = [name for name in fields["text"] if name not in chosen and values[name]]
+        ignored += [f"{excerpt(name)} holds no prose" for name in passed_over]
+        fields["text"] = chosen
+    for field, (best, *rivals) in fields.items():
+        for rival in (name for name in rivals if name in first.fields):
+            winner, loser = excerpt(best.strip()), excerpt(rival.strip())
+            if name_key(best) == name_key(rival):
+                raise read_log.error(first.line, f"two columns are named {winner}.")
+            if values[rival]:
+                ignored.append(f"{loser}, as {winner} holds the {field}")
+
+    lists = [
+        span_lists.find({name: value}, value if name in fields.get("label", []) else None)
+        for name, sample in values.items()
+        for value in sample
+    ]
+    has_tags = any(inline.has_tags(str(text)) for text in values[fields["text"][0]])
+    by_choice = any(map(span_lists.has_choices, lists))
+    return Schema(names, fields, first.line, ignored, any(lists), by_choice, has_tags)
+
+
+def _misfit(field: str, sample: list[object]) -> str | None:
+    """Why a column does not hold the field that its name promises, with `{}` for that name."""
+    if sample and field in ("start", "end") and all(whole_number(str(v)) is None for v in sample):
+        return _NO_OFFSETS
+    if sample and field in ("text", "aspect") and all(map(is_number, sample)):
+        return f"{{}} holds numbers, and not the {field}"
+    return None
+
+
+def _text_columns(
+    values: Values, fields: Mapping[str, list[str]], read_log: ReadLog, line: int
+) -> list[str]:
+    """The columns with a usual name that hold prose, or else the one column that does."""
+    named = [name for name in fields["text"] if any(map(is_words, values[name]))]
+    if named and "aspect" in fields:  # The aspects will show whether this is their text.
+        return named
+    if with_prose := [name for name in named if _share_of_prose(values[name]) >= 0.1]:
+        return with_prose
+    taken = {name for field, names in fields.items() if field != "text" for name in names}
+    prose = [name for name in values if name not in taken and _share_of_prose(values[name]) >= 0.3]
+    # Answers that are picked from a list can be phrases too, but they repeat.
+    varied = [name for name in prose if 4 * len(set(map(str, values[name]))) > len(values[name])]
+    if varied or named:
+        prose = varied
+    if len(prose) > 1:
+        raise read_log.error(
+            line,
+            f"several columns hold prose: {', '.join(map(excerpt, prose))}. Name the one to read "
+            "with --columns text=NAME or 'data.columns={text:NAME}'.",
+        )
+    return prose or named or fields["text"]
+
+
+def _share_of_prose(sample: list[object]) -> float:
+    return sum(map(is_prose, sample)) / max(len(sample), 1)
+
+
+def _marks(schema: Schema, row: Row) -> Iterator[Mark]:
+    """Those with offsets. Reading reports what is malformed."""
+    cells = schema.cells(row.fields)
+    for entry in [] if span_lists.withdrawn(row.fields) else schema.entries(row.fields, cells):
+        try:
+            mark = mark_of(inline.untag(as_text(cells.get("text"))).text, entry, row.line)
+        except AspectError:
+            continue
+        if mark.term != "NULL" and (mark.start is not None or mark.end is not None):
+            yield mark

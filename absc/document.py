@@ -1,0 +1,175 @@
+"""`Document` and `Opinion`: what readers give, models learn from and predict, and writers write."""
+
+import sys
+from bisect import bisect_left, bisect_right
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+from operator import itemgetter
+
+from trees.cleaning import chunk_spans, clean
+from trees.sentences import gaps_between, parsing_edges, sentence_edges
+from trees.tree import Span, Tree
+from trees.words import split_words, word_spans, words_with_spans
+
+
+@dataclass(frozen=True, slots=True)
+class Opinion:
+    """One opinion in a text, whether a file marks it or a model predicts it.
+
+    Offsets count the characters of the text as given. A layer that is not marked or not
+    predicted is None or empty.
+
+    Attributes:
+        start, end: the aspect's offsets. Both are None for an implicit aspect.
+        label: the sentiment.
+        line: where the opinion stands in its file.
+        dropped: why it gives no example, if it gives none. A tagger still learns its aspect.
+        opinion_spans: the offsets of the opinion words.
+        category: the aspect's category, such as `FOOD#QUALITY`.
+        is_repeat: an earlier opinion of the document has the same aspect, and stands for both.
+        aspect: in a prediction, the aspect's words.
+        probabilities: in a prediction, the probability of each label.
+        words, span: the words that the model saw, and the aspect's place among them.
+        tree, weights: the tree over those words and the weight of each, if the model uses a tree.
+    """
+
+    start: int | None
+    end: int | None
+    label: str | None = None
+    line: int = 0
+    dropped: str | None = None
+    opinion_spans: tuple[Span, ...] = ()
+    category: str | None = None
+    is_repeat: bool = False
+    aspect: str | None = None
+    probabilities: dict[str, float] = field(default_factory=dict, hash=False)
+    words: tuple[str, ...] = ()
+    span: Span | None = None
+    tree: Tree | None = None
+    weights: list[float] | None = field(default=None, hash=False)
+
+    @property
+    def offsets(self) -> Span:
+        """`start` and `end`, of an opinion whose aspect is explicit."""
+        if self.start is None or self.end is None:
+            raise ValueError("An implicit aspect has no offsets.")
+        return self.start, self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Example:
+    """An opinion's aspect among the words of its text, which is what a classifier reads.
+
+    Attributes:
+        words: the text's words, or those that truncation kept.
+        aspect: the aspect's place among `words`.
+        text: the document's whole text, which the opinion's offsets count.
+        tree: the file's own tree over `words`, if it has one.
+        edges: the word at which each sentence begins, and then the number of words. They follow
+            the line breaks and block tags of the text, which `words` alone cannot show.
+    """
+
+    words: tuple[str, ...]
+    aspect: Span
+    opinion: Opinion = Opinion(None, None)
+    text: str = ""
+    tree: Tree | None = None
+    edges: tuple[int, ...] | None = None
+
+    @property
+    def label(self) -> str | None:
+        return self.opinion.label
+
+    @property
+    def aspect_words(self) -> tuple[str, ...]:
+        return self.words[slice(*self.aspect)]
+
+    @property
+    def sentence(self) -> str:
+        """A key that all examples of one text share, however it was split or capitalised."""
+        return "".join(self.words).casefold()
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A text with its opinions: one row, record or sentence of a file.
+
+    Attributes:
+        text: as given, but with markers filled in and aspect tags taken out.
+        opinions: all that the file marks, implicit and repeated aspects included.
+        fields: the row's columns, as written.
+        line: where the row starts in its file.
+        skipped: why the row is unusable, if it is.
+        tokenised: the file has split the words already, so they end at whitespace only.
+        tree: the file's own tree over those words.
+    """
+
+    text: str
+    opinions: tuple[Opinion, ...] = ()
+    fields: Mapping[str, object] = field(default_factory=dict)
+    line: int = 0
+    skipped: str | None = None
+    tokenised: bool = False
+    tree: Tree | None = None
+
+    @property
+    def aspects(self) -> list[Opinion]:
+        """One opinion for each explicit aspect. A model of aspects needs no more."""
+        return [o for o in self.opinions if o.start is not None and not o.is_repeat]
+
+    @property
+    def sentence(self) -> str:
+        """The `sentence` key of its examples."""
+        text = self.text if self.tokenised else clean(self.text)
+        return "".join(text.split()).casefold()
+
+    def word_spans(self) -> list[Span]:
+        """The offsets of each word, found with no regard to the aspects."""
+        return chunk_spans(self.text) if self.tokenised else word_spans(self.text)
+
+    def map_opinions(self, change: Callable[[Opinion], Opinion]) -> "Document":
+        """The document with `change` applied to each of its opinions."""
+        opinions = tuple(map(change, self.opinions))
+        return self if opinions == self.opinions else replace(self, opinions=opinions)
+
+    def examples(self) -> list[Example]:
+        """An example for each aspect that is not dropped. An aspect's ends always end a word."""
+        return [self._example(opinion) for opinion in self.aspects if not opinion.dropped]
+
+    def _example(self, opinion: Opinion) -> Example:
+        text, (start, end) = self.text, opinion.offsets
+        words, spans, edges = _split(text, self.tokenised)
+        first = bisect_right(spans, start, key=itemgetter(1))
+        last = bisect_left(spans, end, key=itemgetter(0))
+        touched = spans[first:last] or [(start, end)]
+        left, right = touched[0][0], touched[-1][1]
+        if left < start or end < right or first == last:
+            # The aspect ends inside a word or a tag, so what it touches is split again.
+            split = str.split if self.tokenised else split_words
+            before, inside, after = map(split, (text[left:start], text[start:end], text[end:right]))
+            words = (*words[:first], *before, *inside, *after, *words[last:])
+            added = len(words) - len(spans)
+            outside = (edge for edge in edges[:-1] if not first < edge < last)
+            edges = (*(edge if edge <= first else edge + added for edge in outside), len(words))
+            first, last = first + len(before), first + len(before) + len(inside)
+        return Example(words, (first, last), opinion, text, self.tree, edges)
+
+
+def examples_of(documents: Iterable[Document]) -> list[Example]:
+    """The examples of all the documents, in order."""
+    return [example for document in documents for example in document.examples()]
+
+
+@lru_cache(maxsize=16)  # A text's aspects come one after another, and share the result.
+def _split(text: str, tokenised: bool) -> tuple[tuple[str, ...], list[Span], tuple[int, ...]]:
+    """A text's words, their offsets, and its sentences' edges."""
+    located = (
+        [*zip(text.split(), chunk_spans(text), strict=True)]
+        if tokenised
+        else words_with_spans(text)
+    )
+    words = tuple(sys.intern(word) for word, _ in located)  # A corpus keeps one copy of a word.
+    spans = [span for _, span in located]
+    edges = sentence_edges(words, gaps_between(text, spans))
+    return words, spans, tuple(parsing_edges(words, edges))

@@ -1,1 +1,0 @@
-"""Fitting a network with Lightning."""

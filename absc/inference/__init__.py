@@ -1,0 +1,1 @@
+"""A finished run at work on new text. Nothing here imports training code."""

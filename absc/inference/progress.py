@@ -1,0 +1,81 @@
+"""The finished part of a prediction, kept so that an interrupted one continues."""
+
+import json
+import logging
+import re
+import shutil
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from dataclasses import asdict, replace
+from pathlib import Path
+
+from filelock import FileLock, Timeout
+
+from absc.document import Opinion
+from trees.errors import InputError
+
+log = logging.getLogger(__name__)
+
+_FORMAT = 1
+_LOCK, _DRAFTS = "progress.lock", "drafts"
+
+
+class Progress:
+    """The opinions of each finished chunk, as a JSON file in `folder`.
+
+    Attributes:
+        drafts: a folder in which to write outputs until they are whole.
+    """
+
+    def __init__(self, folder: Path, drafts: Path) -> None:
+        self._folder, self.drafts, self._chunks = folder, drafts, 0
+
+    def step(self, predict: Callable[[], list[list[Opinion]]]) -> list[list[Opinion]]:
+        """The next chunk's opinions, as stored or else from `predict`. No tree is stored."""
+        self._chunks += 1
+        path = self._folder / f"{self._chunks}.json"
+        with suppress(FileNotFoundError, ValueError):  # A kill can cut a file short.
+            return [[Opinion(**o) for o in group] for group in json.loads(path.read_bytes())]
+        groups = predict()
+        stored = [[asdict(replace(o, tree=None, weights=None)) for o in group] for group in groups]
+        path.parent.mkdir(exist_ok=True)
+        path.write_text(json.dumps(stored), encoding="ascii")
+        return groups
+
+
+def progress_folder(output: Path) -> Path:
+    """Where the work on `output` is kept. It is an error if something else has that name."""
+    folder = output.with_name(f"{output.name}.partial")
+    names = [path.name for path in folder.iterdir()] if folder.is_dir() else []
+    is_ours = all(re.fullmatch(rf"{_LOCK}|{_DRAFTS}|v\d+-[0-9a-f]{{32}}", name) for name in names)
+    if folder.is_symlink() or folder.is_file() or not is_ours or names == [_DRAFTS]:
+        raise InputError(f"The progress of {output} is kept in {folder}. Move what is there.")
+    return folder
+
+
+@contextmanager
+def keeping_progress(folder: Path, identity: str) -> Iterator[Progress]:
+    """The progress in `folder`, which is removed when the block finishes.
+
+    Args:
+        folder: from `progress_folder`.
+        identity: a hash of all that the results depend on. Progress under another is not used.
+    """
+    try:
+        lock = FileLock(folder / _LOCK).acquire(blocking=False)
+    except Timeout:
+        raise InputError(f"Another `absc predict` is at work in {folder}.") from None
+    with lock:
+        chunks = folder / f"v{_FORMAT}-{identity}"
+        if chunks.exists():
+            log.info("Continuing from the progress in %s", folder)
+        elif any(folder.glob("v*")):
+            log.warning("The run, input or options have changed, so the prediction starts again.")
+        shutil.rmtree(folder / _DRAFTS, ignore_errors=True)
+        try:
+            yield Progress(chunks, folder / _DRAFTS)
+        except InputError:
+            if not any(folder.glob("v*")):
+                shutil.rmtree(folder)
+            raise
+    shutil.rmtree(folder)

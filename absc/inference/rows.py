@@ -1,0 +1,146 @@
+"""A file's ours rows with their predictions, as `absc predict` writes them."""
+
+import dataclasses
+import re
+from bisect import bisect_right
+from collections import Counter
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from decimal import Decimal
+
+from absc.data.columns import distinct
+from absc.data.reading import SentimentFile
+from absc.document import Document, Opinion
+from absc.output.escaping import as_text
+from trees.errors import InputError
+from trees.sentences import sentence_spans
+
+Row = dict[str, object]
+Results = Iterable[tuple[Document, list[Opinion]]]  # Each document with its predicted opinions.
+_JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
+_TABLE_FIELDS = ("line", "text", "aspect", "label")
+_LONG_CELL = 5000
+_CONTEXT_MARGIN = 250
+# Ten digits or more are an id or a phone number, as is anything with a leading zero or plus.
+_QUANTITY = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,8})(\.[0-9]+)?")
+_DIGITS = re.compile(r"[-+]?[0-9][0-9 ().-]*")
+
+
+class RowLayout:
+    """The output's columns, which a first pass settles. That also finds any bad line early.
+
+    An input column that has the name of one of ours comes back as `input_NAME`. A cell of
+    over 5,000 characters is written only in the first of its document's rows.
+    """
+
+    def __init__(self, file: SentimentFile | None, extract: bool) -> None:
+        self._file, self._extract = file, extract
+        self.documents = 0
+        given: dict[str, None] = {}
+        self._numbers = NumberColumns()
+        has_other_text = False
+        for document in (file.documents() if extract else file.annotated()) if file else ():
+            self.documents += 1
+            self._numbers.observe(document.fields, document.text)
+            for aspect in document.aspects or (None,):
+                given |= dict.fromkeys(self._given(document, aspect))
+            has_other_text |= str(document.fields.get("text") or document.text) != document.text
+        if file and not self.documents:
+            raise InputError(f"{file.path} has no text.")
+        self._given_names = [name for name in given if name != "text" or has_other_text]
+
+    def rows(
+        self, results: Results, labels: Sequence[str], suffix: str
+    ) -> tuple[list[str], Iterator[Row]]:
+        """The columns, and the rows as they come, for the format that `suffix` names."""
+        is_json = suffix == ".jsonl"
+        ours = [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
+        ours += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
+        kept = [name for name in self._given_names if name not in ours]
+        colliding = [name for name in self._given_names if name in ours]
+        unused = distinct([*ours, *kept, *(f"input_{name}" for name in colliding)])
+        names = dict(zip([*kept, *colliding], unused[len(ours) :], strict=True))
+        columns = [*ours, *(names[name] for name in self._given_names)]
+        return columns, self._rows(results, names, has_numbers=suffix == ".xlsx")
+
+    def _rows(self, results: Results, names: Mapping[str, str], has_numbers: bool) -> Iterator[Row]:
+        for document, predictions in results:
+            long: list[str] | None = None
+            for aspect, outcome in self._outcomes(document, predictions):
+                given = self._given(document, aspect)
+                if has_numbers:
+                    given = {name: self._numbers.typed(name, cell) for name, cell in given.items()}
+                row = {name: given.get(written) for written, name in names.items()}
+                row |= {"line": aspect.line if aspect else document.line, "text": document.text}
+                if long is None:
+                    long = [name for name, cell in row.items() if len(as_text(cell)) > _LONG_CELL]
+                else:
+                    row |= dict.fromkeys(long)
+                yield row | outcome
+
+    def _given(self, document: Document, aspect: Opinion | None) -> Mapping[str, object]:
+        """A format with no columns keeps its label beside each aspect."""
+        if aspect and aspect.label and self._file and not self._file.has_columns:
+            return {**document.fields, "label": aspect.label}
+        return document.fields
+
+    def _outcomes(
+        self, document: Document, predictions: list[Opinion]
+    ) -> Iterator[tuple[Opinion | None, Row]]:
+        # XML is a list of aspects, not of rows, and its output lines up with its examples.
+        is_xml = self._file is not None and self._file.format == "XML" and not self._extract
+        if self._extract or not document.aspects:
+            yield from ((None, row) for row in _in_context(document.text, predictions))
+            if not predictions and (document.skipped or (self._file and not is_xml)):
+                yield None, {"skipped": document.skipped or "no aspect"}
+            return
+        pending = iter(predictions)
+        for aspect in document.aspects:
+            if not aspect.dropped:
+                yield aspect, _predicted(next(pending))
+            elif not is_xml or aspect.dropped == document.skipped:
+                written = document.text[aspect.start : aspect.end]
+                yield aspect, {"aspect": written, "skipped": aspect.dropped}
+
+
+def _in_context(text: str, predictions: list[Opinion]) -> Iterator[Row]:
+    """Rows with each opinion's sentence as written, or of a huge one the part near the aspect."""
+    sentences = sentence_spans(text) or [(0, len(text))]
+    for opinion in predictions:
+        first, last = opinion.offsets
+        index = max(bisect_right(sentences, first, key=lambda span: span[0]) - 1, 0)
+        start, end = sentences[index]
+        if len(text) > _LONG_CELL and end - start > 4 * _CONTEXT_MARGIN:
+            start = max(start, first - _CONTEXT_MARGIN)
+            end = min(end, last + _CONTEXT_MARGIN)
+        yield _predicted(opinion) | {"context": text[start:end]}
+
+
+def _predicted(opinion: Opinion) -> Row:
+    """Every field that a prediction has. The columns say which are written."""
+    cells = {field.name: getattr(opinion, field.name) for field in dataclasses.fields(opinion)}
+    return cells | {f"p({label})": p for label, p in opinion.probabilities.items()}
+
+
+class NumberColumns:
+    """A column holds numbers if half its cells or more do, and none holds an id or the review."""
+
+    def __init__(self) -> None:
+        self._lead: Counter[str] = Counter()
+        self._textual: set[str] = set()
+
+    def observe(self, fields: Mapping[str, object], review: str) -> None:
+        """Take one row's cells into account."""
+        for name, cell in fields.items():
+            if not isinstance(cell, str) or not cell:
+                continue
+            is_quantity = bool(_QUANTITY.fullmatch(cell))
+            self._lead[name] += 1 if is_quantity else -1
+            if cell == review or (not is_quantity and _DIGITS.fullmatch(cell)):
+                self._textual.add(name)
+
+    def typed(self, name: str, cell: object) -> object:
+        """The cell as a number if it and its column are numeric, and otherwise as it is."""
+        is_numeric = name not in self._textual and self._lead[name] >= 0
+        if is_numeric and isinstance(cell, str) and _QUANTITY.fullmatch(cell):
+            return Decimal(cell)
+        return cell

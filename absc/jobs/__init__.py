@@ -1,0 +1,1 @@
+"""One file for each command that takes overrides, with its config and its function."""

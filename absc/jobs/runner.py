@@ -1,0 +1,72 @@
+"""The one runner of every job."""
+
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Any
+
+from absc.config.compose import Composed
+from absc.output.overwriting import require_writable
+from absc.runs.folder import OVERWRITE
+from absc.runs.job import Job, JobConfig
+from absc.runs.result import RESULT, STATUS, Result, read_status
+from trees.errors import InputError, first_line
+from trees.io.storage import digest
+
+Command = tuple[type[JobConfig], Callable[[Job[Any]], Result | None]]
+
+
+def create_job(command: str, composed: Composed, has_subfolder: bool) -> Job:
+    """A job, with its settings validated. Nothing validates them again."""
+    config_class, _ = _command(command)
+    return Job(command, config_class.read(composed.settings), composed, has_subfolder)
+
+
+def run_job(job: Job) -> Result | None:
+    """Run a job, and return its result. `induce` has neither a result nor a folder."""
+    config, (_, function) = job.config, _command(job.command)
+    outputs = config.outputs()
+    require_writable(*outputs, inputs=config.inputs(), overwrite=config.overwrite, option=OVERWRITE)
+    if job.command == "induce":
+        return function(job)
+    try:
+        # Whose these two files are is decided once the folder is held.
+        require_writable(job.folder / RESULT, job.folder / STATUS, *outputs, overwrite=True)
+        return function(job)
+    except Exception as error:
+        _record_failure(job, first_line(error))
+        raise
+
+
+def _record_failure(job: Job, cause: str) -> None:
+    # A folder that holds another job is left alone, and a full disk must not hide the cause.
+    status = read_status(job.folder)
+    is_unclaimed = job.has_subfolder and not (job.folder / STATUS).exists()
+    if status.get("settings") == digest(job.experiment) or is_unclaimed:
+        with suppress(OSError):
+            job.write_status(**status | {"error": cause})
+
+
+def _command(name: str) -> Command:
+    """A command's config and function. Each is imported late, as some need Lightning."""
+    match name:
+        case "train":
+            from absc.jobs.train import TrainConfig, train
+
+            return TrainConfig, train
+        case "probe":
+            from absc.jobs.probe import ProbeConfig, probe
+
+            return ProbeConfig, probe
+        case "induce":
+            from absc.jobs.induce import InduceConfig, induce
+
+            return InduceConfig, induce
+        case "distill":
+            from absc.jobs.distill import DistillConfig, distill
+
+            return DistillConfig, distill
+        case "adapt":
+            from absc.jobs.adapt import AdaptConfig, adapt
+
+            return AdaptConfig, adapt
+    raise InputError(f"absc has no command {name!r}.")

@@ -1,0 +1,174 @@
+"""The interface of a model. A subclass and a YAML file are all that a new one needs."""
+
+import io
+import zipfile
+from abc import abstractmethod
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import islice
+from pathlib import Path
+from typing import Annotated, Any, ClassVar
+
+import torch
+from pydantic import Field
+from torch import Tensor, nn
+
+from absc.config.base import Config
+from absc.data.corpus import Split
+from absc.data.truncation import Truncator
+from absc.document import Opinion
+from absc.models.batching import Item, Sample
+from absc.models.sources import Sources
+from trees.encoder.checkpoint import Checkpoint
+from trees.errors import InputError
+from trees.io.storage import atomic_path
+from trees.tree import Span
+
+WEIGHTS = "weights.pt"
+
+
+@dataclass(frozen=True)
+class View:
+    """One example as a model sees it. What the model does not need is None.
+
+    Attributes:
+        words: those of the text, after truncation.
+        aspect: the aspect's place among them, with an exclusive end.
+        vectors: a tensor [words, width].
+        tree: a `Tree` over the words.
+    """
+
+    words: tuple[str, ...]
+    aspect: Span
+    vectors: Any
+    tree: Any
+
+
+@dataclass(frozen=True)
+class Encoded:
+    """A split as a network takes it, and the view of each of its examples."""
+
+    samples: list[Sample]
+    views: list[View]
+
+
+class Model(Config):
+    """A sentiment model, whose fields are the `model.*` settings.
+
+    A subclass defines `encode` and `network`.
+    """
+
+    name: str | None = None  # Of a built-in model.
+    target: Annotated[str | None, Field(alias="_target_")] = None  # The class of an outside model.
+    monitor: ClassVar[str] = "macro_f1"  # The validation score that picks the checkpoint.
+
+    def needs(self) -> set[str]:
+        """Which of `vectors` and `trees` its views must hold. Nothing else is computed."""
+        return {"vectors", "trees"}
+
+    def takes(self) -> set[str]:
+        """Which of `vectors` and `trees` it uses only if the job has them."""
+        return set()
+
+    def encode(self, view: View) -> Item:
+        """The network's arguments for one example. Every axis is padded with zeros in a batch."""
+        raise NotImplementedError(f"{type(self).__name__} needs an encode method.")
+
+    @abstractmethod
+    def network(self, width: int, classes: int) -> nn.Module:
+        """A new network, for word vectors of that `width`.
+
+        Returns:
+            A module from the padded arguments and `lengths` [batch] to logits [examples, classes].
+        """
+
+    def word_weights(self, network: nn.Module, view: View) -> Tensor | None:
+        """Each word's weight [words], from 0 to 1, which `absc predict --draw` shows."""
+        return None
+
+    def title(self) -> str | None:
+        """Its name in a report, if that is not the name of its YAML file."""
+        return None
+
+    def truncator(self, max_words: int, encoders: Sequence[Checkpoint]) -> Truncator | None:
+        """What shortens a long text to fit `max_words` and the `encoders` of its inputs."""
+        return Truncator(max_words, encoders)
+
+    def prepare(self, splits: Sequence[Split], sources: Sources, is_corpus: bool) -> list[Encoded]:
+        """Encode each split, by default with one sample for each example.
+
+        Args:
+            is_corpus: the splits are a whole corpus, whose vectors are checked and cached as one.
+        """
+        examples = [example for split in splits for example in split.examples]
+        inputs = sources.embed(examples, is_corpus), sources.trees_of(examples)
+        views = (View(e.words, e.aspect, *rest) for e, *rest in zip(examples, *inputs, strict=True))
+        return [
+            Encoded([Sample(self.encode(view), (n,)) for n, view in enumerate(group)], group)
+            for group in (list(islice(views, len(split.examples))) for split in splits)
+        ]
+
+    def loss(self, network: nn.Module, inputs: Item, targets: Item) -> Tensor:
+        """The loss of a batch. `targets` holds `gold` [examples], and the samples' targets."""
+        return nn.functional.cross_entropy(network(**inputs), targets["gold"])
+
+    def learning_rates(self, network: nn.Module) -> dict[nn.Parameter, float]:
+        """The rate of each weight that does not learn at `fit.learning_rate`."""
+        return {}
+
+    def save(self, network: nn.Module, folder: Path) -> dict[str, Path | None]:
+        """Write the weights to `folder`, and return the settings that change in the saved model."""
+        buffer = io.BytesIO()  # On a full disk, torch's own writer hides the cause.
+        torch.save({name: value.cpu() for name, value in network.state_dict().items()}, buffer)
+        with atomic_path(folder / WEIGHTS) as scratch:
+            scratch.write_bytes(buffer.getvalue())
+        return {}
+
+    def load(self, width: int, classes: int, folder: Path) -> nn.Module:
+        """The network that `save` wrote, for prediction."""
+        network = self.network(width, classes)
+        self.load_weights(network, folder)
+        return network
+
+    def load_weights(self, network: nn.Module, folder: Path) -> None:
+        path = folder / WEIGHTS
+        try:
+            network.load_state_dict(torch.load(path, "cpu", weights_only=True))
+        except Exception as error:  # Damage can surface from zipfile, pickle or torch.
+            message = f"{path} is missing or damaged, or holds more than weights."
+            raise InputError(message) from error
+
+    def opinion(
+        self, network: nn.Module, view: View, offsets: Span, probabilities: dict[str, float]
+    ) -> Opinion:
+        """The predicted opinion on a view's aspect, which has those `offsets` in its text."""
+        weights = self.word_weights(network, view)
+        return Opinion(
+            *offsets,
+            label=max(probabilities, key=probabilities.__getitem__),
+            aspect=" ".join(view.words[slice(*view.aspect)]),
+            probabilities=probabilities,
+            words=view.words,
+            span=view.aspect,
+            tree=view.tree,
+            weights=None if weights is None else weights.tolist(),
+        )
+
+
+class Extractor(Model):
+    """A model that also finds the aspects."""
+
+    @abstractmethod
+    def extract(
+        self, network: nn.Module, encoded: Encoded, labels: Sequence[str]
+    ) -> dict[str, list[Opinion]]:
+        """The opinions of each encoded text, in their order there."""
+
+
+def is_whole_archive(path: Path) -> bool:
+    """Whether a file from `torch.save` passes its checksums."""
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return archive.testzip() is None
+    except Exception:  # Damage can surface from zipfile, zlib or struct.
+        return False

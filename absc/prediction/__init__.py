@@ -1,1 +1,0 @@
-"""A finished run at work on new text."""

@@ -1,0 +1,203 @@
+"""All that is known of earlier releases' runs. Their files are brought up to date on reading.
+
+Version 1 was written by 0e1809a and, with more keys, by bf773a9.
+"""
+
+import json
+import logging
+import re
+from collections.abc import Callable, Collection, Iterable, Mapping
+from pathlib import Path, PurePosixPath
+from typing import Any
+
+from absc.config.data import CorpusConfig
+from absc.config.encoders import ENCODER_FOLDER
+from absc.config.settings import Settings, flatten, put, without
+from absc.data.overlap import SentenceHashes
+from absc.metrics import Predictions, classification_scores
+from absc.output.overwriting import is_same_file
+from trees.errors import InputError
+from trees.io.storage import file_sha256
+
+FORMAT = 2  # Of result.json, job.json and model.json.
+
+# Settings that are newer than some finished jobs, with the value that those jobs had in effect.
+_ADDED = {
+    r"train_share": 1.0,
+    r"by_sentence": None,
+    r"(data|also_train)\.(columns|offsets)": None,
+    r"(vectors|encoder|(.+\.)?impact)\.revision": None,
+    r"(.+\.)?impact\.precision": "float32",
+}
+_ADDED_BY_MODEL: dict[str, Settings] = {
+    "pwcn": {r"model\.weighting": "linear", r"model\.decay": 0.7},
+    "bert": {r"model\.revision": None},
+    "span": {r"model\.revision": None},
+}
+_GIVEN_TREES = {
+    "trees.GivenTrees": "absc.models.sources.GivenTrees"
+}  # Today's name, and its old one.
+_MACHINE = {
+    *("output_dir", "rerun", "logger", "save_trees", "copy_inputs", "impact", "vectors.device"),
+    *("trainer.accelerator", "trainer.devices", "trainer.enable_progress_bar"),
+}
+_IMPACT_MACHINE = {"device": "auto", "memory_mb": None, "shipped": True}
+_IMPACT_TAGS = {
+    ("method", "fast"): "fast",
+    ("metric", "prob"): "prob",
+    ("random_weights", True): "random_weights",
+}
+
+
+def settings_at_original_value(settings: Settings) -> set[str]:
+    """The newer settings that a job's identity leaves out, so that finished jobs keep theirs."""
+    added = _ADDED | _ADDED_BY_MODEL.get(settings.get("model", {}).get("name"), {})
+    return {
+        name
+        for name, value in flatten(settings)
+        if any(re.fullmatch(key, name) and value == original for key, original in added.items())
+    }
+
+
+def hashed_settings(settings: Settings, ignored: Collection[str]) -> Settings:
+    """The settings that a job's identity and folder name hash, spelt as version 1 hashed them."""
+    hashed = without(settings, ignored)
+    for name, value in flatten(settings) if "trees" in hashed else ():
+        nested = re.fullmatch(r"trees\..+\.impact\.(\w+)", name)
+        if nested and nested[1] in _IMPACT_MACHINE:
+            put(hashed, name, _IMPACT_MACHINE[nested[1]])
+        elif name.endswith("._target_"):
+            put(hashed, name, _GIVEN_TREES.get(value, value))
+    return hashed
+
+
+def result(content: dict[str, Any]) -> dict[str, Any]:
+    """The content of a result.json, in today's format."""
+    if content["format"] == 1:
+        if "ignored" not in content:
+            _add_report_keys(content)
+        _recompute_macro_f1(content)
+    return content | {"format": FORMAT}
+
+
+def model(content: dict[str, Any], settings: Callable[[], Settings]) -> dict[str, Any]:
+    """The content of a model.json, in today's format. `settings` gives those of the run's job."""
+    if content["format"] != 1:
+        return content
+    recipe = content["recipe"]
+    recipe["tokenizer"] = recipe.pop("window", None)
+    for name, value in list(flatten(recipe)):
+        if value in _GIVEN_TREES.values():
+            put(recipe, name, "trees.GivenTrees")
+    if _impact_settings(recipe) and not recipe.get("by_sentence"):
+        # Every text was parsed whole. One that needs truncation took minutes for each aspect.
+        recipe |= {"by_sentence": None, "whole_up_to": recipe["max_words"]}
+    corpora = [data for data in map(settings().get, ("data", "also_train")) if data]
+    is_english = corpora and all(
+        data["source"] != "local" for data in corpora
+    )  # As all named were.
+    return content | {"format": FORMAT, "languages": ["en"] if is_english else None}
+
+
+def sentence_hashes(
+    settings: Settings, hashes: Mapping[str, str], scored: Path, texts: list[str]
+) -> dict[str, SentenceHashes]:
+    """Those of `train` and `dev` for a run that stored none, as far as its files are still here.
+
+    Args:
+        settings, hashes: the run's, and those of its files.
+        scored, texts: the file that it is now scored on, and its texts.
+    """
+    from absc.data.corpus import load_corpus
+
+    if file_sha256(scored) == hashes.get("also_train"):
+        return {"train": SentenceHashes.of(texts)}
+    data, files = CorpusConfig.read(settings["data"]), {}
+    for split, name in data.locations():
+        # Nothing is downloaded. A result keeps only the last name of an absolute path.
+        places = data.root / name, scored.with_name(Path(name).name), scored
+        files[split] = next(
+            (p for p in places if p.is_file() and file_sha256(p) == hashes[split]), None
+        )
+    if not files["train"]:
+        return {}
+    # For how the training file was divided, it only matters that a split had a file.
+    local = {split: str(path or files["train"]) for split, path in files.items()}
+    logging.disable(logging.WARNING)  # The user did not name these files now.
+    try:
+        corpus = load_corpus(
+            data.model_copy(update=local | {"source": "local"}), settings["protocol"]
+        )
+    except InputError:  # Today's readers are stricter.
+        return {"train": SentenceHashes.of(texts)} if is_same_file(files["train"], scored) else {}
+    finally:
+        logging.disable(logging.NOTSET)
+    known = ["train", "dev"] if files.get("dev", True) else ["train"]
+    return {split: SentenceHashes.of(getattr(corpus, split).texts) for split in known}
+
+
+def has_same_tokenizers(run: Path, encoders: Iterable[Path]) -> bool:
+    """Whether a run's copies of tokenizers, if it has any, match those of the local `encoders`.
+
+    Version 1 left tokenizers out of a job's identity. Saving one changes its files, not its rules.
+    """
+    homes = [run, run / ENCODER_FOLDER, *run.glob("inputs/*/*")]
+    copies = [_tokenizer_rules(home) for home in homes if (home / "config.json").is_file()]
+    return not copies or all(_tokenizer_rules(encoder) in copies for encoder in encoders)
+
+
+def _tokenizer_rules(encoder: Path) -> Any:
+    from trees.encoder.checkpoint import Checkpoint
+
+    try:
+        tokenizer = Checkpoint(encoder).tokenizer
+    except InputError:
+        return None
+    if not tokenizer.is_fast:
+        return tokenizer.get_vocab()
+    return json.loads(tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None}
+
+
+def _add_report_keys(content: dict[str, Any]) -> None:
+    """0e1809a stored neither a result's row, nor which of its settings count."""
+    settings, names = content["config"], content["names"]
+    impact = _impact_settings(settings) if "trees" in names else []
+    ignored = _MACHINE | ({"trees", "vectors"} - names.keys())
+    content["ignored"] = sorted(
+        ignored | {name for name, key, _ in impact if key in _IMPACT_MACHINE}
+    )
+    values = [(key, value) for _, key, value in impact]
+    tags = [tag for pair, tag in _IMPACT_TAGS.items() if pair in values]
+    row = content["row"] = {"model": names["model"]} if "model" in names else {}
+    if "trees" in names:
+        row["trees"] = "+".join([names["trees"], *tags])
+    elif settings["model"]["name"] == "bert":
+        row["model"] = PurePosixPath(settings["model"]["encoder"]).name or "bert"
+    elif settings["model"]["name"] == "pwcn":
+        row["model"] = "no_weights"
+    estimate = "impact=fast: the trees come from an estimate of the impact"
+    if "fast" in tags and estimate not in content["caveats"]:
+        content["caveats"].append(estimate)
+
+
+def _recompute_macro_f1(content: dict[str, Any]) -> None:
+    """Version 1 counted a class that never occurs as 0. It kept no validation predictions."""
+    predictions = Predictions.model_validate(content.get("predictions", {}))
+    if "macro_f1" in (content["details"].get("validation") or {}):
+        content["validation_caveat"] = (
+            "is from an earlier absc, which counted a class that never occurs as 0, where "
+            "macro-F1 now leaves it out"
+        )
+    if "slices" in content["details"]:
+        content["details"]["slices"] = predictions.slice_scores()
+    labels, gold, predicted = predictions.labels, predictions.gold, predictions.predicted
+    if absent := set(labels) - {labels[number] for number in {*gold, *predicted}}:
+        content["scores"]["macro_f1"] = classification_scores(predicted, gold)["macro_f1"]
+        untrue = {f"no example is {label!r}, which counts as 0 in macro-F1" for label in absent}
+        content["caveats"] = [caveat for caveat in content["caveats"] if caveat not in untrue]
+
+
+def _impact_settings(settings: Settings) -> list[tuple[str, str, Any]]:
+    """The dotted name, the key and the value of each setting of the tree source's impact."""
+    matches = ((re.fullmatch(r"trees\.(?:.+\.)?impact\.(\w+)", n), v) for n, v in flatten(settings))
+    return [(match[0], match[1], value) for match, value in matches if match]

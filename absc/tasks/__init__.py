@@ -1,1 +1,0 @@
-"""One file a task: its settings, its data, its work, its scores and its caveats."""

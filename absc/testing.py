@@ -1,0 +1,125 @@
+"""The contracts of tree sources and of models, as tests that their authors can inherit."""
+
+import zlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import torch
+from torch import Tensor, nn
+
+from absc.data.corpus import Split
+from absc.document import Document, Opinion
+from absc.models.base import Model
+from absc.models.batching import classify
+from absc.models.sources import Sources
+from absc.training.classifier import Dataset
+from absc.vectors.embeddings import StaticVectors
+from trees.providers.baselines import RandomTrees
+from trees.tree import Tree, TreeProvider
+
+SENTENCES = [
+    ("The", "soup", "was", "cold", "."),
+    ("Wow",),
+    ("Good", ".", "Bad", "!", "We", "left", "."),
+    ("[MASK]", "👍", "\u200b", "New York", "$T$"),
+    ("it", "is", "so"),
+    ("!", "?"),
+]
+_WIDTH, _LABELS = 12, ["negative", "neutral", "positive"]
+_DOCUMENTS = [
+    Document(
+        "The fish pie was lovely, but the bread we got with it was stale.",
+        (Opinion(4, 12, "positive"), Opinion(33, 38, "negative")),
+    ),
+    Document("Tea came at five.", (Opinion(0, 3, "neutral"),)),
+    Document("Nice view", (Opinion(5, 9, "positive"),)),
+    Document("Soup", (Opinion(0, 4, "neutral"),)),
+]
+
+
+class ProviderContract:
+    """Subclass it as `Test...`, with a pytest fixture `provider`."""
+
+    sentences = SENTENCES
+
+    def test_every_sentence_gets_a_tree_over_its_own_words(self, provider: TreeProvider) -> None:
+        shapes = [(type(tree), len(tree)) for tree in provider.parse(self.sentences)]
+        assert shapes == [(Tree, len(words)) for words in self.sentences], shapes
+
+    def test_a_word_alone_is_the_root(self, provider: TreeProvider) -> None:
+        assert provider.parse([("Wow",)]) == [Tree([-1])]
+
+    def test_no_sentence_gives_no_tree(self, provider: TreeProvider) -> None:
+        assert list(provider.parse([])) == []
+
+    def test_a_tree_ignores_its_batch_mates(self, provider: TreeProvider) -> None:
+        together = list(provider.parse(self.sentences))
+        assert list(provider.parse(self.sentences[::-1]))[::-1] == together, "order matters"
+        alone = [provider.parse([list(words)])[0] for words in self.sentences]
+        assert alone == together, "a sentence alone gets another tree"
+
+
+class ModelContract:
+    """Subclass it as `Test...`, with a pytest fixture `model` that returns your `absc.Model`."""
+
+    def test_a_prediction_ignores_its_batch_mates(self, model: Model) -> None:
+        network = _network(model)
+        alone = torch.cat([_probabilities(model, network, [document]) for document in _DOCUMENTS])
+        torch.testing.assert_close(
+            _probabilities(model, network, _DOCUMENTS), alone, atol=1e-5, rtol=0
+        )
+
+    def test_a_sentence_of_one_word_gets_probabilities(self, model: Model) -> None:
+        probabilities = _probabilities(model, _network(model), _DOCUMENTS[-1:])
+        assert probabilities.shape == (1, len(_LABELS)), probabilities.shape
+        assert probabilities.isfinite().all(), probabilities
+
+    def test_gradients_reach_every_weight(self, model: Model) -> None:
+        network = _network(model).train()
+        inputs, targets, _ = next(_dataset(model, _DOCUMENTS).batches(size=100))
+        model.loss(network, inputs, targets).backward()
+        idle = [
+            name
+            for name, weight in network.named_parameters()
+            if weight.requires_grad
+            and (weight.grad is None or not weight.grad.any() or not weight.grad.isfinite().all())
+        ]
+        assert not idle, f"no finite gradient reaches {idle}"
+
+    def test_a_saved_model_predicts_the_same(self, model: Model, tmp_path: Path) -> None:
+        network = _network(model)
+        for weight in network.parameters():  # As training would, so that no weight loads by luck.
+            weight.data += 0.05 * torch.randn_like(weight)
+        changed = {key: path and str(path) for key, path in model.save(network, tmp_path).items()}
+        reopened = type(model).read(model.model_dump(by_alias=True) | changed)
+        fresh = reopened.load(_width(model), len(_LABELS), tmp_path)
+        expected = _probabilities(model, network, _DOCUMENTS)
+        torch.testing.assert_close(_probabilities(reopened, fresh, _DOCUMENTS), expected)
+
+
+class _RandomVectors(StaticVectors):
+    size, fingerprint = _WIDTH, "random"
+
+    def lookup(self, words: Sequence[str]) -> dict[str, Tensor]:
+        seeded = {word: torch.Generator().manual_seed(zlib.crc32(word.encode())) for word in words}
+        return {word: torch.randn(_WIDTH, generator=seeded[word]) for word in words}
+
+
+def _width(model: Model) -> int:
+    return _WIDTH if "vectors" in model.needs() | model.takes() else 0
+
+
+def _network(model: Model) -> nn.Module:
+    torch.manual_seed(0)
+    return model.network(_width(model), len(_LABELS))
+
+
+def _dataset(model: Model, documents: Sequence[Document]) -> Dataset:
+    uses, split = model.needs() | model.takes(), Split.of(documents)
+    vectors = _RandomVectors() if "vectors" in uses else None
+    sources = Sources(vectors, RandomTrees() if "trees" in uses else None)
+    return Dataset(split, model.prepare([split], sources, False)[0], _LABELS)
+
+
+def _probabilities(model: Model, network: nn.Module, documents: Sequence[Document]) -> Tensor:
+    return classify(network, _dataset(model, documents).encoded.samples)

@@ -1,0 +1,121 @@
+"""What a job trains on, and what it says of sentences that its splits share."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+import absc
+from absc.config import paths
+from absc.config.compose import from_mapping
+from absc.data.overlap import SentenceHashes
+from absc.evaluation.labelled import Source
+from absc.jobs.runner import create_job
+from absc.jobs.train import training_corpus
+from absc.runs.result import Result
+from tests import STORED
+from tests.building import corpus_of
+
+QUICK = ["trees=position", "trainer.max_epochs=1"]
+
+
+@pytest.fixture
+def corpus(write):
+    def write_corpus(name, numbers, text="Tea {} was hot."):
+        labels = ("neutral", "positive")
+        rows = (f'"{text.format(n)}",{text[:3]},{labels[n % 2]}\n' for n in numbers)
+        return write(f"{name}.csv", "text,aspect,label\n" + "".join(rows))
+
+    return write_corpus
+
+
+def files(**splits):
+    return ["data=custom", *(f"data.{split}={path}" for split, path in splits.items())]
+
+
+def test_texts_overlap_if_they_are_the_same_or_one_is_a_sentence_of_the_other():
+    known = SentenceHashes.of(["The soup (hot) wasn't bad!", "We sat down. Thank you."])
+    assert known.overlaps("the soup -LRB- hot -RRB- was n't bad .")
+    assert known.overlaps("We sat down")
+    assert known.overlaps("We came late. The soup, hot, wasn't bad.")
+    assert not known.overlaps("We left early. Thank you.")
+    assert not known.overlaps("The soup was bad!")
+
+
+def test_shared_sentences_leave_training_and_what_remains_is_a_caveat(train, cli, corpus):
+    scored = corpus("scored", range(16, 24), "TEA  {} was, hot!")
+    result = train(*QUICK, *files(train=corpus("train", range(20)), dev=scored, test=scored))
+    assert result["details"]["examples"]["train"] == 16
+    assert result["details"]["overlap"] == {
+        "removed_sentences": 4,
+        "removed_examples": 4,
+        "test_in_train": 0,
+        "dev_in_train": 0,
+        "test_in_dev": 8,
+    }
+    (caveat,) = result["caveats"]
+    assert caveat == "the validation set also holds 8 of the test sentences"
+    assert caveat[1:] in Path("run/README.md").read_text()
+    assert caveat[1:] in " ".join(cli("report", "run").out.split())
+
+    Path("train.csv").unlink()
+    seen = absc.evaluate("run", corpus("seen", [0, 1, 2, 30], "tea {} was hot")).caveats
+    assert "trained on examples that it is scored on here (shared sentences: 3)" in seen[-1]
+    assert "also holds" not in str(absc.evaluate("run", corpus("new", [30, 31])).caveats)
+    assert "was hot" not in Path("run/model.json").read_text()
+
+
+def test_a_test_set_that_is_the_training_set_is_an_error(cli, small, corpus):
+    path = corpus("train", range(20))
+    for job in (files(train=path, test=path), ["data.test=demo/train.csv"]):
+        assert "nothing is left to train on" in cli("train", *small, *job, code=1).err
+
+
+def test_an_earlier_run_is_checked_by_sentence_while_its_files_are_here(write):
+    padded = write("padded.csv", (paths.BUNDLED / "demo/train.csv").read_text() + "\n")
+    assert "trained on examples" in str(absc.evaluate(STORED / "run", padded).caveats)
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("more", [{"data": "restaurant"}, {"data.test": "mams/val.xml"}])
+def test_a_named_corpus_keeps_its_published_split(corpora, more):
+    task = create_job("train", from_mapping("train", {"data": "mams"} | more), True).config
+    assert training_corpus(task)[0] == corpus_of(**task.data.model_dump())
+
+
+def test_every_row_of_a_second_corpus_is_used_unless_it_is_scored(train, corpus):
+    splits = {"train": range(10), "dev": range(10, 14), "test": range(14, 20)}
+    job = files(**{split: corpus(split, numbers) for split, numbers in splits.items()})
+    other = corpus("other", range(18, 60), "tea {} was hot")
+    details = train(*QUICK, *job, "data@also_train=custom", f"also_train.train={other}")["details"]
+    assert (details["examples"]["train"], details["overlap"]["removed_sentences"]) == (50, 2)
+
+
+@pytest.mark.parametrize("command", ["train", "train -m", "distill"])
+@pytest.mark.parametrize(
+    "overrides",
+    [
+        "data@also_train=[laptop,mams]",
+        "data@also_train=laptop data@also_train=mams",
+        "data=[laptop,mams]",
+        "data@also_train=custom also_train.train=a.csv also_train.train=b.csv",
+    ],
+)
+def test_of_two_corpora_one_is_never_silently_kept(cli, command, overrides):
+    assert "takes one corpus" in cli(*command.split(), *overrides.split(), code=1).err
+
+
+@pytest.mark.parametrize("group", ["data", "data@also_train"])
+@pytest.mark.parametrize("name", ["restaurant", "laptop"])
+def test_the_span_model_reads_the_xml(group, name):
+    short, xml = (from_mapping("train", {"model": "span", group: n}) for n in (name, f"{name}_xml"))
+    assert short == xml
+    assert ".seg" in json.dumps(from_mapping("train", {group: name}).settings)
+
+
+@pytest.mark.real
+def test_a_span_run_is_evaluated_on_the_xml(corpora):
+    run = Result.model_construct(
+        config=from_mapping("train", {"model": "span", "data": "restaurant"}).settings
+    )
+    assert len(Source("restaurant", None, None).for_run(run).documents) == 800

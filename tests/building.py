@@ -1,0 +1,24 @@
+"""Short ways to build what a job would build from its settings."""
+
+from pathlib import Path
+
+from absc.config.data import CorpusConfig, TreebankConfig
+from absc.data.corpus import load_corpus
+from absc.data.offsets import Mark, find_aspect
+from absc.document import Document, Opinion
+from absc.probes.treebank import load_treebank
+
+
+def corpus_of(protocol="heldout", **data):
+    data = {key: str(value) if isinstance(value, Path) else value for key, value in data.items()}
+    return load_corpus(CorpusConfig.read(data, "data"), protocol)
+
+
+def treebank_of(path=None, **data):
+    return load_treebank(TreebankConfig.read({"path": path and str(path), **data}, "data"))
+
+
+def locate(text, aspect, start=None, ordinal=None):
+    """The example for one text and aspect."""
+    offsets = find_aspect(Mark(text, aspect, start), ordinal)
+    return Document(text, (Opinion(*offsets),)).examples()[0]
