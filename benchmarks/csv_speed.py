@@ -10,7 +10,8 @@ from benchmarks.release import CHECKOUT, RELEASE, printed_seconds, unpacked_rele
 
 _READ = """
 import sys, time
-from absc.data.reading import SentimentFile
+from importlib import import_module
+SentimentFile = import_module(sys.argv[3]).SentimentFile
 start = time.process_time()
 assert sum(not d.skipped for d in SentimentFile(sys.argv[1]).documents()) == int(sys.argv[2])
 print(time.process_time() - start)
@@ -36,8 +37,11 @@ def main() -> None:
         for rows, sentences in ((10_000, 5), (100_000, 5), (1_000, 100), (1_000, 1_000)):
             write_reviews(path, rows, sentences)
             before, now = (
-                min(printed_seconds(source, _READ, path, rows) for _ in range(3))
-                for source in (release, CHECKOUT)
+                min(printed_seconds(source, _READ, path, rows, module) for _ in range(3))
+                for source, module in (
+                    (release, "absc.corpora.reading"),
+                    (CHECKOUT, "absc.data.reading"),
+                )
             )
             print(
                 f"{rows:7}{sentences:11}{before:16.2f}{now:12.2f}{before / now:6.1f}x", flush=True

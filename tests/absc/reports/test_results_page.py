@@ -41,7 +41,7 @@ def test_a_page_shows_what_its_commands_print(name):
     page = (ROOT / "results" / name).read_text(encoding="utf-8")
     marker = "<!-- report -->\n"
     assert marker in page
-    assert refreshed(page.replace(marker, f"{marker}An outdated table.\n"), results) == page
+    assert refreshed(page.replace(marker, f"{marker}An outdated table.\n")) == page
 
 
 def test_the_manuals_table_of_models(reported, results):
