@@ -37,7 +37,7 @@ class Evaluation:
     Attributes:
         run: the run's folder.
         details: `by_class`, `confusion`, `slices` and `alarms`.
-        wrong: the mistakes, the surest first, or None if an earlier evaluation was kept.
+        wrong: the mistakes, the most confident first, or None if an earlier evaluation was kept.
         folder: where the evaluation is saved, if it is.
     """
 

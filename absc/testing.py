@@ -11,8 +11,8 @@ from absc.data.corpus import Split
 from absc.document import Document, Opinion
 from absc.models.base import Model
 from absc.models.batching import classify
+from absc.models.dataset import Dataset
 from absc.models.sources import Sources
-from absc.training.classifier import Dataset
 from absc.vectors.embeddings import StaticVectors
 from trees.providers.baselines import RandomTrees
 from trees.tree import Tree, TreeProvider

@@ -13,8 +13,9 @@ from absc.config.data import CorpusConfig
 from absc.data.corpus import Split, load_corpus
 from absc.models.base import Encoded
 from absc.models.batching import Sample
+from absc.models.dataset import Dataset
 from absc.models.pwcn import Pwcn
-from absc.training.classifier import Classifier, Dataset, FitConfig, Selection, fit_classifier
+from absc.training.classifier import Classifier, FitConfig, Selection, fit_classifier
 from absc.training.trainer import TrainerConfig
 
 EPOCHS, BATCH_SIZE, WIDTH, CLASSES = 2, 64, 300, 3

@@ -4,7 +4,7 @@ from pathlib import Path
 
 from absc.config.data import CorpusConfig, TreebankConfig
 from absc.data.corpus import load_corpus
-from absc.data.offsets import Mark, find_aspect
+from absc.data.offsets import Annotation, find_aspect
 from absc.document import Document, Opinion
 from absc.probes.treebank import load_treebank
 
@@ -20,5 +20,5 @@ def treebank_of(path=None, **data):
 
 def locate(text, aspect, start=None, ordinal=None):
     """The example for one text and aspect."""
-    offsets = find_aspect(Mark(text, aspect, start), ordinal)
+    offsets = find_aspect(Annotation(text, aspect, start), ordinal)
     return Document(text, (Opinion(*offsets),)).examples()[0]

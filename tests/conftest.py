@@ -75,6 +75,25 @@ def _cheap_libraries():
 
 
 @pytest.fixture(scope="session")
+def _demo_is_read_once():
+    """Hundreds of jobs train on the demo corpus, which is immutable once it is read."""
+    from absc.jobs import train
+
+    load, read = train.load_corpus, {}
+
+    def load_corpus(data, protocol):
+        if data.source != "bundled":
+            return load(data, protocol)
+        if (key := (repr(data), protocol)) not in read:
+            read[key] = load(data, protocol)
+        return read[key]
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(train, "load_corpus", load_corpus)
+        yield
+
+
+@pytest.fixture(scope="session")
 def encoders(tmp_path_factory):
     from tests import tiny
 
@@ -140,7 +159,7 @@ def cli(capsys, monkeypatch, tmp_path):
 
 
 @pytest.fixture(scope="session")
-def small(bert):
+def small(bert, _demo_is_read_once):
     """Overrides for a training job of about a second."""
     return [
         f"impact.model={bert}",

@@ -25,7 +25,7 @@ class Installed:
     def __init__(self, home, package):
         venv.create(home)
         self._programs = home / "bin"
-        site = Path(sysconfig.get_path("purelib", vars={"base": home}))
+        self.site = site = Path(sysconfig.get_path("purelib", vars={"base": home}))
         (site / "dependencies.pth").write_text(sysconfig.get_path("purelib"))
         shutil.copy(ROOT / "tests/startup/sitecustomize.py", site)
         self.run(home, "python", *PIP, "install", "--ignore-installed", *OFFLINE, package)

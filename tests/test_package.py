@@ -75,10 +75,15 @@ def test_the_docs_outside_model_trains_and_predicts_from_a_wheel(tmp_path, wheel
 
 
 @pytest.mark.real
-def test_a_package_installed_from_git_trains(tmp_path):
-    command = "absc train trees=position trainer.max_epochs=1 output_dir=run logger=csv"
-    Installed(tmp_path / "env", f"git+{ROOT.as_uri()}").run(tmp_path, *command.split())
-    assert (tmp_path / "run" / "result.json").exists()
+def test_a_package_installed_from_git_has_every_file_and_runs(tmp_path):
+    installed = Installed(tmp_path / "env", f"git+{ROOT.as_uri()}")
+    homes = {"absc": "absc", "trees": "trees", "configs": "absc/configs", "data": "absc/bundled"}
+    listing = ["git", "ls-tree", "-r", "--name-only", "HEAD", *homes]
+    names = subprocess.check_output(listing, cwd=ROOT, text=True).split()
+    places = [homes[top] + f"/{rest}" for top, rest in (name.split("/", 1) for name in names)]
+    assert len(places) > 200
+    assert [place for place in places if not (installed.site / place).is_file()] == []
+    assert "trees: " in installed.run(tmp_path, "absc", "train", "--help")
 
 
 def test_prediction_imports_nothing_of_training():

@@ -10,6 +10,9 @@ from sklearn.metrics import f1_score
 
 import absc
 import trees
+from absc.config.compose import from_mapping
+from absc.jobs.runner import create_job
+from absc.runs.result import read_result
 from absc.runs.saved_model import load_model
 from tests import ROOT
 from trees.encoder.word_states import WordStates
@@ -96,3 +99,22 @@ def test_the_parser_is_taught_again_from_its_caches_alone(cli, monkeypatch):
     monkeypatch.setattr(PerturbedMasking, "encoder", None)
     cli(*EXPECTED["commands"]["parser"].split(), "rerun=true")
     assert json.loads(Path("parser/result.json").read_text())["details"]["taught"]["words"] > 0
+
+
+@pytest.mark.parametrize(
+    "command", [c for c in EXPECTED["commands"].values() if c.startswith("train")]
+)
+def test_a_stored_job_is_finished(cli, command):
+    assert "Already finished" in cli(*command.split()).err
+
+
+def test_the_old_name_of_given_trees_is_migrated_and_still_names_the_job():
+    old = {"_target_": "absc.models.sources.GivenTrees"}
+    for name, key in (("result.json", "config"), ("model.json", "recipe")):
+        content = json.loads(Path("runs/pwcn", name).read_text())
+        content[key]["trees"] = old
+        Path("runs/pwcn", name).write_text(json.dumps(content))
+    assert isinstance(absc.load("runs/pwcn").pipeline.sources.provider, trees.GivenTrees)
+    job = create_job("train", from_mapping("train", {"trees": "given"}), True)
+    assert read_result(Path("runs/pwcn")).config["trees"] == job.composed.settings["trees"]
+    assert job.experiment["trees"] == old

@@ -77,7 +77,7 @@ def _blocks(evaluation: absc.Evaluation) -> list[list[str]]:
     if evaluation.wrong:
         names = ["line", "aspect", "gold", "predicted", "text"]
         rows = [[_brief(row[name]) for name in names] for row in evaluation.wrong[:_SHOWN_MISTAKES]]
-        title = f"{len(evaluation.wrong)} wrong, the surest first:"
+        title = f"{len(evaluation.wrong)} wrong, the most confident first:"
         blocks.append([title, *text_table([list(map(str.capitalize, names)), *rows])])
     return blocks
 

@@ -17,7 +17,7 @@ _HYDRA_COMMANDS = {
     "train": "train a classifier, and score it on the test set",
     "probe": "score a tree source on a treebank",
     "induce": "fill the impact cache, and write trees",
-    "distill": "teach a small, fast parser with another source's trees",
+    "distill": "train a small, fast parser on another source's trees",
     "adapt": "continue an encoder's pre-training on the text of a domain",
 }
 _PLAIN_COMMANDS = {

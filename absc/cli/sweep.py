@@ -34,7 +34,7 @@ class Abort(BaseException):
 
 
 class PlanSweep(Callback):
-    """Checks every job's settings and marks its folder, so a report can miss what never ran."""
+    """Validates every job and marks its folder, so that a report can list what never ran."""
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         try:

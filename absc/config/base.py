@@ -25,7 +25,7 @@ Name = Annotated[str, BeforeValidator(lambda v: str(v) if type(v) in (int, float
 Location = Annotated[Name, Role.LOCATION]
 OptionalLocation = Annotated[Name | None, Role.LOCATION]
 Count = Annotated[int, Field(ge=1)]
-Share = Annotated[float, Field(ge=0, lt=1)]
+UnitFloat = Annotated[float, Field(ge=0, lt=1)]
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 _MUST_BE = {
     "bool_type": "true or false",

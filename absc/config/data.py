@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import PlainValidator
+from pydantic import PlainValidator, ValidationInfo
 
 from absc.config import paths
 from absc.config.base import Config, Count, Fraction, Location, Name, OptionalLocation
@@ -69,18 +69,19 @@ class TreebankConfig(Config):
     published_size: int | None = None
 
 
-def _read(data: Any) -> CorpusConfig | TreebankConfig:
-    return (TreebankConfig if "format" in data else CorpusConfig).read(data, "data")
+def _read(data: Any, info: ValidationInfo) -> CorpusConfig | TreebankConfig:
+    is_treebank = isinstance(data, dict) and "format" in data
+    return (TreebankConfig if is_treebank else CorpusConfig).read(data, info.field_name or "data")
 
 
-def _corpus(data: Any) -> CorpusConfig:
-    if isinstance(config := _read(data), CorpusConfig):
+def _corpus(data: Any, info: ValidationInfo) -> CorpusConfig:
+    if isinstance(config := _read(data, info), CorpusConfig):
         return config
     raise InputError("This `data` is a treebank; use it with `absc probe`.")
 
 
-def _treebank(data: Any) -> TreebankConfig:
-    if isinstance(config := _read(data), TreebankConfig):
+def _treebank(data: Any, info: ValidationInfo) -> TreebankConfig:
+    if isinstance(config := _read(data, info), TreebankConfig):
         return config
     raise InputError("This `data` is sentiment data; use it with `absc train`.")
 

@@ -54,6 +54,7 @@ def _trained_encoder(folder: Path) -> Path | None:
 
 
 def open_encoder(name: str, revision: str | None = None) -> "Checkpoint":
+    """The encoder that a setting names: on the hub, in a folder, or in a run."""
     from trees.encoder.checkpoint import open_checkpoint
 
     return open_checkpoint(encoder_location(str(name)), revision)

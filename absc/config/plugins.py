@@ -20,6 +20,7 @@ _KINDS: dict[object, tuple[tuple[type, ...], str]] = {
 
 
 def import_target(target: str, role: str) -> Any:
+    """The object with that dotted name. An error calls it by its `role`, such as `model`."""
     try:
         return pkgutil.resolve_name(target)
     except (ImportError, AttributeError, ValueError) as error:

@@ -30,6 +30,7 @@ def shareable(value: Any) -> Any:
 
 
 def flatten(config: Mapping[str, Any], group: str = "") -> Iterator[tuple[str, Any]]:
+    """The dotted name and the value of each setting."""
     for key, value in config.items():
         if isinstance(value, dict):
             yield from flatten(value, _join(group, key))

@@ -85,7 +85,7 @@ class TreeConfig(Config):
     def treebank_settings(self) -> set[str]:
         """The dotted names of the arguments that name a file of parsed text, nested ones too."""
         sources = ((prefix, part) for prefix, part in self.walk() if isinstance(part, TreeConfig))
-        return {f"{prefix}path" for prefix, part in sources if part.target == "trees.ConlluTrees"}
+        return {f"{prefix}path" for prefix, part in sources if part._factory is trees.ConlluTrees}
 
     def check(self) -> None:
         """Check the arguments against the class, which costs far less than building it."""

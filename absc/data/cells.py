@@ -23,7 +23,7 @@ _PROSE = regex.compile(
 )
 _DATA = regex.compile(r'\s*(?:[\[{]\s*["\[{]|https?://\S+$)')
 _SENTENCE_END = regex.compile(r"[.!。！]\W*$")
-_JUDGED_CHARACTERS = 200
+_SAMPLE_CHARACTERS = 200
 
 
 def is_blank(cell: object) -> bool:
@@ -38,7 +38,7 @@ def is_filled(cell: object) -> bool:
 def is_number(cell: object) -> bool:
     """Whether the cell holds a number, rating, flag, date or time."""
     if isinstance(cell, str):
-        return len(cell) < _JUDGED_CHARACTERS and bool(_NUMBER.fullmatch(cell.strip()))
+        return len(cell) < _SAMPLE_CHARACTERS and bool(_NUMBER.fullmatch(cell.strip()))
     return not isinstance(cell, list | dict | None)
 
 
@@ -49,7 +49,7 @@ def is_words(cell: object) -> bool:
 
 def is_prose(cell: object) -> bool:
     """Whether the cell reads as running text, and not as a name, a category or a code."""
-    text = str(cell)[:_JUDGED_CHARACTERS]
+    text = str(cell)[:_SAMPLE_CHARACTERS]
     return is_words(cell) and not _DATA.match(text) and bool(_PROSE.search(text))
 
 

@@ -114,10 +114,17 @@ class Detector:
         )
         if (first := next(usable, None)) and token_json.fits(first.fields):
             return Reader(f"token {name}", partial(token_json.read, rows, self.read_log))
-        return self._of_rows(name, layout, rows, trust_offsets)
+        return self._of_rows(name, layout, rows, trust_offsets, has_header=False)
 
-    def _of_rows(self, name: str, layout: str, rows: Rows, trust_offsets: bool = False) -> Reader:
-        schema = infer_schema(rows, self.columns, self.offsets, self.read_log)
+    def _of_rows(
+        self,
+        name: str,
+        layout: str,
+        rows: Rows,
+        trust_offsets: bool = False,
+        has_header: bool = True,
+    ) -> Reader:
+        schema = infer_schema(rows, self.columns, self.offsets, self.read_log, has_header)
         records = Records(rows, schema, self.columns, self.read_log, trust_offsets)
         no_aspects = None if schema.names_aspects else records.no_aspects()
         return Reader(

@@ -12,22 +12,22 @@ if TYPE_CHECKING:
 
 _SAMPLE_CHARACTERS = 1000
 _LEAST_SHARE = 0.05
-_SURE = 0.5
+_CONFIDENT = 0.5
 # How many times as probable as the run's languages another must be. Names of dishes and other
 # borrowings reach high odds, so a text needs more if its language is unsure, and fewer if the
 # texts around it are in that language.
-_ODDS_IF_SURE, _ODDS_IF_UNSURE, _ODDS_IN_CONTEXT = 60, 1000, 10
+_ODDS_IF_CONFIDENT, _ODDS_IF_UNSURE, _ODDS_IN_CONTEXT = 60, 1000, 10
 _NO_LANGUAGE = "zxx"
 # Informal English, Chinese and Arabic are often taken for these.
 _VARIETIES = {"pcm", "wuu", "yue", "ary", "arz"}
 
 
 def training_languages(texts: Iterable[str]) -> list[str]:
-    """The ISO 639 codes of the languages that a corpus teaches, the most frequent first.
+    """The ISO 639 codes of the languages that a corpus contains, the most frequent first.
 
-    A few stray texts teach no language. The list is empty if no text shows its language.
+    A few stray texts add no language. The list is empty if no text shows its language.
     """
-    counts = _count_sure(map(_probabilities, dict.fromkeys(texts)))
+    counts = _count_confident(map(_probabilities, dict.fromkeys(texts)))
     return [code for code, n in counts.most_common() if n >= _LEAST_SHARE * counts.total()]
 
 
@@ -35,11 +35,11 @@ def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | No
     """The language of each text that is in none of the `known` ones, and None for the rest.
 
     Args:
-        texts: neighbours in a file. Those whose language is sure settle the doubtful ones.
+        texts: neighbours in a file. Those whose language is certain settle the doubtful ones.
         known: ISO 639 codes.
     """
     guesses = {text: _probabilities(text) for text in texts}
-    counts = _count_sure(guesses.values())
+    counts = _count_confident(guesses.values())
     known_count = 1 + sum(counts.pop(code, 0) for code in known)
 
     def other_language(guess: dict[str, float]) -> str | None:
@@ -49,9 +49,9 @@ def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | No
         p_known = sum(guess.get(code, 0) for code in known)
         for code, count in counts.most_common():
             odds = max(1, _ODDS_IN_CONTEXT * known_count / count)
-            if count > 1 and guess[code] > odds * p_known and guess[best] < _SURE:
+            if count > 1 and guess[code] > odds * p_known and guess[best] < _CONFIDENT:
                 return code
-        odds = _ODDS_IF_SURE if guess[best] >= _SURE else _ODDS_IF_UNSURE
+        odds = _ODDS_IF_CONFIDENT if guess[best] >= _CONFIDENT else _ODDS_IF_UNSURE
         if counts[best] > 1:
             odds = min(odds, _ODDS_IN_CONTEXT * known_count / counts[best])
         return best if guess[best] > odds * p_known else None
@@ -65,9 +65,9 @@ def _probabilities(text: str) -> dict[str, float]:
     return dict(_identifier().rank(sample)) if any(map(str.isalpha, sample)) else {}
 
 
-def _count_sure(guesses: Iterable[dict[str, float]]) -> Counter[str]:
+def _count_confident(guesses: Iterable[dict[str, float]]) -> Counter[str]:
     best = (next(iter(guess.items())) for guess in guesses if guess)
-    return Counter(code for code, p in best if p >= _SURE and code != _NO_LANGUAGE)
+    return Counter(code for code, p in best if p >= _CONFIDENT and code != _NO_LANGUAGE)
 
 
 @cache

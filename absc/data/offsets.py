@@ -27,7 +27,7 @@ _ORIGINALS = {
 }
 
 
-class Mark(NamedTuple):
+class Annotation(NamedTuple):
     """Where a file says that an aspect is. `term` is its words, if the file gives them."""
 
     text: str
@@ -37,7 +37,7 @@ class Mark(NamedTuple):
     line: int = 0
 
 
-class Counting(NamedTuple):
+class OffsetConvention(NamedTuple):
     """One way to count offsets. By default, they count the characters of the text as given."""
 
     inclusive: bool = False
@@ -45,76 +45,88 @@ class Counting(NamedTuple):
     rewrite: str | None = None
 
     def __str__(self) -> str:
-        habits = {"include their end": self.inclusive, "count an emoji as two": self.utf16}
-        names = [name for name, holds in habits.items() if holds]
+        traits = {"include their end": self.inclusive, "count an emoji as two": self.utf16}
+        names = [name for name, holds in traits.items() if holds]
         return " and ".join([*names, self.rewrite] if self.rewrite else names) or "count characters"
 
-    def span(self, mark: Mark) -> Span:
+    def span(self, annotation: Annotation) -> Span:
         """The characters of the text as given. With one offset, the term gives the length."""
-        positions = _positions(mark.text, self.utf16, self.rewrite)
+        positions = _positions(annotation.text, self.utf16, self.rewrite)
 
         def index(offset: int) -> int:
             return positions[offset] if 0 <= offset < len(positions) else -1
 
-        if mark.end is None:
-            start = index(mark.start or 0)
-            return start, start + len(mark.term)
-        end = index(mark.end + self.inclusive)
-        return end - len(mark.term) if mark.start is None else index(mark.start), end
+        if annotation.end is None:
+            start = index(annotation.start or 0)
+            return start, start + len(annotation.term)
+        end = index(annotation.end + self.inclusive)
+        return end - len(annotation.term) if annotation.start is None else index(
+            annotation.start
+        ), end
 
 
-AS_WRITTEN = Counting()
-COUNTINGS = [  # The plainest come first.
-    Counting(inclusive, utf16, rewrite)
+AS_WRITTEN = OffsetConvention()
+CONVENTIONS = [  # The plainest come first.
+    OffsetConvention(inclusive, utf16, rewrite)
     for inclusive in (False, True)
     for utf16 in (False, True)
     for rewrite in _ORIGINALS
 ]
 
 
-def infer_counting(
-    marks: Iterable[Mark], candidates: Sequence[Counting], read_log: ReadLog
-) -> tuple[Counting, int, int]:
-    """The one counting that serves a whole file, and how many marks fit it and do not.
+def infer_convention(
+    annotations: Iterable[Annotation], candidates: Sequence[OffsetConvention], read_log: ReadLog
+) -> tuple[OffsetConvention, int, int]:
+    """The one convention that serves a whole file, and how many annotations fit it and do not.
 
-    The first candidate stands unless another fits more marks, and more of them exactly. It is an
-    error if the marks fit equally well with an emoji counted as one character and as two.
+    The first candidate stands unless another fits more annotations, and more of them exactly. It
+    is an error if they fit equally well with an emoji counted as one character and as two.
     """
-    fitting, exact, total = Counter[Counting](), Counter[Counting](), 0
-    disputed: dict[Counting, Mark] = {}
-    for mark in marks:
+    fitting, exact, total = Counter[OffsetConvention](), Counter[OffsetConvention](), 0
+    disputed: dict[OffsetConvention, Annotation] = {}
+    for annotation in annotations:
         total += 1
-        spans = {counting: counting.span(mark) for counting in candidates}
-        fit = {span: _is_exact(mark.text, span) for span in set(spans.values()) if fits(mark, span)}
-        for counting, span in spans.items():
+        spans = {convention: convention.span(annotation) for convention in candidates}
+        fit = {
+            span: _is_exact(annotation.text, span)
+            for span in set(spans.values())
+            if fits(annotation, span)
+        }
+        for convention, span in spans.items():
             if span in fit:
-                fitting[counting] += 1
-                exact[counting] += fit[span]
-                if len(fit) > 1 and spans.get(_twin(counting)) in fit.keys() - {span}:
-                    disputed.setdefault(counting, mark)
+                fitting[convention] += 1
+                exact[convention] += fit[span]
+                if len(fit) > 1 and spans.get(_other_unit(convention)) in fit.keys() - {span}:
+                    disputed.setdefault(convention, annotation)
 
     plain = candidates[0]
     better = [c for c in candidates if fitting[c] > fitting[plain] and exact[c] > exact[plain]]
     best = max(better, key=lambda c: (fitting[c], exact[c]), default=plain)
-    twin = _twin(best)
-    if best in disputed and fitting[twin] >= fitting[best] and exact[twin] >= exact[best]:
-        mark = disputed[best]
-        one, two = (excerpt(mark.text[slice(*c.span(mark))]) for c in sorted((best, twin)))
+    other_unit = _other_unit(best)
+    if (
+        best in disputed
+        and fitting[other_unit] >= fitting[best]
+        and exact[other_unit] >= exact[best]
+    ):
+        annotation = disputed[best]
+        one, two = (
+            excerpt(annotation.text[slice(*c.span(annotation))]) for c in sorted((best, other_unit))
+        )
         raise read_log.error(
-            mark.line,
+            annotation.line,
             f"the offsets hold {one}, or {two} if they count an emoji as two. Say which with "
             "--offsets or data.offsets: characters, or utf-16 for the second.",
         )
     return best, fitting[best], total - fitting[best]
 
 
-def fits(mark: Mark, span: Span) -> bool:
-    """Whether `span` holds the mark's term or, if it has none, whole words."""
-    (start, end), text = span, mark.text
+def fits(annotation: Annotation, span: Span) -> bool:
+    """Whether `span` holds the annotation's term or, if it has none, whole words."""
+    (start, end), text = span, annotation.text
     if not 0 <= start < end <= len(text):
         return False
-    if mark.term:
-        return same_words(text[start:end], mark.term)
+    if annotation.term:
+        return same_words(text[start:end], annotation.term)
     return bool(text[start:end].strip()) and is_whole(text, span)
 
 
@@ -135,11 +147,11 @@ def _is_exact(text: str, span: Span) -> bool:
     return trimmed(text, span) == span and text[span[1] - 1] not in ".,;:!?"
 
 
-def _twin(counting: Counting) -> Counting:
-    return counting._replace(utf16=not counting.utf16)
+def _other_unit(convention: OffsetConvention) -> OffsetConvention:
+    return convention._replace(utf16=not convention.utf16)
 
 
-@lru_cache(maxsize=len(COUNTINGS))
+@lru_cache(maxsize=len(CONVENTIONS))
 def _positions(text: str, utf16: bool, rewrite: str | None) -> Sequence[int]:
     """For each offset, its index in `text`."""
 
@@ -155,20 +167,24 @@ def _positions(text: str, utf16: bool, rewrite: str | None) -> Sequence[int]:
     return [*inside, len(text)]
 
 
-def find_aspect(mark: Mark, ordinal: int | None = None, counting: Counting = AS_WRITTEN) -> Span:
-    """The offsets of a mark's aspect: as the mark gives them, or else of the one whole-word match.
+def find_aspect(
+    annotation: Annotation, ordinal: int | None = None, convention: OffsetConvention = AS_WRITTEN
+) -> Span:
+    """The aspect's offsets: those of the annotation, or else of the one whole-word match.
 
     Args:
         ordinal: which of several matches, from 0.
-        counting: how the mark's offsets count.
+        convention: how the annotation's offsets count.
     """
-    text, term = mark.text, clean(mark.term)
+    text, term = annotation.text, clean(annotation.term)
     if not clean(text):
         raise AspectError("no text", "the text is empty.")
-    if not term and (mark.start is None or mark.end is None):
+    if not term and (annotation.start is None or annotation.end is None):
         raise AspectError("no aspect", "the aspect is empty.")
-    if mark.start is not None or mark.end is not None:
-        return checked(text, _by_offsets(mark._replace(term=mark.term.strip()), counting))
+    if annotation.start is not None or annotation.end is not None:
+        return checked(
+            text, _by_offsets(annotation._replace(term=annotation.term.strip()), convention)
+        )
     cleaned = Cleaned(text)
     return checked(text, cleaned.source(*_by_words(cleaned.text, term, ordinal)))
 
@@ -229,19 +245,25 @@ def _by_ordinal(text: str, aspect: str, ordinal: int, whole: list[Span]) -> Span
     return readings.pop()
 
 
-def _by_offsets(mark: Mark, counting: Counting) -> Span:
+def _by_offsets(annotation: Annotation, convention: OffsetConvention) -> Span:
     # A term proves where its aspect is, so its row may come from a tool that counts otherwise.
-    for candidate in [counting, *COUNTINGS] if mark.term else [counting]:
-        if fits(mark, span := candidate.span(mark)):
+    for candidate in [convention, *CONVENTIONS] if annotation.term else [convention]:
+        if fits(annotation, span := candidate.span(annotation)):
             return span
-    start = (mark.end or 0) - len(mark.term) if mark.start is None else mark.start
-    end = start + len(mark.term) if mark.end is None else mark.end
-    held = (
-        mark.text[start:end] if counting == AS_WRITTEN else mark.text[slice(*counting.span(mark))]
+    start = (
+        (annotation.end or 0) - len(annotation.term)
+        if annotation.start is None
+        else annotation.start
     )
-    wanted = excerpt(mark.term) if mark.term else "whole words"
-    rule = f"The file's other offsets {counting}."
-    if counting == AS_WRITTEN:
+    end = start + len(annotation.term) if annotation.end is None else annotation.end
+    held = (
+        annotation.text[start:end]
+        if convention == AS_WRITTEN
+        else annotation.text[slice(*convention.span(annotation))]
+    )
+    wanted = excerpt(annotation.term) if annotation.term else "whole words"
+    rule = f"The file's other offsets {convention}."
+    if convention == AS_WRITTEN:
         rule = "They count characters from 0, and the end is exclusive."
     message = f"the offsets {start} to {end} hold {excerpt(held)}, not {wanted}. {rule}"
     raise AspectError("bad offsets", message)

@@ -11,16 +11,16 @@ from absc.data.formats import inline, span_lists
 from absc.data.formats.grid import Rows
 from absc.data.formats.three_line import MARKER
 from absc.data.labels import as_written
-from absc.data.offsets import Mark, checked, find_aspect, widened
+from absc.data.offsets import Annotation, checked, find_aspect, widened
 from absc.data.read_log import AspectError, ReadLog
-from absc.data.schema import Schema, has_aspect, mark_of
+from absc.data.schema import Schema, annotation_of, has_aspect
 from absc.document import Document, Opinion
 from trees.cleaning import clean
 from trees.errors import InputError, excerpt
 from trees.io.textfile import MAX_LINE_CHARACTERS
 from trees.tree import Span
 
-_SUSPECTS = {
+_FIELDS_BY_ERROR = {
     "no aspect": ["aspect"],
     "aspect not found": ["aspect"],
     "bad offsets": ["start", "end"],
@@ -72,7 +72,9 @@ class Records:
     def _column_hint(self, kind: str) -> str:
         """If even the first row fails, a column with a usual name may hold something else."""
         guessed = self.schema.fields.keys() - self.columns.given
-        if not (suspects := [field for field in _SUSPECTS.get(kind, ()) if field in guessed]):
+        if not (
+            suspects := [field for field in _FIELDS_BY_ERROR.get(kind, ()) if field in guessed]
+        ):
             return ""
         names = " and ".join(excerpt(self.schema.fields[field][0]) for field in suspects)
         option = ",".join(f"{field}=null" for field in suspects)
@@ -104,14 +106,20 @@ class Records:
         self, text: str, line: int, cells: Mapping[str, object]
     ) -> tuple[str, Mapping[str, object]]:
         """The marker stands for the aspect only if the aspect is not in the text."""
-        mark = mark_of(text, cells, line)
+        annotation = annotation_of(text, cells, line)
         try:
-            start, end = find_aspect(mark, as_integer(cells, "ordinal"), self.schema.counting)
+            start, end = find_aspect(
+                annotation, as_integer(cells, "ordinal"), self.schema.convention
+            )
         except AspectError as error:
             if error.kind != "aspect not found":
                 raise
-            marked = {"aspect": mark.term, "label": cells.get("label"), "start": text.index(MARKER)}
-            return text.replace(MARKER, mark.term), marked
+            marked = {
+                "aspect": annotation.term,
+                "label": cells.get("label"),
+                "start": text.index(MARKER),
+            }
+            return text.replace(MARKER, annotation.term), marked
         if text[start:end] != MARKER:
             self.read_log.note(
                 line, f"kept with {MARKER} as ordinary text, as the aspect is there too"
@@ -119,27 +127,30 @@ class Records:
         return text, cells
 
     def _opinion(self, text: str, line: int, entry: Any) -> Opinion:
-        span = self._span(mark_of(text, entry, line), as_integer(entry, "ordinal"))
+        span = self._span(annotation_of(text, entry, line), as_integer(entry, "ordinal"))
         label = as_written(as_text(entry.get("label")))
         return Opinion(*span, label, line) if span else self.read_log.implicit(line, label)
 
-    def _span(self, mark: Mark, ordinal: int | None) -> Span | None:
-        text, term, counting = mark.text, mark.term, self.schema.counting
+    def _span(self, annotation: Annotation, ordinal: int | None) -> Span | None:
+        text, term, convention = annotation.text, annotation.term, self.schema.convention
         if term == "NULL" and "NULL" not in text:
             return None
         try:
-            return find_aspect(mark, ordinal, counting)
+            return find_aspect(annotation, ordinal, convention)
         except AspectError:
             if term.casefold() == "null":
                 return None
-            if mark.start is None or mark.end is None or not text:
+            if annotation.start is None or annotation.end is None or not text:
                 raise
             if self.trust_offsets:
-                span, habit = widened(text, counting.span(mark)), "hold other text than the term"
-            elif self.schema.has_span_lists and not term and counting.span(mark)[1] > 0:
+                span, reason = (
+                    widened(text, convention.span(annotation)),
+                    "hold other text than the term",
+                )
+            elif self.schema.has_span_lists and not term and convention.span(annotation)[1] > 0:
                 # A labelling tool records what was selected, even a part of a word.
-                span, habit = checked(text, counting.span(mark)), "cut a word"
+                span, reason = checked(text, convention.span(annotation)), "cut a word"
             else:
                 raise
-        self.read_log.note(mark.line, f"kept by their offsets, which {habit}")
+        self.read_log.note(annotation.line, f"kept by their offsets, which {reason}")
         return span

@@ -9,7 +9,13 @@ from absc.data.columns import Columns, name_key
 from absc.data.formats import inline, span_lists
 from absc.data.formats.grid import Row, Rows
 from absc.data.labels import whole_number
-from absc.data.offsets import AS_WRITTEN, COUNTINGS, Counting, Mark, infer_counting
+from absc.data.offsets import (
+    AS_WRITTEN,
+    CONVENTIONS,
+    Annotation,
+    OffsetConvention,
+    infer_convention,
+)
 from absc.data.read_log import AspectError, ReadLog
 from trees.errors import excerpt
 
@@ -38,7 +44,7 @@ class Schema:
     has_span_lists: bool = False
     by_choice: bool = False
     has_tags: bool = False
-    counting: Counting = AS_WRITTEN
+    convention: OffsetConvention = AS_WRITTEN
 
     @property
     def names_aspects(self) -> bool:
@@ -63,16 +69,19 @@ class Schema:
     def __str__(self) -> str:
         shown = self.fields if self.names_aspects else ["text"]
         parts = [f"the {name} is in {excerpt(self.fields[name][0].strip())}" for name in shown]
-        if self.counting != AS_WRITTEN:
-            parts.append(f"the offsets {self.counting}")
+        if self.convention != AS_WRITTEN:
+            parts.append(f"the offsets {self.convention}")
         return ", ".join(parts)
 
 
-def infer_schema(rows: Rows, columns: Columns, units: str | None, read_log: ReadLog) -> Schema:
+def infer_schema(
+    rows: Rows, columns: Columns, units: str | None, read_log: ReadLog, has_header: bool
+) -> Schema:
     """Decide which column holds each field, and how offsets count.
 
     Args:
         units: `characters` or `utf-16`, if the user has said what offsets count.
+        has_header: every row has the same columns, so no later row can bring a new one.
     """
 
     def usable_rows() -> Iterator[Row]:
@@ -81,11 +90,13 @@ def infer_schema(rows: Rows, columns: Columns, units: str | None, read_log: Read
 
     values: dict[str, list[object]] = defaultdict(list)
     first: Row | None = None
-    for row in usable_rows():
+    for number, row in enumerate(usable_rows()):
         first = first or row
         for name, value in row.fields.items():
             if len(sample := values[name]) < _SAMPLE_VALUES and is_filled(value):
                 sample.append(value)
+        if has_header and number == _SAMPLE_VALUES and min(map(len, values.values())) == number:
+            break
     if first is None:
         return Schema([], {})
 
@@ -93,15 +104,15 @@ def infer_schema(rows: Rows, columns: Columns, units: str | None, read_log: Read
     if not schema.has_span_lists and not {"start", "end"} & schema.fields.keys():
         return schema
     candidates = [
-        counting
-        for counting in COUNTINGS
-        if units in (None, "utf-16" if counting.utf16 else "characters")
-        and not (counting.inclusive and schema.has_span_lists)  # No labelling tool counts so.
+        convention
+        for convention in CONVENTIONS
+        if units in (None, "utf-16" if convention.utf16 else "characters")
+        and not (convention.inclusive and schema.has_span_lists)  # No labelling tool counts so.
     ]
-    marks = (mark for row in usable_rows() for mark in _marks(schema, row))
-    counting, hits, misses = infer_counting(marks, candidates, read_log)
+    annotations = (annotation for row in usable_rows() for annotation in _annotations(schema, row))
+    convention, hits, misses = infer_convention(annotations, candidates, read_log)
     if misses <= (max(hits, 2) if hits else 1):  # So few are likely mistakes, to be reported.
-        return replace(schema, counting=counting)
+        return replace(schema, convention=convention)
     guessed = [f for f in ("start", "end") if f in schema.fields and f not in columns.given]
     return replace(
         schema,
@@ -110,7 +121,7 @@ def infer_schema(rows: Rows, columns: Columns, units: str | None, read_log: Read
             *schema.ignored,
             *(_NO_OFFSETS.format(excerpt(schema.fields[f][0])) for f in guessed),
         ],
-        counting=counting,
+        convention=convention,
     )
 
 
@@ -119,13 +130,13 @@ def has_aspect(fields: Mapping[str, object]) -> bool:
     return "aspect" in fields or {"start", "end"} <= fields.keys()
 
 
-def mark_of(text: str, entry: object, line: int) -> Mark:
+def annotation_of(text: str, entry: object, line: int) -> Annotation:
     """Where an entry of `Schema.entries` says that its aspect is."""
     if not isinstance(entry, dict):
         message = f"{excerpt(str(entry))} is not a span of the form [start, end, label]."
         raise AspectError("bad offsets", message)
     term = as_text(entry.get("aspect")).strip()
-    return Mark(text, term, as_integer(entry, "start"), as_integer(entry, "end"), line)
+    return Annotation(text, term, as_integer(entry, "start"), as_integer(entry, "end"), line)
 
 
 def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog) -> Schema:
@@ -205,13 +216,17 @@ def _share_of_prose(sample: list[object]) -> float:
     return sum(map(is_prose, sample)) / max(len(sample), 1)
 
 
-def _marks(schema: Schema, row: Row) -> Iterator[Mark]:
+def _annotations(schema: Schema, row: Row) -> Iterator[Annotation]:
     """Those with offsets. Reading reports what is malformed."""
     cells = schema.cells(row.fields)
     for entry in [] if span_lists.withdrawn(row.fields) else schema.entries(row.fields, cells):
         try:
-            mark = mark_of(inline.untag(as_text(cells.get("text"))).text, entry, row.line)
+            annotation = annotation_of(
+                inline.untag(as_text(cells.get("text"))).text, entry, row.line
+            )
         except AspectError:
             continue
-        if mark.term != "NULL" and (mark.start is not None or mark.end is not None):
-            yield mark
+        if annotation.term != "NULL" and (
+            annotation.start is not None or annotation.end is not None
+        ):
+            yield annotation

@@ -12,6 +12,7 @@ from absc.data.corpus import overlap_caveats
 from absc.document import Document, Example, Opinion
 from absc.evaluation.labelled import Labelled, Source
 from absc.inference.predictor import Predictor
+from absc.inference.rows import LONG_CELL
 from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
 from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import write_table
@@ -60,7 +61,7 @@ def evaluate_runs(
 
     given = {"trees": file_sha256(trees)} if trees else {}
     for number, (folder, run, data, target) in enumerate(jobs, start=1):
-        identity = digest([run.model_dump(), data.fingerprint, source.heading, given])
+        identity = digest([run.identity, run.scores, data.fingerprint, source.heading, given])
         earlier = find_result(target) if target and (target / WRONG).exists() else None
         if folder != root and earlier and earlier.identity == identity:
             log.info("%s is already scored, so skipped.", folder)
@@ -81,7 +82,7 @@ def evaluate_runs(
         if target:
             (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
             result.write(target)
-            write_table(target / WRONG, _WRONG_COLUMNS, wrong)
+            write_table(target / WRONG, _WRONG_COLUMNS, _long_texts_once(wrong))
             record_output(target / RESULT, target / WRONG)
         yield folder, result, wrong, target
 
@@ -150,7 +151,7 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
 
 
 def _mistakes(examples: Sequence[Example], opinions: list[Opinion]) -> list[dict[str, Any]]:
-    """The surest come first, since wrong labels in the data are likeliest there."""
+    """The most confident come first, since wrong labels in the data are likeliest there."""
     pairs = [(e, o) for e, o in zip(examples, opinions, strict=True) if e.label != o.label]
     rows = []
     for example, o in sorted(pairs, key=lambda pair: -max(pair[1].probabilities.values())):
@@ -158,6 +159,15 @@ def _mistakes(examples: Sequence[Example], opinions: list[Opinion]) -> list[dict
         cells = o.line, example.text, aspect, o.start, o.end, example.label, o.label, probability
         rows.append(dict(zip(_WRONG_COLUMNS, cells, strict=True)))
     return rows
+
+
+def _long_texts_once(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
+    """As in `absc predict`, or the file would grow with a review's length times its aspects."""
+    written = set()
+    for row in rows:
+        yield row | {"text": None} if row["text"] in written else row
+        if len(row["text"]) > LONG_CELL:
+            written.add(row["text"])
 
 
 def _overlap_caveats(folder: Path, run: Result, data: Labelled, split: str | None) -> list[str]:

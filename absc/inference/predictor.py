@@ -6,7 +6,6 @@ from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from importlib.metadata import version
 from itertools import chain, islice
 from pathlib import Path
 
@@ -14,7 +13,7 @@ from absc.config.encoders import ENCODER_FOLDER
 from absc.data.corpus import Split
 from absc.data.labels import CONFLICT
 from absc.data.languages import other_languages
-from absc.data.offsets import Mark, find_aspect
+from absc.data.offsets import Annotation, find_aspect
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
 from absc.document import Document, Example, Opinion
@@ -22,7 +21,7 @@ from absc.inference.progress import Progress
 from absc.inference.rows import Results
 from absc.models.base import WEIGHTS, Extractor
 from absc.models.batching import classify
-from absc.runs.result import MODEL
+from absc.runs.result import MODEL, package_versions
 from absc.runs.saved_model import load_model
 from trees.encoder.checkpoint import pick_device
 from trees.errors import InputError, first_line
@@ -111,7 +110,7 @@ class Predictor:
             The opinion, with its `label` and `probabilities`.
         """
         self._require_language(text)
-        offsets = find_aspect(Mark(text, aspect, start), ordinal)
+        offsets = find_aspect(Annotation(text, aspect, start), ordinal)
         ((_, (opinion,)),) = self.predict_documents([Document(text, (Opinion(*offsets),))])
         return opinion
 
@@ -160,7 +159,7 @@ class Predictor:
         self.pipeline.report_truncation()
 
     def predict_documents(self, documents: Iterable[Document], extract: bool = False) -> Results:
-        """Each document with an opinion on each of its aspects, or with `extract` on each found."""
+        """Each document with an opinion on each aspect. With `extract`, the model finds those."""
         for chunk in _chunks(documents):
             opinions = self._extract(chunk) if extract else self._classify(chunk)
             yield from zip(chunk, opinions, strict=True)
@@ -170,7 +169,7 @@ class Predictor:
         """A hash of all that the predictions depend on, apart from the text."""
         files = [file_sha256(self._run / name) for name in (MODEL, WEIGHTS)]
         files.append(folder_digest(self._run / ENCODER_FOLDER))
-        return digest([version("absc"), files, self.pipeline.fingerprints, self._languages])
+        return digest([package_versions(), files, self.pipeline.fingerprints, self._languages])
 
     def reasons_to_skip(self, texts: Sequence[str]) -> list[str | None]:
         """For each of a file's texts, None, or else that the run does not know its language."""

@@ -1,4 +1,4 @@
-"""A file's ours rows with their predictions, as `absc predict` writes them."""
+"""A file's rows with their predictions, as `absc predict` writes them."""
 
 import dataclasses
 import re
@@ -18,7 +18,7 @@ Row = dict[str, object]
 Results = Iterable[tuple[Document, list[Opinion]]]  # Each document with its predicted opinions.
 _JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
 _TABLE_FIELDS = ("line", "text", "aspect", "label")
-_LONG_CELL = 5000
+LONG_CELL = 5000
 _CONTEXT_MARGIN = 250
 # Ten digits or more are an id or a phone number, as is anything with a leading zero or plus.
 _QUANTITY = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,8})(\.[0-9]+)?")
@@ -28,7 +28,7 @@ _DIGITS = re.compile(r"[-+]?[0-9][0-9 ().-]*")
 class RowLayout:
     """The output's columns, which a first pass settles. That also finds any bad line early.
 
-    An input column that has the name of one of ours comes back as `input_NAME`. A cell of
+    An input column that has the name of a predicted one comes back as `input_NAME`. A cell of
     over 5,000 characters is written only in the first of its document's rows.
     """
 
@@ -53,16 +53,20 @@ class RowLayout:
     ) -> tuple[list[str], Iterator[Row]]:
         """The columns, and the rows as they come, for the format that `suffix` names."""
         is_json = suffix == ".jsonl"
-        ours = [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
-        ours += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
-        kept = [name for name in self._given_names if name not in ours]
-        colliding = [name for name in self._given_names if name in ours]
-        unused = distinct([*ours, *kept, *(f"input_{name}" for name in colliding)])
-        names = dict(zip([*kept, *colliding], unused[len(ours) :], strict=True))
-        columns = [*ours, *(names[name] for name in self._given_names)]
-        return columns, self._rows(results, names, has_numbers=suffix == ".xlsx")
+        predicted = (
+            [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
+        )
+        predicted += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
+        kept = [name for name in self._given_names if name not in predicted]
+        colliding = [name for name in self._given_names if name in predicted]
+        unused = distinct([*predicted, *kept, *(f"input_{name}" for name in colliding)])
+        names = dict(zip([*kept, *colliding], unused[len(predicted) :], strict=True))
+        columns = [*predicted, *(names[name] for name in self._given_names)]
+        return columns, self._rows(results, predicted, names, has_numbers=suffix == ".xlsx")
 
-    def _rows(self, results: Results, names: Mapping[str, str], has_numbers: bool) -> Iterator[Row]:
+    def _rows(
+        self, results: Results, predicted: list[str], names: Mapping[str, str], has_numbers: bool
+    ) -> Iterator[Row]:
         for document, predictions in results:
             long: list[str] | None = None
             for aspect, outcome in self._outcomes(document, predictions):
@@ -72,10 +76,10 @@ class RowLayout:
                 row = {name: given.get(written) for written, name in names.items()}
                 row |= {"line": aspect.line if aspect else document.line, "text": document.text}
                 if long is None:
-                    long = [name for name, cell in row.items() if len(as_text(cell)) > _LONG_CELL]
+                    long = [name for name, cell in row.items() if len(as_text(cell)) > LONG_CELL]
                 else:
                     row |= dict.fromkeys(long)
-                yield row | outcome
+                yield row | {name: outcome[name] for name in predicted if name in outcome}
 
     def _given(self, document: Document, aspect: Opinion | None) -> Mapping[str, object]:
         """A format with no columns keeps its label beside each aspect."""
@@ -109,7 +113,7 @@ def _in_context(text: str, predictions: list[Opinion]) -> Iterator[Row]:
         first, last = opinion.offsets
         index = max(bisect_right(sentences, first, key=lambda span: span[0]) - 1, 0)
         start, end = sentences[index]
-        if len(text) > _LONG_CELL and end - start > 4 * _CONTEXT_MARGIN:
+        if len(text) > LONG_CELL and end - start > 4 * _CONTEXT_MARGIN:
             start = max(start, first - _CONTEXT_MARGIN)
             end = min(end, last + _CONTEXT_MARGIN)
         yield _predicted(opinion) | {"context": text[start:end]}

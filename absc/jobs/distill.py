@@ -1,4 +1,4 @@
-"""`absc distill`: teach a small parser with another source's trees."""
+"""`absc distill`: train a small parser on another source's trees."""
 
 import logging
 import shutil
@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from absc.config import paths
-from absc.config.base import Config, Count, Role, Share
+from absc.config.base import Config, Count, Role, UnitFloat
 from absc.config.data import AnyData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import shareable
@@ -38,9 +38,9 @@ class StudentConfig(Config):
     epochs: Count
     least_steps: Count
     rank: Count
-    dropout: Share
-    learning_rate: Share
-    weight_decay: Share
+    dropout: UnitFloat
+    learning_rate: UnitFloat
+    weight_decay: UnitFloat
     batch_size: Count
 
 
@@ -59,7 +59,7 @@ class DistillConfig(JobConfig):
 
 
 def distill(job: Job[DistillConfig]) -> Result:
-    """Teach a parser, and a second one with the teacher's control, unless that is done already."""
+    """Train a parser, and a second one with the teacher's control, unless that is done already."""
     config, checkpoint = job.config, job.config.encoder.checkpoint
     states = WordStates(checkpoint, config.layers, pick_device(config.device))
     teacher = require_parser(config.trees.build())
@@ -118,6 +118,6 @@ def _is_intact(scorers: Iterable[str], width: int, folder: Path) -> bool:
         for name in scorers:
             saved.load_scorer(folder / name, width)
     except InputError as error:
-        log.warning("%s So the parser is taught again.", error)
+        log.warning("%s So the parser is trained again.", error)
         return False
     return True

@@ -43,7 +43,9 @@ class InduceConfig(JobConfig):
     def _check_shards(self) -> Self:
         require_integer("shard", self.shard, least=0, most=self.shards - 1)
         if self.save_trees is not None and self.shards > 1:
-            raise InputError("save_trees needs every text. Run it with shards=1 once shards end.")
+            raise InputError(
+                "save_trees needs every text. Run it with shards=1 after all shards have finished."
+            )
         return self
 
     def outputs(self) -> list[Path]:

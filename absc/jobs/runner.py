@@ -24,16 +24,17 @@ def create_job(command: str, composed: Composed, has_subfolder: bool) -> Job:
 def run_job(job: Job) -> Result | None:
     """Run a job, and return its result. `induce` has neither a result nor a folder."""
     config, (_, function) = job.config, _command(job.command)
-    outputs = config.outputs()
-    require_writable(*outputs, inputs=config.inputs(), overwrite=config.overwrite, option=OVERWRITE)
-    if job.command == "induce":
-        return function(job)
+    outputs, has_folder = config.outputs(), job.command != "induce"
     try:
-        # Whose these two files are is decided once the folder is held.
-        require_writable(job.folder / RESULT, job.folder / STATUS, *outputs, overwrite=True)
+        require_writable(
+            *outputs, inputs=config.inputs(), overwrite=config.overwrite, option=OVERWRITE
+        )
+        if has_folder:  # Whose these two files are is decided once the folder is held.
+            require_writable(job.folder / RESULT, job.folder / STATUS, *outputs, overwrite=True)
         return function(job)
     except Exception as error:
-        _record_failure(job, first_line(error))
+        if has_folder:
+            _record_failure(job, first_line(error))
         raise
 
 

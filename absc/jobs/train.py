@@ -20,6 +20,7 @@ from absc.data.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
 from absc.metrics import Predictions, sentence_numbers
 from absc.models.base import View
 from absc.models.batching import classify
+from absc.models.dataset import Dataset
 from absc.models.fine_tuned import FineTuned
 from absc.models.pipeline import AnyModel, Pipeline, PipelineConfig
 from absc.runs.folder import RunFolder
@@ -27,7 +28,7 @@ from absc.runs.job import Job, JobConfig
 from absc.runs.result import Result
 from absc.runs.saved_model import damage, save_model
 from absc.runs.tracking import Tracker
-from absc.training.classifier import Classifier, Dataset, FitConfig, Selection, fit_classifier
+from absc.training.classifier import Classifier, FitConfig, Selection, fit_classifier
 from absc.training.trainer import TrainerConfig, build_loggers, build_trainer
 from absc.vectors.config import AnyVectors
 from trees.errors import InputError

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from absc.config.data import CorpusConfig, TreebankConfig
 from absc.data.corpus import load_corpus, open_split
+from absc.data.overlap import text_hash
 from absc.document import Document
 from absc.probes.treebank import load_treebank
 from trees.errors import InputError
@@ -32,7 +33,7 @@ def training_text(data: CorpusConfig) -> tuple[list[tuple[str, ...]], dict[str, 
     train, scored, hashes = _read(data)
     withheld = _keys(scored)
     read = [_sentences(text) for text in dict.fromkeys(row.text for row in train)]
-    kept = [tuple(s for s in sentences if _key(s) not in withheld) for sentences in read]
+    kept = [tuple(s for s in sentences if text_hash(s) not in withheld) for sentences in read]
     _report(sum(map(len, read)), sum(map(len, kept)))
     documents = [sentences for sentences in kept if sentences]
     return documents, {**hashes, "text": digest(documents)}
@@ -43,7 +44,7 @@ def training_sentences(data: Sequence[CorpusConfig | TreebankConfig]) -> list[tu
     texts = list(map(_read, data))
     withheld = _keys(row for text in texts for row in text.scored)
     read = dict.fromkeys(words for text in texts for row in text.train for words in _words(row))
-    kept = [words for words in read if _key(" ".join(words)) not in withheld]
+    kept = [words for words in read if text_hash(" ".join(words)) not in withheld]
     _report(len(read), len(kept))
     return kept
 
@@ -80,8 +81,4 @@ def _words(row: Document) -> list[tuple[str, ...]]:
 
 
 def _keys(rows: Iterable[Document]) -> set[str]:
-    return {_key(text) for row in rows for text in (row.text, *_sentences(row.text))}
-
-
-def _key(sentence: str) -> str:
-    return Document(sentence).sentence
+    return {text_hash(text) for row in rows for text in (row.text, *_sentences(row.text))}

@@ -5,16 +5,18 @@ import math
 import torch
 from torch import Tensor, nn
 
-from absc.config.base import Count, Share
+from absc.config.base import Count, UnitFloat
 from absc.models.base import Model, View
 from absc.models.batching import Item, padding_mask
 from absc.models.layers import BiLstmNetwork, aspect_mask, initialise, linear_weights
 
 
 class Asgcn(Model):
+    """A BiLSTM, `layers` of graph convolution over the tree, and attention from the aspect."""
+
     hidden: Count = 300
     layers: Count = 2
-    dropout: Share = 0.3
+    dropout: UnitFloat = 0.3
 
     def encode(self, view: View) -> Item:
         links = torch.eye(len(view.words), dtype=torch.bool)
@@ -24,7 +26,7 @@ class Asgcn(Model):
             "vectors": view.vectors,
             "links": links,
             "weights": _position_weights(view),
-            "marked": aspect_mask(view),
+            "aspect_mask": aspect_mask(view),
         }
 
     def network(self, width: int, classes: int) -> nn.Module:
@@ -58,19 +60,19 @@ class AsgcnNetwork(BiLstmNetwork):
         initialise(self)
 
     def forward(
-        self, vectors: Tensor, links: Tensor, weights: Tensor, marked: Tensor, lengths: Tensor
+        self, vectors: Tensor, links: Tensor, weights: Tensor, aspect_mask: Tensor, lengths: Tensor
     ) -> Tensor:
         """Logits [batch, classes].
 
         vectors: [batch, words, inputs]
         links: [batch, words, words], the undirected tree with self loops
-        weights, marked: [batch, words], the position weights, and true on the aspect
+        weights, aspect_mask: [batch, words], the position weights, and true on the aspect
         lengths: [batch]
         """
         states = nodes = self.bilstm(vectors, lengths)
         for layer in self.graph:
             nodes = layer(nodes * weights[:, :, None], links.to(nodes.dtype))
-        query = (nodes * marked[:, :, None]).sum(dim=1)
+        query = (nodes * aspect_mask[:, :, None]).sum(dim=1)
         scores = torch.einsum("bs,bws->bw", query, states)
         attention = scores.masked_fill(~padding_mask(lengths, vectors.shape[1]), -math.inf).softmax(
             1

@@ -15,6 +15,8 @@ from trees.encoder.checkpoint import Checkpoint
 
 
 class Bert(FineTuned):
+    """A fine-tuned encoder that reads the text once for each aspect."""
+
     def needs(self) -> set[str]:
         return set()
 
@@ -27,12 +29,12 @@ class Bert(FineTuned):
     def encode(self, view: View) -> Item:
         start, end = view.aspect
         subwords, segments = self.checkpoint.aligner.align_pair(view.words, view.words[start:end])
-        marked = torch.zeros(len(subwords.ids))
-        marked[subwords.bounds[start] : subwords.bounds[end]] = 1
+        aspect_mask = torch.zeros(len(subwords.ids))
+        aspect_mask[subwords.bounds[start] : subwords.bounds[end]] = 1
         return {
             "ids": torch.tensor(subwords.ids),
             "segments": torch.tensor(segments),
-            "marked": marked,
+            "aspect_mask": aspect_mask,
         }
 
     def network_on(self, encoder: Any, classes: int) -> nn.Module:
@@ -44,11 +46,13 @@ class PairNetwork(EncoderNetwork):
         super().__init__(encoder, dropout)
         self.output = nn.Linear(2 * encoder.config.hidden_size, classes)
 
-    def forward(self, ids: Tensor, segments: Tensor, marked: Tensor, lengths: Tensor) -> Tensor:
+    def forward(
+        self, ids: Tensor, segments: Tensor, aspect_mask: Tensor, lengths: Tensor
+    ) -> Tensor:
         """Logits [batch, classes].
 
         ids, segments: [batch, subwords]
-        marked: [batch, subwords], 1 on the aspect's own place in the sentence. The pair alone
+        aspect_mask: [batch, subwords], 1 on the aspect's own place in the sentence. The pair alone
             cannot tell two occurrences of one word apart.
         lengths: [batch]
         """
@@ -56,5 +60,7 @@ class PairNetwork(EncoderNetwork):
         states = self.hidden_states(
             ids, lengths, **({"token_type_ids": segments} if has_segments else {})
         )
-        aspect = (states * marked[:, :, None]).sum(dim=1) / marked.sum(dim=1, keepdim=True)
+        aspect = (states * aspect_mask[:, :, None]).sum(dim=1) / aspect_mask.sum(
+            dim=1, keepdim=True
+        )
         return self.output(self.dropout(torch.cat([states[:, 0], aspect], dim=-1)))

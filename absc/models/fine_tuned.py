@@ -10,7 +10,7 @@ from typing import Any
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
 
-from absc.config.base import Location, Name, Share
+from absc.config.base import Location, Name, UnitFloat
 from absc.config.encoders import ENCODER_FOLDER, open_encoder
 from absc.models.base import Model
 from absc.models.batching import padding_mask
@@ -23,7 +23,7 @@ class FineTuned(Model):
 
     encoder: Location
     revision: Name | None = None
-    dropout: Share = 0.1
+    dropout: UnitFloat = 0.1
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
@@ -68,6 +68,7 @@ class EncoderNetwork(nn.Module):
 
 
 def save_encoder(encoder: Any, tokenizer: Any, folder: Path) -> None:
+    """Write an encoder and its tokenizer to `folder`, in Hugging Face's layout."""
     try:
         with quiet_transformers():
             encoder.save_pretrained(folder)

@@ -3,15 +3,17 @@
 import torch
 from torch import Tensor, nn
 
-from absc.config.base import Count, Share
+from absc.config.base import Count, UnitFloat
 from absc.models.base import Model, View
 from absc.models.batching import Item
 from absc.models.layers import initialise, lstm_states
 
 
 class Lstm(Model):
+    """A unidirectional LSTM, classified by its last state."""
+
     hidden: Count = 300
-    dropout: Share = 0.3
+    dropout: UnitFloat = 0.3
 
     def needs(self) -> set[str]:
         return {"vectors"}

@@ -37,6 +37,7 @@ MODELS: dict[str, type[Model]] = {
 
 
 def _read_model(settings: Any) -> Model:
+    settings = settings if isinstance(settings, dict) else {"name": settings}
     if "_target_" not in settings:
         require_choice("model.name", settings.get("name"), MODELS)
         return MODELS[settings["name"]].read(settings, "model")

@@ -6,15 +6,17 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from absc.config.base import Count, Share
+from absc.config.base import Count, UnitFloat
 from absc.models.base import Model, View
 from absc.models.batching import Item, padding_mask
 from absc.models.layers import BiLstmNetwork, aspect_mask, initialise, linear_weights
 
 
 class Pwcn(Model):
+    """A BiLSTM whose states are weighted by proximity to the aspect, and then a convolution."""
+
     hidden: Count = 300
-    dropout: Share = 0.3
+    dropout: UnitFloat = 0.3
     proximity: bool = True
     weighting: Literal["linear", "decay"] = "linear"
     decay: Annotated[float, Field(gt=0, le=1)] = 0.7

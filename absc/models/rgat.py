@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from absc.config.base import Count, Share
+from absc.config.base import Count, UnitFloat
 from absc.models.base import Model, View
 from absc.models.batching import Item, padding_mask
 from absc.models.layers import BiLstmNetwork, aspect_mask, initialise
@@ -20,13 +20,15 @@ _SCORER_WIDTH = 64
 
 
 class Rgat(Model):
+    """A BiLSTM, pooled by `heads` that attend to each word's relation to the aspect."""
+
     hidden: Count = 300
     heads: Count = 6
     tag_width: Count = 32
-    dropout: Share = 0.3
+    dropout: UnitFloat = 0.3
 
     def encode(self, view: View) -> Item:
-        return {"vectors": view.vectors, "tags": tags(view), "marked": aspect_mask(view)}
+        return {"vectors": view.vectors, "tags": tags(view), "aspect_mask": aspect_mask(view)}
 
     def network(self, width: int, classes: int) -> nn.Module:
         return RgatNetwork(width, classes, self.hidden, self.heads, self.tag_width, self.dropout)
@@ -83,15 +85,19 @@ class RgatNetwork(BiLstmNetwork):
         # Added last, to keep embeddings of unit variance: smaller ones score all tags alike.
         self.relations = RelationalHeads(heads, tag_width)
 
-    def forward(self, vectors: Tensor, tags: Tensor, marked: Tensor, lengths: Tensor) -> Tensor:
+    def forward(
+        self, vectors: Tensor, tags: Tensor, aspect_mask: Tensor, lengths: Tensor
+    ) -> Tensor:
         """Logits [batch, classes].
 
         vectors: [batch, words, inputs]
-        tags, marked: [batch, words], each word's tag, and true on the aspect
+        tags, aspect_mask: [batch, words], each word's tag, and true on the aspect
         lengths: [batch]
         """
         states, is_word = self.bilstm(vectors, lengths), padding_mask(lengths, vectors.shape[1])
-        aspect = (states * marked[:, :, None]).sum(dim=1) / marked.sum(dim=1, keepdim=True)
+        aspect = (states * aspect_mask[:, :, None]).sum(dim=1) / aspect_mask.sum(
+            dim=1, keepdim=True
+        )
         scores = torch.einsum("bs,bws->bw", aspect, states).masked_fill(~is_word, -math.inf)
         attention = torch.stack([self.relations(tags, is_word), scores.softmax(dim=1)], dim=1)
         return self.output(self.combine(self.dropout((attention @ states).flatten(1))))

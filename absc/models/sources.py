@@ -14,7 +14,7 @@ from trees.tree import Sentences, Tree, TreeProvider
 
 @dataclass(frozen=True)
 class Sources:
-    """Either is None if the model does not use it.
+    """A model's word vectors and tree source. Either is None if the model does not use it.
 
     Attributes:
         by_sentence: says of an example whether each of its sentences is parsed alone.

@@ -13,7 +13,7 @@ import torch
 from pydantic import Field
 from torch import Tensor, nn
 
-from absc.config.base import Share
+from absc.config.base import UnitFloat
 from absc.data.corpus import Split
 from absc.document import Opinion
 from absc.models.base import Encoded, Extractor, View
@@ -36,9 +36,11 @@ class EncodedPassages(Encoded):
 
 
 class SpanModel(FineTuned, Extractor):
+    """A fine-tuned encoder with a tagger of aspects and a classifier of each."""
+
     pooling: Literal["max", "mean"] = "max"
     decay: float = Field(0.7, gt=0, le=1)
-    head_learning_rate: Share = 1e-3
+    head_learning_rate: UnitFloat = 1e-3
     monitor = "pair_f1"
 
     def needs(self) -> set[str]:
@@ -67,7 +69,7 @@ class SpanModel(FineTuned, Extractor):
         states = network.hidden_states(inputs["ids"], inputs["lengths"])
         tags, gold = network.tag(states).transpose(1, 2), targets["gold"]
         tagging = nn.functional.cross_entropy(tags, targets["tags"], ignore_index=NO_TAG)
-        logits = network.classify(states, inputs["marked"], inputs["weights"])
+        logits = network.classify(states, inputs["aspect_mask"], inputs["weights"])
         labelling = nn.functional.cross_entropy(logits, gold, reduction="sum")
         return tagging + labelling / max(len(gold), 1)
 
@@ -91,7 +93,7 @@ class SpanModel(FineTuned, Extractor):
                 )
             ]
             items = [self._inputs(*row) for row in rows]
-            masks = (pad([item[key] for item in items]) for key in ("marked", "weights"))
+            masks = (pad([item[key] for item in items]) for key in ("aspect_mask", "weights"))
             logits = network.classify(states, *(mask.to(states.device) for mask in masks))
             distributions = iter(logits.float().softmax(dim=1).tolist())
             for passage, tree, spans in rows:
@@ -121,55 +123,55 @@ class SpanModel(FineTuned, Extractor):
             for passage, spans, tagged in zip(parts, given, gold, strict=True):
                 tree = next(trees)
                 inputs = self._inputs(passage, tree, list(spans.values()))
-                tags = self._framed(_tags(passage, list(tagged.values())))
+                tags = self._pad_special(_tags(passage, list(tagged.values())))
                 samples.append(Sample(inputs, tuple(spans), {"tags": tags}))
                 pairs.append((passage, tree))
                 views |= {number: _view(passage, tree, span) for number, span in spans.items()}
         return EncodedPassages(samples, [views[number] for number in range(len(views))], pairs)
 
     def _inputs(self, passage: Passage, tree: Tree | None, aspects: list[Span]) -> Item:
-        """`ids` [subwords], and `marked` and `weights` [aspects, subwords]."""
-        frame = self._frame
+        """`ids` [subwords], and `aspect_mask` and `weights` [aspects, subwords]."""
+        frame = self._template
         ids = [*frame.ids[: self._before], *passage.ids, *frame.ids[frame.bounds[-1] :]]
-        marked = torch.zeros(len(aspects), len(passage.ids), dtype=torch.bool)
-        weights = torch.ones(marked.shape)
+        aspect_mask = torch.zeros(len(aspects), len(passage.ids), dtype=torch.bool)
+        weights = torch.ones(aspect_mask.shape)
         for row, span in enumerate(aspects):
-            marked[row, slice(*span)] = True
+            aspect_mask[row, slice(*span)] = True
             if tree:
                 weights[row] = self._proximity(_view(passage, tree, span))[passage.word_ids]
         return {
             "ids": torch.tensor(ids),
-            "marked": self._framed(marked),
-            "weights": self._framed(weights * ~marked),
+            "aspect_mask": self._pad_special(aspect_mask),
+            "weights": self._pad_special(weights * ~aspect_mask),
         }
 
     def _proximity(self, view: View) -> Tensor:
         distances = torch.tensor(view.tree.distances(view.aspect))
         return self.decay ** (distances - 1) * (distances > 0)
 
-    def _framed(self, by_subword: Tensor) -> Tensor:
+    def _pad_special(self, by_subword: Tensor) -> Tensor:
         """With zeros at the special tokens, along the last axis."""
         return nn.functional.pad(
-            by_subword, (self._before, len(self._frame.ids) - self._frame.bounds[-1])
+            by_subword, (self._before, len(self._template.ids) - self._template.bounds[-1])
         )
 
     @cached_property
-    def _frame(self) -> Subwords:
+    def _template(self) -> Subwords:
         return self.checkpoint.align(["a"])
 
     @property
     def _before(self) -> int:
-        return self._frame.bounds[0]
+        return self._template.bounds[0]
 
 
 def _by_passage(parts: list[Passage], aspects: dict[int, Span]) -> list[dict[int, Span]]:
     """Each aspect's subwords, in the passage where it starts."""
     starts = [passage.subwords[0][0] for passage in parts]
-    placed: list[dict[int, Span]] = [{} for _ in parts]
+    by_passage: list[dict[int, Span]] = [{} for _ in parts]
     for number, offsets in aspects.items():
         index = max(bisect_right(starts, offsets[0]) - 1, 0)
-        placed[index][number] = parts[index].subwords_of(offsets)
-    return placed
+        by_passage[index][number] = parts[index].subwords_of(offsets)
+    return by_passage
 
 
 def _tags(passage: Passage, aspects: list[Span]) -> Tensor:
@@ -197,6 +199,8 @@ def _view(passage: Passage, tree: Tree | None, subwords: Span) -> View:
 
 
 class SpanNetwork(EncoderNetwork):
+    """An encoder, a linear tagger of subwords, and a linear classifier of aspects."""
+
     def __init__(self, encoder: Any, classes: int, pooling: str, dropout: float) -> None:
         super().__init__(encoder, dropout)
         # A third of the weights, and few of its rows are ever seen in training.
@@ -206,27 +210,27 @@ class SpanNetwork(EncoderNetwork):
             {"tags": nn.Linear(width, 3), "classes": nn.Linear(2 * width, classes)}
         )
 
-    def forward(self, ids: Tensor, marked: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
+    def forward(self, ids: Tensor, aspect_mask: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
         """Logits [all aspects of the batch, classes], for `ids` [batch, subwords]."""
-        return self.classify(self.hidden_states(ids, lengths), marked, weights)
+        return self.classify(self.hidden_states(ids, lengths), aspect_mask, weights)
 
     def tag(self, states: Tensor) -> Tensor:
         """[batch, subwords, width] -> logits [batch, subwords, tags]. NO_TAG never wins."""
         return nn.functional.pad(self.output["tags"](self.dropout(states)), (1, 0), value=-math.inf)
 
-    def classify(self, states: Tensor, marked: Tensor, weights: Tensor) -> Tensor:
+    def classify(self, states: Tensor, aspect_mask: Tensor, weights: Tensor) -> Tensor:
         """Logits [all aspects of the batch, classes], from each one's own subwords and the others.
 
         states: [batch, subwords, width]
-        marked: [batch, aspects, subwords], true on an aspect's subwords, and all false for padding
+        aspect_mask: [batch, aspects, subwords], true on an aspect, and false for padding
         weights: [batch, aspects, subwords], what each other subword counts for in its context
         """
-        is_aspect = marked.any(dim=2)
+        is_aspect = aspect_mask.any(dim=2)
         if self.pooling == "max":
             rows = states[is_aspect.nonzero()[:, 0]]
-            aspect = rows.masked_fill(~marked[is_aspect][:, :, None], -math.inf).amax(dim=1)
+            aspect = rows.masked_fill(~aspect_mask[is_aspect][:, :, None], -math.inf).amax(dim=1)
         else:
-            aspect = _mean(states, marked)[is_aspect]
+            aspect = _mean(states, aspect_mask)[is_aspect]
         context = _mean(states, weights)[is_aspect]
         return self.output["classes"](self.dropout(torch.cat([aspect, context], dim=1)))
 

@@ -85,6 +85,7 @@ def draw_sentence(
 def draw_weights(
     path: Path, words: Sequence[str], tree: Tree, weights: Sequence[float], aspect: Span, title: str
 ) -> None:
+    """Draw each word's weight beside the tree, with the aspect highlighted."""
     with figure_file(path, (7, _ROW_INCHES * len(words) + 1.6)) as figure:
         bars, arcs = figure.subplots(1, 2)
         bars.barh(range(len(words)), weights)

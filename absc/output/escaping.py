@@ -26,6 +26,7 @@ _LATEX = {
 
 
 def terminal(text: str) -> str:
+    """The text with every character escaped that a terminal could act on."""
     return _UNPRINTABLE.sub(_escape, text)
 
 

@@ -112,6 +112,8 @@ def format_brackets(words: Sequence[str], spans: set[Span]) -> str:
 
 
 class Constituency(Probe):
+    """Unlabelled bracket F1, as a mean over sentences."""
+
     name = "constituency"
 
     def score(self, gold: list[GoldBrackets], provider: Any, rules: ScoringRules) -> ProbeScores:

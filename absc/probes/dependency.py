@@ -56,6 +56,8 @@ def _without_punctuation(parsed: ParsedSentence) -> GoldTree | None:
 
 
 class Dependency(Probe):
+    """Attachment scores: UAS, UUAS and NED, and the recall of gold edges."""
+
     name = "dependency"
 
     def score(self, gold: list[GoldTree], provider: Any, rules: ScoringRules) -> ProbeScores:
@@ -82,6 +84,7 @@ class Dependency(Probe):
 
 
 def agreement(gold: list[GoldTree], predicted: list[Heads], punctuation: bool) -> Counts:
+    """The counts behind every score of the dependency probe."""
     pairs = zip(gold, predicted, strict=True)
     return count([_attachment(*pair, punctuation) | _edges(*pair) for pair in pairs])
 

@@ -56,6 +56,8 @@ def read_scidtb(path: Path) -> list[GoldTree]:
 
 
 class Discourse(Probe):
+    """UAS over a document's elementary discourse units."""
+
     name = "discourse"
     spans = True
 
@@ -75,7 +77,7 @@ class Discourse(Probe):
 
 
 def _as_the_paper_scores(heads: Heads) -> Heads:
-    """Root arcs and the last unit earn nothing."""
+    """The heads, with root arcs and the last unit counted as wrong."""
     return [NO_HEAD if head == ROOT else head for head in heads[:-1]]
 
 

@@ -58,6 +58,8 @@ def _gold_pairs(document: Document) -> GoldPairs:
 
 
 class Opinions(Probe):
+    """The share of other words that a tree puts farther from an aspect than its opinion."""
+
     name = "opinions"
 
     def score(self, gold: list[GoldPairs], provider: Any, rules: ScoringRules) -> ProbeScores:

@@ -16,6 +16,8 @@ _ENOUGH_SEEDS = 5  # From here on, the approximation alone keeps false findings 
 
 @dataclass(frozen=True)
 class Resampled:
+    """One run's score on the test set, and on each bootstrap resample of its sentences."""
+
     values: np.ndarray  # [1 + resamples]. The first is of the test set as it is.
     sentences: int
     examples: int | None = None  # Of a slice.
@@ -114,7 +116,7 @@ def estimate(
         from_seeds = observed.var(ddof=1) / seeds
         counted_twice = (resampled - observed[:, None]).var(axis=0, ddof=1).mean() / seeds
         variance = from_sentences + max(from_seeds - counted_twice, 0)
-        # Satterthwaite's degrees of freedom: few seeds estimate their run variance poorly.
+        # Satterthwaite's degrees of freedom: few seeds estimate their variance poorly.
         uncertainty = from_seeds**2 / (seeds - 1) + from_sentences**2 / (sentences - 1)
         freedom = max(variance**2 / uncertainty, min(seeds, sentences) - 1) if uncertainty else 1
     margin, beyond = map(float, stdtrit(freedom, [0.975, _POWER]) * np.sqrt(variance))

@@ -15,7 +15,8 @@ _CONTROL = "_control"
 
 
 def table_of(comparison: Comparison, baseline: str | None) -> Table:
-    systems, first = comparison.systems, comparison.systems[0].sample
+    """The table of a comparison, with differences from the row called `baseline`."""
+    systems, first = comparison.systems, comparison.systems[0].first_run
     is_tuned = differ_in_hyperparameters(systems)
     prefix = "" if first.is_validation else VALIDATION
     values = {system: _values(system, with_validation=is_tuned) for system in systems}
@@ -35,7 +36,7 @@ def table_of(comparison: Comparison, baseline: str | None) -> Table:
         for system in systems
     ]  # fmt: skip
     names = list(dict.fromkeys(name for row in rows for name in row.means))
-    parts = systems[0].resampled[systems[0].sample.seed]
+    parts = systems[0].resampled[systems[0].first_run.seed]
     return Table(
         title=comparison.title,
         task=first.task,
@@ -45,7 +46,7 @@ def table_of(comparison: Comparison, baseline: str | None) -> Table:
         scores=[name for name in names if "/" not in name],
         validation=[name for name in names if name.startswith(VALIDATION)],
         slices={name: part.examples for name, part in parts.items() if part.examples},
-        caveats=list(dict.fromkeys(c for s in comparison.systems for c in s.sample.caveats)),
+        caveats=list(dict.fromkeys(c for s in comparison.systems for c in s.first_run.caveats)),
         notes=_notes(systems, is_tuned, ranked_by) + _validation_notes(systems, is_tuned),
     )
 
@@ -53,10 +54,10 @@ def table_of(comparison: Comparison, baseline: str | None) -> Table:
 def _in_reading_order(systems: list[System], reference: System | None) -> list[System]:
     """The reference first, each model's rows together, and each control after its source."""
     ordered = sorted(systems, key=lambda system: system is not reference)
-    if len({system.family for system in systems if system.sample.trees}) > 1:
+    if len({system.family for system in systems if system.first_run.trees}) > 1:
         families = list(dict.fromkeys(system.family for system in ordered))
-        source = reference.sample.trees if reference else None
-        ordered.sort(key=lambda s: (families.index(s.family), s.sample.trees != source))
+        source = reference.first_run.trees if reference else None
+        ordered.sort(key=lambda s: (families.index(s.family), s.first_run.trees != source))
     for system in systems:
         if (control := control_row(system, systems)) and control is not reference:
             ordered.remove(control)
@@ -79,18 +80,20 @@ def _values(system: System, with_validation: bool) -> dict[str, list[float]]:
 def _row(
     system: System, values: dict[str, list[float]], baseline: System | None, control: System | None
 ) -> Row:
-    sample, runs = system.sample, list(system.resampled.values())
+    first_run, runs = system.first_run, list(system.resampled.values())
     means = {name: fmean(seeds) for name, seeds in values.items()}
     intervals = {
-        name: replace(estimate([run[name] for run in runs], is_trained=bool(sample.model)), mean=m)
+        name: replace(
+            estimate([run[name] for run in runs], is_trained=bool(first_run.model)), mean=m
+        )
         for name, m in means.items()
         if all(name in run for run in runs)
     }
     statistics = [run.tree_statistics for run in system.runs.values() if run.tree_statistics]
     return Row(
         label=system.label,
-        model=sample.model,
-        trees=sample.trees,
+        model=first_run.model,
+        trees=first_run.trees,
         family=system.family_label,
         seeds=len(runs),
         means=means,
@@ -98,7 +101,7 @@ def _row(
         intervals=intervals,
         baseline=_contrast(system, baseline) if baseline else None,
         control=_contrast(system, control) if control else None,
-        tree_statistics={n: fmean(run[n] for run in statistics) for n in sample.tree_statistics},
+        tree_statistics={n: fmean(run[n] for run in statistics) for n in first_run.tree_statistics},
         alarms=_alarms(system),
     )
 
@@ -110,7 +113,7 @@ def _contrast(system: System, other: System) -> Contrast | None:
         name: estimate(
             [run[name] for run in ours],
             [run[name] for run in theirs],
-            is_trained=bool(system.sample.model),
+            is_trained=bool(system.first_run.model),
         )
         for name, first in (ours[0] if seeds else {}).items()
         if all(name in run and run[name].sentences == first.sentences for run in ours + theirs)
@@ -143,7 +146,7 @@ def _validation_notes(systems: list[System], is_tuned: bool) -> list[str]:
 
 def _notes(systems: list[System], is_tuned: bool, ranked_by: str | None) -> list[str]:
     notes = missing_partners(systems)
-    models = {system.sample.model for system in systems if system.sample.trees}
+    models = {system.first_run.model for system in systems if system.first_run.trees}
     if len(models) == 1 and (model := models.pop()):
         notes.append(f"the trees feed the model {model}")
     if ranked_by:
@@ -158,7 +161,7 @@ def _notes(systems: list[System], is_tuned: bool, ranked_by: str | None) -> list
 
 
 def is_called(system: System, name: str) -> bool:
-    model, trees = system.sample.model, system.sample.trees
+    model, trees = system.first_run.model, system.first_run.trees
     return name in (system.label, trees or model, f"{model} {trees}")
 
 
@@ -167,7 +170,7 @@ def reference_of(systems: list[System], baseline: str | None) -> System | None:
     able = [system for system in systems if any(system.resampled.values())]
     if len(able) < 2:
         return None
-    defaults = ["position"] if able[0].sample.model else ["position", "right_chain"]
+    defaults = ["position"] if able[0].first_run.model else ["position", "right_chain"]
     names = [baseline] if baseline else defaults
     named = (system for name in names for system in able if is_called(system, name))
     return next(named, None if baseline else able[0])
@@ -179,16 +182,16 @@ def baseline_of(
     """The row that differs from `system` only in having the reference's trees, or else that."""
     if reference is None or system is reference:
         return None
-    source = reference.sample.trees
+    source = reference.first_run.trees
     if not source or baseline not in (None, source) or system.family == reference.family:
         return reference
-    twin = _in_family(system, systems, source)
-    return reference if twin in (None, system) else twin
+    counterpart = _in_family(system, systems, source)
+    return reference if counterpart in (None, system) else counterpart
 
 
 def control_name(system: System) -> str | None:
     """A tree source has a control if there is a config of its name with `_control`."""
-    name = f"{system.sample.choices.get('trees')}{_CONTROL}"
+    name = f"{system.first_run.choices.get('trees')}{_CONTROL}"
     return name if any(path.stem == name for path in paths.CONFIGS.glob("trees/*.yaml")) else None
 
 
@@ -201,7 +204,7 @@ def missing_partners(systems: list[System]) -> list[str]:
     """A note for each source without its control, and for each control without its source."""
     notes = []
     for system in systems:
-        choice = system.sample.choices.get("trees", "")
+        choice = system.first_run.choices.get("trees", "")
         if (name := control_name(system)) and not control_row(system, systems):
             notes.append(
                 f"{name} is missing. Add trees={name} to separate the encoder's part "
@@ -215,10 +218,10 @@ def missing_partners(systems: list[System]) -> list[str]:
 
 def _in_family(system: System, systems: list[System], source: str) -> System | None:
     """Of several, the one whose trees share the most settings with its own."""
-    settings = system.sample.settings
-    rows = [s for s in systems if s.sample.trees == source and s.family == system.family]
+    settings = system.first_run.settings
+    rows = [s for s in systems if s.first_run.trees == source and s.family == system.family]
 
     def shared(other: System) -> int:
-        return sum(other.sample.settings.get(key) == settings[key] for key in settings)
+        return sum(other.first_run.settings.get(key) == settings[key] for key in settings)
 
     return max(rows, key=shared, default=None)

@@ -59,6 +59,7 @@ class Entry:
 
 
 def entry_of(result: Result) -> Entry:
+    """A result as one seed of one row."""
     heading = _heading(result)
     conditions, settings = _divide(result)
     return Entry(
@@ -148,15 +149,15 @@ class System:
     family_label: str = ""
 
     @property
-    def sample(self) -> Entry:
+    def first_run(self) -> Entry:
         return next(iter(self.runs.values()))
 
     @property
     def family(self) -> str:
         """The same for systems that differ in their trees alone."""
-        sample = self.sample
-        others = {key: value for key, value in sample.settings.items() if not is_of_trees(key)}
-        return digest([sample.model, others]) if sample.model else ""
+        first_run = self.first_run
+        others = {key: value for key, value in first_run.settings.items() if not is_of_trees(key)}
+        return digest([first_run.model, others]) if first_run.model else ""
 
 
 @dataclass

@@ -18,6 +18,7 @@ class Section:
 
 
 def sections(table: Table) -> list[Section]:
+    """The sections in which a table is shown, with its notes and legend."""
     parts = [*_scores(table), *_over_controls(table), *_grids(table), *_slices(table)]
     notes = [f"Note: {note}." for note in [*table.caveats, *table.notes]]
     notes += [f"Warning: {alarm}." for alarm in alarms(table)]

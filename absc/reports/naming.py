@@ -16,21 +16,26 @@ _TAGGED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.ran
 
 
 def name_all(comparisons: list[Comparison]) -> None:
-    titles = [_words(c.systems[0].sample.heading | _shared_choices(c)) for c in comparisons]
-    conditions = [comparison.systems[0].sample.conditions for comparison in comparisons]
+    """Give each comparison its title, and each system its label."""
+    titles = [_words(c.systems[0].first_run.heading | _shared_choices(c)) for c in comparisons]
+    conditions = [comparison.systems[0].first_run.conditions for comparison in comparisons]
     for comparison, title, settings in zip(comparisons, titles, conditions, strict=True):
-        twins = [other for twin, other in zip(titles, conditions, strict=True) if twin == title]
+        namesakes = [other for name, other in zip(titles, conditions, strict=True) if name == title]
         plain = {
-            key: settings[key] for key in _differing(settings, twins) if not key.startswith("#")
+            key: settings[key] for key in _differing(settings, namesakes) if not key.startswith("#")
         }
-        twins = [other for other in twins if all(other.get(k) == settings[k] for k in plain)]
-        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(settings, twins)]))
+        namesakes = [
+            other for other in namesakes if all(other.get(k) == settings[k] for k in plain)
+        ]
+        comparison.title = " ".join(
+            filter(None, [title, _words(plain), _hashes(settings, namesakes)])
+        )
         _name_rows(comparison)
 
 
 def differ_in_hyperparameters(systems: list[System]) -> bool:
     """Whether a model appears with two values of a setting, apart from its choice of inputs."""
-    entries = [system.sample for system in systems]
+    entries = [system.first_run for system in systems]
     return any(
         not key.startswith(("data.", "train_share"))
         for entry in entries
@@ -41,17 +46,19 @@ def differ_in_hyperparameters(systems: list[System]) -> bool:
 
 
 def _shared_choices(comparison: Comparison) -> Settings:
-    first, *others = (system.sample.settings for system in comparison.systems)
+    first, *others = (system.first_run.settings for system in comparison.systems)
     return {g: first[g] for g in _GROUPS if g in first and g not in _differing(first, others)}
 
 
 def _name_rows(comparison: Comparison) -> None:
-    entries = [system.sample for system in comparison.systems]
+    entries = [system.first_run for system in comparison.systems]
     needs_model = len({entry.model for entry in entries if entry.trees}) > 1
     in_title = _shared_choices(comparison)
     for system, entry in zip(comparison.systems, entries, strict=True):
-        kin = [e for e in entries if e.model == entry.model and (e.model or e.trees == entry.trees)]
-        keys = {key for other in kin for key in _contrast(entry, other)}
+        same_model = [
+            e for e in entries if e.model == entry.model and (e.model or e.trees == entry.trees)
+        ]
+        keys = {key for other in same_model for key in _contrast(entry, other)}
         keys |= {key for other in entries for key in _overridden(entry, other)}
         keys |= set(_GROUPS) - in_title.keys()
         tags = {key: value for key, value in entry.settings.items() if key in keys}
@@ -62,8 +69,8 @@ def _name_rows(comparison: Comparison) -> None:
 
     labels = [system.label for system in comparison.systems]
     for system, label in zip(comparison.systems, labels, strict=True):
-        twins = [e.settings for twin, e in zip(labels, entries, strict=True) if twin == label]
-        system.label = f"{label} {_hashes(system.sample.settings, twins)}".rstrip()
+        namesakes = [e.settings for name, e in zip(labels, entries, strict=True) if name == label]
+        system.label = f"{label} {_hashes(system.first_run.settings, namesakes)}".rstrip()
 
 
 def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
@@ -98,8 +105,8 @@ def _words(settings: Settings) -> str:
     return " ".join(f"{key.removeprefix('trees.')}={value}" for key, value in settings.items())
 
 
-def _hashes(settings: Settings, twins: list[Settings]) -> str:
-    keys = [key for key in _differing(settings, twins) if key.startswith("#")]
+def _hashes(settings: Settings, namesakes: list[Settings]) -> str:
+    keys = [key for key in _differing(settings, namesakes) if key.startswith("#")]
     return " ".join(f"{key[1:]}#{str(settings[key])[:20]}" for key in keys)
 
 

@@ -29,12 +29,15 @@ class _Strip:
 
 @dataclass(frozen=True)
 class Quality:
+    """One probe score of each tree source."""
+
     title: str  # Of the probes' table.
     score: str
     by_source: dict[str, float]
 
 
 def plot_tables(tables: list[Table], path: Path) -> None:
+    """Draw the means, differences and tree sources of every table into one picture."""
     if not tables:
         raise InputError("No run has finished, so there is nothing to plot.")
     strips = [strip for table in tables for strip in _strips(table, qualities(table, tables))]

@@ -85,6 +85,7 @@ def _join(blocks: list[list[str]]) -> str:
 
 
 def records(tables: list[Table]) -> list[list[Any]]:
+    """A row of `COLUMNS` for each system and score."""
     return [
         [record[column] for column in COLUMNS]
         for table in tables

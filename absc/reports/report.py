@@ -84,7 +84,8 @@ def find_results(root: Path) -> Sequence[StoredPath]:
     for home in (root, *root.parents):
         for archive in filter(zipfile.is_zipfile, (home, home / "results.zip")):
             top, inside = zipfile.Path(archive), root.relative_to(home)
-            folders = sorted(Path(n).parent for n in top.root.namelist() if Path(n).name == RESULT)
+            files = (Path(n) for n in top.root.namelist() if "/." not in f"/{n.removeprefix('./')}")
+            folders = sorted({file.parent for file in files if file.name in (RESULT, STATUS)})
             if folders := [folder for folder in folders if folder.is_relative_to(inside)]:
                 return [top.joinpath(*folder.parts) for folder in folders]
     if not root.is_dir():
@@ -169,8 +170,10 @@ class _Tables:
     def shows(self, entry: Entry) -> bool:
         """Whether its table has these very predictions under its name already."""
         rows = self._tables[digest(entry.conditions)].values()
-        twins = [row.runs[entry.seed] for row in rows if entry.seed in row.runs]
-        return any(twin.trees == entry.trees and twin.scores == entry.scores for twin in twins)
+        same_seed = [row.runs[entry.seed] for row in rows if entry.seed in row.runs]
+        return any(
+            other.trees == entry.trees and other.scores == entry.scores for other in same_seed
+        )
 
     def comparisons(self) -> list[Comparison]:
         return [Comparison([*rows.values()]) for rows in self._tables.values()]

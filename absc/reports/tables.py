@@ -41,6 +41,8 @@ class Row:
 
 @dataclass(frozen=True)
 class Table:
+    """The systems that were scored on one test set under one protocol."""
+
     title: str
     task: str
     protocol: str

@@ -48,6 +48,7 @@ def is_card(path: Path) -> bool:
 
 
 def write_card(folder: Path, result: Result) -> None:
+    """Write the run's README, unless the user has one of their own there."""
     if (folder / CARD).exists() and not is_card(folder / CARD):
         return
     scores = [["", "Test", "Validation"]]

@@ -180,11 +180,9 @@ class RunFolder:
     def _is_ours(self, identity: str | None) -> bool:
         if identity == self._identity or identity != self._without_tokenizers:
             return identity == self._identity
-        # Skipping such a job once puts today's identity in job.json, which decides from then on.
-        recorded = read_status(self.path).get("identity", identity)
-        if recorded != identity:
-            return recorded == self._identity
-        return migrate.has_same_tokenizers(self.path, self._encoders.values())
+        recorded = read_status(self.path).get("identity")
+        later = None if recorded == identity else recorded
+        return migrate.is_same_job(self.path, later, self._identity, self._encoders.values())
 
     def _earlier_files(self) -> list[str]:
         """The names of what a run that began here may have written. Its result comes first."""

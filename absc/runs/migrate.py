@@ -34,9 +34,7 @@ _ADDED_BY_MODEL: dict[str, Settings] = {
     "bert": {r"model\.revision": None},
     "span": {r"model\.revision": None},
 }
-_GIVEN_TREES = {
-    "trees.GivenTrees": "absc.models.sources.GivenTrees"
-}  # Today's name, and its old one.
+_GIVEN_TREES, _OLD_GIVEN_TREES = "trees.GivenTrees", "absc.models.sources.GivenTrees"
 _MACHINE = {
     *("output_dir", "rerun", "logger", "save_trees", "copy_inputs", "impact", "vectors.device"),
     *("trainer.accelerator", "trainer.devices", "trainer.enable_progress_bar"),
@@ -66,8 +64,8 @@ def hashed_settings(settings: Settings, ignored: Collection[str]) -> Settings:
         nested = re.fullmatch(r"trees\..+\.impact\.(\w+)", name)
         if nested and nested[1] in _IMPACT_MACHINE:
             put(hashed, name, _IMPACT_MACHINE[nested[1]])
-        elif name.endswith("._target_"):
-            put(hashed, name, _GIVEN_TREES.get(value, value))
+        elif value == _GIVEN_TREES:
+            put(hashed, name, _OLD_GIVEN_TREES)
     return hashed
 
 
@@ -76,6 +74,7 @@ def result(content: dict[str, Any]) -> dict[str, Any]:
     if content["format"] == 1:
         if "ignored" not in content:
             _add_report_keys(content)
+        _rename_classes(content["config"])
         _recompute_macro_f1(content)
     return content | {"format": FORMAT}
 
@@ -86,16 +85,13 @@ def model(content: dict[str, Any], settings: Callable[[], Settings]) -> dict[str
         return content
     recipe = content["recipe"]
     recipe["tokenizer"] = recipe.pop("window", None)
-    for name, value in list(flatten(recipe)):
-        if value in _GIVEN_TREES.values():
-            put(recipe, name, "trees.GivenTrees")
+    _rename_classes(recipe)
     if _impact_settings(recipe) and not recipe.get("by_sentence"):
         # Every text was parsed whole. One that needs truncation took minutes for each aspect.
         recipe |= {"by_sentence": None, "whole_up_to": recipe["max_words"]}
     corpora = [data for data in map(settings().get, ("data", "also_train")) if data]
-    is_english = corpora and all(
-        data["source"] != "local" for data in corpora
-    )  # As all named were.
+    # Every named corpus was English then.
+    is_english = corpora and all(data["source"] != "local" for data in corpora)
     return content | {"format": FORMAT, "languages": ["en"] if is_english else None}
 
 
@@ -123,6 +119,7 @@ def sentence_hashes(
         return {}
     # For how the training file was divided, it only matters that a split had a file.
     local = {split: str(path or files["train"]) for split, path in files.items()}
+    level = logging.root.manager.disable
     logging.disable(logging.WARNING)  # The user did not name these files now.
     try:
         corpus = load_corpus(
@@ -131,16 +128,21 @@ def sentence_hashes(
     except InputError:  # Today's readers are stricter.
         return {"train": SentenceHashes.of(texts)} if is_same_file(files["train"], scored) else {}
     finally:
-        logging.disable(logging.NOTSET)
+        logging.disable(level)
     known = ["train", "dev"] if files.get("dev", True) else ["train"]
     return {split: SentenceHashes.of(getattr(corpus, split).texts) for split in known}
 
 
-def has_same_tokenizers(run: Path, encoders: Iterable[Path]) -> bool:
-    """Whether a run's copies of tokenizers, if it has any, match those of the local `encoders`.
+def is_same_job(run: Path, recorded: str | None, identity: str, encoders: Iterable[Path]) -> bool:
+    """Whether a run whose identity leaves out its tokenizers, as in version 1, had today's.
 
-    Version 1 left tokenizers out of a job's identity. Saving one changes its files, not its rules.
+    Args:
+        recorded: the identity in its job.json if that differs. Skipping the job puts today's there.
+        identity: today's, which covers the tokenizers of the local `encoders`.
     """
+    if recorded:
+        return recorded == identity
+    # Saving a tokenizer changes its files, so the run's copies are compared by their rules.
     homes = [run, run / ENCODER_FOLDER, *run.glob("inputs/*/*")]
     copies = [_tokenizer_rules(home) for home in homes if (home / "config.json").is_file()]
     return not copies or all(_tokenizer_rules(encoder) in copies for encoder in encoders)
@@ -156,6 +158,12 @@ def _tokenizer_rules(encoder: Path) -> Any:
     if not tokenizer.is_fast:
         return tokenizer.get_vocab()
     return json.loads(tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None}
+
+
+def _rename_classes(settings: Settings) -> None:
+    for name, value in list(flatten(settings)):
+        if value == _OLD_GIVEN_TREES:
+            put(settings, name, _GIVEN_TREES)
 
 
 def _add_report_keys(content: dict[str, Any]) -> None:

@@ -21,7 +21,7 @@ from trees.io.storage import write_json
 RESULT, STATUS, MODEL = "result.json", "job.json", "model.json"
 EVALUATION = "evaluation"  # The task of a result that `absc evaluate` wrote.
 _PACKAGES = ("absc", "torch", "transformers", "pytorch-lightning", "spacy", "numpy")
-StoredPath = Path | zipfile.Path
+StoredPath = Path | zipfile.Path  # A report also reads results inside an archive.
 
 
 class Result(BaseModel):

@@ -13,12 +13,11 @@ import torch
 from pytorch_lightning.callbacks import WeightAveraging
 from torch import Tensor, nn
 
-from absc.config.base import Count, Share
+from absc.config.base import Count, UnitFloat
 from absc.config.settings import Settings
-from absc.data.corpus import Split
-from absc.metrics import Counts, classification_scores, describe, extraction_counts, ratios
-from absc.models.base import Encoded, Extractor, Model
-from absc.models.batching import Item, collate, group_by_length, pad
+from absc.metrics import describe
+from absc.models.base import Model
+from absc.models.dataset import Batch, Dataset
 from absc.training.trainer import (
     Loader,
     OptimizerConfig,
@@ -30,45 +29,19 @@ from absc.training.trainer import (
 )
 
 log = logging.getLogger(__name__)
-Batch = tuple[Item, Item, Tensor]  # Inputs, targets, and the numbers of its examples.
 
 
 class FitConfig(OptimizerConfig):
     """The `fit` settings of a classifier. `configs/schedule` explains these three."""
 
     patience: Count
-    average_decay: Share
+    average_decay: UnitFloat
     score_every: Count | None
 
 
-class Dataset:
-    """An encoded split, with the `gold` class [examples] of each example among `labels`."""
-
-    def __init__(self, split: Split, encoded: Encoded, labels: list[str]) -> None:
-        self.split, self.encoded, self.labels = split, encoded, labels
-        self.gold = torch.tensor([labels.index(str(example.label)) for example in split.examples])
-
-    def batches(self, size: int, shuffle: random.Random | None = None) -> Iterator[Batch]:
-        """Batches of samples of about one length. `shuffle` varies their members and order."""
-        for indices in group_by_length([s.inputs for s in self.encoded.samples], size, shuffle):
-            samples = [self.encoded.samples[index] for index in indices]
-            examples = torch.tensor([n for s in samples for n in s.examples], dtype=torch.long)
-            targets = {key: pad([s.targets[key] for s in samples]) for key in samples[0].targets}
-            inputs = collate([sample.inputs for sample in samples])
-            yield inputs, {**targets, "gold": self.gold[examples]}, examples
-
-    def evaluate(
-        self, model: Model, network: nn.Module, predicted: Tensor
-    ) -> tuple[dict[str, float], Counts]:
-        """The scores of the `predicted` classes [examples], and the counts behind any others."""
-        counts = {}
-        if isinstance(model, Extractor):
-            opinions = model.extract(network, self.encoded, self.labels)
-            counts = extraction_counts(self.split.documents, opinions)
-        return classification_scores(predicted, self.gold) | ratios(counts), counts
-
-
 class Classifier(SeededModule):
+    """A model's network in training. Validation gives the predicted classes."""
+
     def __init__(self, model: Model, network: nn.Module, config: FitConfig, seed: int) -> None:
         super().__init__(network, config, seed, model.learning_rates(network))
         self.model = model

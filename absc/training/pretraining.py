@@ -97,6 +97,8 @@ def losses(network: Any, batch: Batch) -> dict[str, tuple[Tensor, Tensor]]:
 
 
 class Pretrainer(SeededModule):
+    """An encoder in training on the sum of its objectives' mean losses."""
+
     def training_step(self, batch: Batch, _index: int) -> Tensor:
         parts = [loss / count.clamp(min=1) for loss, count in losses(self.network, batch).values()]
         return self.log_loss(torch.stack(parts).sum(), len(batch["labels"]))

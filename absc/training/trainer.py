@@ -23,7 +23,7 @@ from pytorch_lightning.utilities import GradClipAlgorithmType
 from torch import Tensor, nn
 from transformers import get_linear_schedule_with_warmup
 
-from absc.config.base import Config, Count, Role, Share
+from absc.config.base import Config, Count, Role, UnitFloat
 from absc.config.settings import Settings
 from absc.models.base import is_whole_archive
 from trees.encoder.checkpoint import pick_device
@@ -51,9 +51,9 @@ class OptimizerConfig(Config):
 
     batch_size: Count
     optimizer: Literal["adam", "adamw"]
-    learning_rate: Share
-    weight_decay: Share
-    warmup: Share | None
+    learning_rate: UnitFloat
+    weight_decay: UnitFloat
+    warmup: UnitFloat | None
 
 
 class TrainerConfig(Config):

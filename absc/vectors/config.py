@@ -16,6 +16,8 @@ Vectors = StaticVectors | BertFeatures
 
 
 class VectorConfig(Config):
+    """One kind of word vectors, which `configs/vectors` explains."""
+
     name: str
 
     @abstractmethod
@@ -77,6 +79,7 @@ _KINDS: dict[str, type[VectorConfig]] = {
 
 
 def _choose(settings: Any) -> VectorConfig:
+    settings = settings if isinstance(settings, dict) else {"name": settings}
     require_choice("vectors.name", settings.get("name"), _KINDS)
     return _KINDS[settings["name"]].read(settings, "vectors")
 

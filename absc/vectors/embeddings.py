@@ -4,6 +4,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from itertools import chain
 
 import torch
 from torch import Tensor
@@ -71,13 +72,12 @@ class WordpieceVectors(StaticVectors):
 
     def lookup(self, words: Sequence[str]) -> dict[str, Tensor]:
         unknown = {self._checkpoint.tokenizer.unk_token_id}
-        subwords = zip(words, self._checkpoint.aligner.split(words), strict=True)
-        return {word: self._project(ids).mean(dim=0) for word, ids in subwords if {*ids} != unknown}
-
-    def _project(self, ids: Sequence[int]) -> Tensor:
-        """[subwords, size] for those rows of the embedding matrix."""
-        mean, axes = self._components[:, 0], self._components[:, 1:]
-        return ((self._matrix[list(ids)].double() - mean) @ axes).float()
+        split = dict(zip(words, self._checkpoint.aligner.split(words), strict=True))
+        split = {word: ids for word, ids in split.items() if set(ids) != unknown}
+        rows, components = self._matrix[list(chain(*split.values()))].double(), self._components
+        projected = ((rows - components[:, 0]) @ components[:, 1:]).float()
+        by_word = zip(split, projected.split(list(map(len, split.values()))), strict=True)
+        return {word: subwords.mean(dim=0) for word, subwords in by_word}
 
     @cached_property
     def _matrix(self) -> Tensor:

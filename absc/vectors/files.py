@@ -26,6 +26,8 @@ _GLOVE_REPOSITORY, _GLOVE_FILE = "stanfordnlp/glove", "glove.840B.300d.txt"
 
 
 class FileVectors(StaticVectors):
+    """The vectors of a GloVe or word2vec text file."""
+
     def __init__(self, path: str) -> None:
         self._path = Path(path).expanduser()
         if not self._path.is_file():

@@ -113,3 +113,9 @@ def test_an_outside_model_needs_trust_and_its_edit_makes_a_new_job(settings, wri
     write("nearby.py", Path("nearby.py").read_text() + "\n# Edited.\n")
     absc.train(job, config_dir="conf")
     assert len(list(Path("run/.replaced").iterdir())) == 1
+
+
+@pytest.mark.parametrize("group", ["model", "vectors", "data"])
+def test_a_group_that_is_no_mapping_is_named(group):
+    with pytest.raises(absc.InputError, match=group):
+        absc.train({group: None})

@@ -55,5 +55,5 @@ def eisner(
 
 def _best(values: np.ndarray, choices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     """The largest of `values` [spans, options] and the choice that gave it, each [spans, 1]."""
-    winner = values.argmax(axis=1, keepdims=True)
-    return np.take_along_axis(values, winner, 1), np.take_along_axis(choices, winner, 1)
+    # Each span's choices are consecutive positions.
+    return values.max(axis=1, keepdims=True), choices[:, :1] + values.argmax(axis=1, keepdims=True)

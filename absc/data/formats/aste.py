@@ -22,6 +22,7 @@ _EXPECTED = "expected a text, ####, and triplets such as [([0, 1], [4], 'POS')].
 
 
 def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
+    """A document for each line, with an opinion for each triplet."""
     for number, line in file.lines():
         if not line.strip():
             continue

@@ -16,6 +16,7 @@ _LINE = re.compile(r"(\S.*?)\s(O|[BI]-ASP)\s+(\S+)")
 
 
 def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
+    """A document for each block of lines."""
     for is_blank, lines in groupby(file.lines(), key=lambda numbered: not numbered[1].strip()):
         if not is_blank:
             yield _sentence(read_log, lines)

@@ -196,6 +196,8 @@ def _is_title(cells: Sequence[object], width: int) -> bool:
 
 
 def _repeats(keys: list[str], cells: Sequence[object]) -> bool:
+    if cells and keys and keys[0][:1] not in str(cells[0]).casefold():  # True of most rows.
+        return False
     pairs = zip_longest(keys, cells[: len(keys)], fillvalue="")
     return all(len(text := str(cell)) < 500 and key == name_key(text) for key, cell in pairs)
 

@@ -6,7 +6,7 @@ from itertools import accumulate
 from typing import NamedTuple
 
 from absc.data.labels import as_written
-from absc.data.offsets import Mark, checked, find_aspect, same_words
+from absc.data.offsets import Annotation, checked, find_aspect, same_words
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.io.textfile import TextFile
@@ -28,7 +28,7 @@ class Tagged(NamedTuple):
         pairs = list(zip(self.spans, self.labels, strict=True))
         if term.strip():
             pairs = [pair for pair in pairs if same_words(self.text[slice(*pair[0])], term)]
-            pairs = pairs if len(pairs) == 1 else [(find_aspect(Mark(self.text, term)), "")]
+            pairs = pairs if len(pairs) == 1 else [(find_aspect(Annotation(self.text, term)), "")]
         return tuple(
             Opinion(*span, as_written(label) or as_written(tagged), line) for span, tagged in pairs
         )
@@ -39,6 +39,7 @@ def has_tags(text: str) -> bool:
 
 
 def untag(text: str) -> Tagged:
+    """The text without its tags, with the offsets and labels of the tagged aspects."""
     if not has_tags(text):
         return Tagged(text, [], [])
     text, *tail = _LABELS.split(text, maxsplit=1)
@@ -60,6 +61,7 @@ def without_markup(sample: str) -> str:
 
 
 def read(file: TextFile, read_log: ReadLog, tokenised: bool) -> Iterator[Document]:
+    """A document for each line."""
     for number, line in file.lines():
         if not line.strip():
             continue

@@ -1,15 +1,15 @@
 """The XML of SemEval 2014, 2015 and 2016, and of MAMS."""
 
-import io
 import re
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 
 from lxml import etree
 
 from absc.data.labels import as_written
-from absc.data.offsets import Mark, checked, find_aspect, same_words
+from absc.data.offsets import Annotation, checked, find_aspect, same_words
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import InputError
@@ -20,32 +20,29 @@ _OPINION_TAGS = ("aspectterm", "opinion")
 
 
 def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
-    for sentence in _sentences(file):
+    """A document for each `<sentence>`."""
+    for sentence, lines in _sentences(file):
         text = "".join(part for node in _below(sentence, "text") for part in node.itertext())
-        line, opinions, skipped = sentence.sourceline, [], None
+        opinions, skipped = [], None
         for node in _below(sentence, *_OPINION_TAGS, "aspectcategory"):
             try:
-                opinions.append(_opinion(read_log, text, node))
+                opinions.append(_opinion(read_log, text, node, lines[node]))
             except AspectError as error:
-                skipped = read_log.reject(node.sourceline, error.kind, str(error))
+                skipped = read_log.reject(lines[node], error.kind, str(error))
         fields = {**sentence.attrib, "text": text}
-        document = Document(text, read_log.mark_repeats(opinions), fields, line)
+        document = Document(text, read_log.mark_repeats(opinions), fields, lines[sentence])
         yield document if document.aspects else replace(document, skipped=skipped)
 
 
 def no_aspects(file: TextFile) -> InputError | None:
     """The error for whoever needs aspects, if the file has only sentences."""
-    if any(_below(sentence, *_OPINION_TAGS) for sentence in _sentences(file)):
+    if any(_below(sentence, *_OPINION_TAGS) for sentence, _ in _sentences(file)):
         return None
     return InputError(f"{file.path} has no usable example: read as XML, it names no aspect.")
 
 
-def _opinion(read_log: ReadLog, text: str, node: etree._Element) -> Opinion:
-    line, term, category = (
-        node.sourceline,
-        node.get("term", node.get("target")),
-        node.get("category"),
-    )
+def _opinion(read_log: ReadLog, text: str, node: etree._Element, line: int) -> Opinion:
+    term, category = node.get("term", node.get("target")), node.get("category")
     label = as_written(node.get("polarity", "").casefold())
     if _name(node) == "aspectcategory":  # SemEval 2014 marks categories apart from aspects.
         return Opinion(None, None, label, line, category=category)
@@ -58,7 +55,7 @@ def _opinion(read_log: ReadLog, text: str, node: etree._Element) -> Opinion:
         raise AspectError("bad offsets", message) from None
     if term and not same_words(term, text[slice(*offsets)]):
         try:
-            offsets = find_aspect(Mark(text, term, *offsets))
+            offsets = find_aspect(Annotation(text, term, *offsets))
             read_log.note(line, "moved to the term, as their offsets count otherwise")
         except AspectError:
             checked(text, offsets)
@@ -66,26 +63,39 @@ def _opinion(read_log: ReadLog, text: str, node: etree._Element) -> Opinion:
     return Opinion(*checked(text, offsets), label, line, category=category)
 
 
-def _sentences(file: TextFile) -> Iterator[etree._Element]:
-    """Each `<sentence>` in turn. It is emptied afterwards, so that the tree stays small."""
-    # The text is decoded already. XML allows nothing before its declaration, not even a blank line.
-    content = re.sub(r"\A(\s*)<\?xml[^>\n]*\?>", r"\1", file.read(), flags=re.IGNORECASE).encode()
-    options = {"encoding": "utf-8", "resolve_entities": False, "no_network": True}
-    ancestors: list[str] = []
+def _sentences(file: TextFile) -> Iterator[tuple[etree._Element, dict[etree._Element, int]]]:
+    """Each `<sentence>` with the lines of its elements. It is then emptied, to save memory."""
+    path: list[str] = []
+    lines = {}
+    for line, event, node in _events(file):
+        if event == "start":
+            path.append(_name(node))
+            lines[node] = line
+        if cause := _refusal(node, path):
+            raise file.error(line, cause)
+        if event == "end" and path.pop() == "sentence":
+            yield node, lines
+            node.clear()
+            lines = {ancestor: lines[ancestor] for ancestor in node.iterancestors()}
+
+
+def _events(file: TextFile) -> Iterator[tuple[int, str, etree._Element]]:
+    """The parser is fed a line at a time, as its own line numbers are inexact past 65,535."""
+    parser = etree.XMLPullParser(("start", "end"), encoding="utf-8", resolve_entities=False)
+    line, has_begun = 1, False
     try:
-        for event, node in etree.iterparse(io.BytesIO(content), ("start", "end"), **options):
-            if event == "start":
-                ancestors.append(_name(node))
-            if cause := _refusal(node, ancestors):
-                raise file.error(node.sourceline, cause)
-            if event == "end" and ancestors.pop() == "sentence":
-                yield node
-                node.clear()
+        with file.open() as stream:
+            for part in iter(partial(stream.readline, 2**16), ""):
+                # XML allows nothing before its declaration, not even a blank line.
+                parser.feed((part if has_begun else part.lstrip()).encode())
+                yield from ((line, *event) for event in parser.read_events())
+                line, has_begun = line + part.endswith("\n"), has_begun or not part.isspace()
+        parser.close()
     except etree.XMLSyntaxError as error:
-        cause = f"the XML is malformed ({error.msg})."
+        cause = f"the XML is malformed ({error.msg.partition(', line')[0]})."
         if "Excessive depth" in error.msg:  # Its own advice is for programmers.
             cause = "the nesting is over the limit of 256."
-        raise file.error(error.lineno, cause) from error
+        raise file.error(line, cause) from error
 
 
 def _refusal(node: etree._Element, path: list[str]) -> str | None:

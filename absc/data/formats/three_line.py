@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from absc.data.labels import as_written
-from absc.data.offsets import Mark, checked, find_aspect
+from absc.data.offsets import Annotation, checked, find_aspect
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import excerpt
@@ -17,6 +17,7 @@ _GLUED_EDGE = re.compile(r"(?<=\S)(?=\$T\$)|(?<=\$T\$)(?=\S)")
 
 
 def read(file: TextFile, read_log: ReadLog, tokenised: bool) -> Iterator[Document]:
+    """A document for each three lines."""
     lines = file.lines()
     for number, sentence in lines:
         if not sentence.strip():
@@ -48,7 +49,7 @@ def _filled(
     before, marker, after = sentence.partition(MARKER)
     if not marker:
         try:
-            span = find_aspect(Mark(sentence, term))
+            span = find_aspect(Annotation(sentence, term))
         except AspectError as error:
             raise AspectError(error.kind, f"there is no {MARKER} marker, and {error}") from error
         read_log.note(line, f"found by their words, as there is no {MARKER} marker")

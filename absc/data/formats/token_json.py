@@ -19,10 +19,12 @@ _READ = ("token", "tokens", "head", "deprel", "aspects")
 
 
 def fits(fields: Mapping[str, object]) -> bool:
+    """Whether a record is token JSON."""
     return isinstance(_tokens(fields), list) and isinstance(fields.get("aspects"), list)
 
 
 def read(rows: Rows, read_log: ReadLog) -> Iterator[Document]:
+    """A document for each record, with its tree."""
     for line, fields, skipped in rows(read_log):
         others = {name: _shared(value) for name, value in fields.items() if name not in _READ}
         document = Document("", (), others, line, tokenised=True)

@@ -1,5 +1,6 @@
 """`absc predict` loses nothing: not a user's file, not finished work, and not a cell's value."""
 
+import dataclasses
 import json
 import os
 import shutil
@@ -15,6 +16,7 @@ from absc.inference.predictor import Predictor
 from absc.inference.rows import RowLayout
 from absc.output import drawing
 from absc.output.tables import SUFFIXES
+from tests import STORED
 from tests.absc.cli.test_predict import CLASSIFIER, load, printed, save
 
 ROWS = [[f"The soup was {'very ' * n}good.", "soup"] for n in range(7)]
@@ -167,3 +169,38 @@ def test_a_workbook_gets_numbers_where_nothing_is_lost(cli):
     given[0][2:4], given[1][3] = (4, 1.1), -2
     header[1] = "input_aspect"
     assert [[row[name] for name in header] for row in load("b.xlsx")] == given
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".jsonl"])
+def test_a_column_named_like_any_field_of_an_opinion_comes_back(cli, suffix):
+    mine = [field.name for field in dataclasses.fields(Opinion) if field.name != "aspect"]
+    file = save("a.csv", ["text", "aspect", *mine], ["The soup was good.", "soup", *mine])
+    cli("predict", CLASSIFIER, file, "--columns=start=null,end=null", f"--out=b{suffix}")
+    (row,) = load(f"b{suffix}")
+    assert [row.get(f"input_{name}", row.get(name)) for name in mine] == mine
+
+
+@pytest.mark.parametrize(
+    ("written", "plain"),
+    [
+        (
+            "The soup was\nlovely but the bread\nwas awful.",
+            "The soup was lovely but the bread was awful.",
+        ),
+        ("<p>The <b>soup</b> &amp; tea were good.</p>", "The soup & tea were good."),
+    ],
+)
+def test_line_breaks_and_html_do_not_change_a_prediction(written, plain):
+    model = absc.load(STORED.with_name("v1-bf773a9") / "runs/span")
+    found, expected = (model.predict(text, "soup") for text in (written, plain))
+    assert (found.probabilities, found.words) == (expected.probabilities, expected.words)
+    assert written[found.start : found.end] == "soup"
+
+
+def test_an_evaluation_writes_a_long_text_once(write, tmp_path):
+    record = annotated(300)
+    for span in record["label"][::2]:
+        span[2] = "negative"
+    absc.evaluate(CLASSIFIER, write("a.jsonl", json.dumps(record)), out=tmp_path / "out")
+    texts = [row["text"] for row in load(tmp_path / "out/wrong.csv")]
+    assert (len(texts) > 100, list(filter(None, texts))) == (True, [record["text"]])

@@ -200,6 +200,6 @@ def test_xml_keeps_its_categories_and_implicit_aspects_and_gives_one_example_an_
 
 
 def test_xml_knows_its_lines_past_65535(read):
-    sentence = '<sentence><text>Tea</text><aspectTerm from="0" to="3" polarity="positive"/>'
-    read("<sentences>" + "\n" * 70_000 + f"{sentence}</sentence></sentences>")
-    assert (read.documents[0].line, read.documents[0].opinions[0].line) == (70_001, 70_001)
+    sentence = '<sentence>\n<text>Tea</text><aspectTerm from="0" to="3" polarity="positive"/>'
+    read("<sentences>" + "\n" * 70_000 + f"{sentence}\n</sentence></sentences>")
+    assert (read.documents[0].line, read.documents[0].opinions[0].line) == (70_001, 70_002)

@@ -73,7 +73,7 @@ def test_scored_sentences_are_left_out(write):
     corpus, (documents, _) = corpus_of(**demo), training_text(CorpusConfig(**demo))
     assert {" ".join(own) for own in documents} == set(corpus.train.texts)
     raw = write("raw.txt", "Good soup. Bad tea.\nNice view!\n")
-    test = write("test.csv", "text,aspect,label\nbad tea .,tea,negative\n")
+    test = write("test.csv", "text,aspect,label\nbad tea !,tea,negative\n")
     documents, _ = training_text(CorpusConfig(train=str(raw), test=str(test)))
     assert documents == [("Good soup.",), ("Nice view!",)]
 

@@ -285,6 +285,7 @@ def test_an_archive_gives_the_report_of_its_folders(add, tmp_path):
     add("position", 0, 70)
     add("spacy", 0, 80)
     whole, part = (str(absc.report(tmp_path / name)) for name in ("runs", "runs/1"))
+    shutil.copytree(tmp_path / "runs/0", tmp_path / "runs/1/.replaced/earlier")
     archive = shutil.make_archive(tmp_path / "kept/results", "zip", tmp_path, "runs")
     assert str(absc.report(archive)) == str(absc.report(tmp_path / "kept")) == whole != part
     for inside in (f"{archive}/runs/1", tmp_path / "kept/runs/1"):
