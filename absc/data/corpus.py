@@ -4,6 +4,7 @@ import logging
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import cached_property
 from pathlib import Path
 
 from absc.config.data import CorpusConfig
@@ -39,6 +40,10 @@ class Split:
     def texts(self) -> list[str]:
         """Its distinct texts."""
         return list(dict.fromkeys(document.text for document in self.documents))
+
+    @cached_property
+    def hashes(self) -> SentenceHashes:
+        return SentenceHashes.of(self.texts)
 
     def where(self, keep: Callable[[Example | Document], bool]) -> "Split":
         return Split(list(filter(keep, self.examples)), list(filter(keep, self.documents)))
@@ -119,11 +124,11 @@ class Corpus:
 
     def overlap(self) -> dict[str, int]:
         """What left the training set, and what the splits still share, as in `test_in_train`."""
-        texts = {name: getattr(self, name).texts for name in SPLITS}
+        splits = {name: getattr(self, name) for name in SPLITS}
         return {
             "removed_sentences": self.removed_sentences,
             "removed_examples": self.removed_examples,
-            **{f"{a}_in_{b}": SentenceHashes.of(texts[b]).count(texts[a]) for a, b in _PAIRS},
+            **{f"{a}_in_{b}": splits[b].hashes.count(splits[a].texts) for a, b in _PAIRS},
         }
 
 

@@ -10,7 +10,7 @@ from trees.cleaning import clean
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier
 
-_SAMPLE_CHARACTERS = 1000
+_SAMPLE_TEXTS, _SAMPLE_CHARACTERS = 2000, 1000
 _LEAST_SHARE = 0.05
 _CONFIDENT = 0.5
 # How many times as probable as the run's languages another must be. Names of dishes and other
@@ -27,7 +27,8 @@ def training_languages(texts: Iterable[str]) -> list[str]:
 
     A few stray texts add no language. The list is empty if no text shows its language.
     """
-    counts = _count_confident(map(_probabilities, dict.fromkeys(texts)))
+    distinct = list(dict.fromkeys(texts))
+    counts = _count_confident(map(_probabilities, distinct[:: 1 + len(distinct) // _SAMPLE_TEXTS]))
     return [code for code, n in counts.most_common() if n >= _LEAST_SHARE * counts.total()]
 
 

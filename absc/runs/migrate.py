@@ -130,7 +130,7 @@ def sentence_hashes(
     finally:
         logging.disable(level)
     known = ["train", "dev"] if files.get("dev", True) else ["train"]
-    return {split: SentenceHashes.of(getattr(corpus, split).texts) for split in known}
+    return {split: getattr(corpus, split).hashes for split in known}
 
 
 def is_same_job(run: Path, recorded: str | None, identity: str, encoders: Iterable[Path]) -> bool:

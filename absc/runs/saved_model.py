@@ -130,13 +130,12 @@ def save_model(
                 _copy(source, folder / copies[source], name != "tokenizer.model", corpus)
             put(recipe, name, {_IN_RUN: copies[source]})
 
-    train, dev = corpus.train.texts, corpus.dev.texts
     model = SavedModel(
         labels=corpus.labels,
         recipe=recipe,
         fingerprints=pipeline.fingerprints,
-        languages=training_languages(train),
-        sentence_hashes={"train": SentenceHashes.of(train), "dev": SentenceHashes.of(dev)},
+        languages=training_languages(corpus.train.texts),
+        sentence_hashes={"train": corpus.train.hashes, "dev": corpus.dev.hashes},
     )
     write_json(folder / MODEL, model.model_dump())
 

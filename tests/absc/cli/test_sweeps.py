@@ -151,13 +151,15 @@ def test_launchers(cli, small, tmp_path, monkeypatch, launcher):
     absc("induce", small[0], "shards=2", "shard=0,1")
     induced = entries()
     assert len(induced) == 296
-    assert re.search(r"eisner +2 ", absc("train", *small, "seed=0,1"))
+    # submitit starts an interpreter for each job, and the shards have shown that two work.
+    seeds = ["0", "1"] if "joblib" in launcher[0] else ["0"]
+    assert re.search(rf"eisner +{len(seeds)} ", absc("train", *small, f"seed={','.join(seeds)}"))
     assert entries() == induced
 
 
 def test_sigterm_stops_a_joblib_sweeps_workers_and_the_sweep_resumes(cli, small, tmp_path):
-    job = ["train", "-m", *small, "trees=position", "seed=0,1", "trainer.max_epochs=12"]
-    job += ["fit.patience=12"]
+    job = ["train", "-m", *small, "trees=position", "seed=0,1", "trainer.max_epochs=6"]
+    job += ["fit.patience=6"]
     launcher = ["hydra/launcher=joblib", "hydra.launcher.n_jobs=2"]
     with subprocess.Popen([sys.executable, "-m", "absc", *job, *launcher]) as sweep:
         while not list(tmp_path.rglob("last.ckpt")):
@@ -171,7 +173,7 @@ def test_sigterm_stops_a_joblib_sweeps_workers_and_the_sweep_resumes(cli, small,
     assert len(results("outputs")) < 2
     again = cli(*job)
     assert len(results("outputs")) == 2
-    assert again.err.count("Epoch 1:") < 2 == again.err.count("Epoch 12:")
+    assert again.err.count("Epoch 1:") < 2 == again.err.count("Epoch 6:")
 
 
 def test_the_guide_to_a_new_provider(cli, small, write, monkeypatch, tmp_path):

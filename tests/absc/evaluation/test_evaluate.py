@@ -50,7 +50,12 @@ def test_a_split_of_a_named_corpus_is_the_one_that_training_used(cli, split):
     expected = trained["scores"] if split == "test" else trained["details"]["validation"]
     assert result(split)["scores"] == pytest.approx(expected)
     assert result(split)["caveats"] == trained["caveats"]
-    for part in ("Precision", "Gold \\ predicted", "Disagreeing aspects", "wrong, the surest"):
+    for part in (
+        "Precision",
+        "Gold \\ predicted",
+        "Disagreeing aspects",
+        "wrong, the most confident",
+    ):
         assert part in printed.out
     assert len(absc.report(split, validation=True).tables) == (split == "validation")
 

@@ -62,7 +62,7 @@ def test_conflict_and_empty_sentences_count_for_tagging_only(bert):
     aspects = (Opinion(4, 12, "conflict", dropped="conflict"), Opinion(17, 20, "positive"))
     mixed, empty = encode(bert, Document("the soup was and tea", aspects), Document("a b")).samples
     assert mixed.targets["tags"].tolist()[1:-1] == [OUTSIDE, BEGIN, INSIDE, OUTSIDE, BEGIN]
-    assert mixed.inputs["marked"].nonzero().tolist() == [[0, 5]]
+    assert mixed.inputs["aspect_mask"].nonzero().tolist() == [[0, 5]]
     assert (empty.examples, empty.targets["tags"].tolist()[1:-1]) == ((), [OUTSIDE] * 2)
 
 

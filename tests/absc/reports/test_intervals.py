@@ -23,6 +23,13 @@ def difference(score, *study):
     return differences([score], *study)[0]
 
 
+def accuracy(gold, predicted):
+    """The resampled accuracy alone, on two aspects a sentence."""
+    hits = (gold == predicted).reshape(-1, 2).sum(axis=1).tolist()
+    counts = {"accuracy": {"hits": hits, "of": [2] * len(hits)}}
+    return resample(Predictions(counts=counts), False)["accuracy"]
+
+
 def simulate(generator, seeds, sentences, seed_spread, sentence_spread, true_gap=0.03):
     """Two systems, whose gap varies by seed and by sentence, on two aspects a sentence."""
     numbers = np.repeat(np.arange(sentences), 2)
@@ -89,7 +96,8 @@ def test_few_comparisons_of_equal_systems_get_a_dagger(seeds):
     generator = np.random.default_rng(0)
 
     def study(seed_spread):
-        return difference("accuracy", *simulate(generator, seeds, 60, seed_spread, 0.1, 0), 3)
+        gold, _, *sides = simulate(generator, seeds, 60, seed_spread, 0.1, 0)
+        return estimate(*([accuracy(gold, predicted) for predicted in side] for side in sides))
 
     gaps = [study(spread) for spread in (0.06, 0.12) for _ in range(500)]
     assert fmean(gap.excludes_zero for gap in gaps) <= 0.06
