@@ -76,7 +76,7 @@ class Detector:
             objects = json_records.Table(file, self.columns)
             # The files that are keyed by id, ARTS and BERT-PT, are SemEval's XML in another form.
             return self._of_objects(objects.format, str(objects), objects.rows, objects.is_keyed)
-        if aste.START.match(head):
+        if any(map(aste.START.match, head.split("\n", 5)[:5])):
             return Reader("ASTE", partial(aste.read, file, read_log))
         if atepc.START.match(head) or file.suffix == ".atepc":
             return Reader("ATEPC", partial(atepc.read, file, read_log))

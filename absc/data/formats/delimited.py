@@ -37,6 +37,8 @@ class Table:
         body = [cells for line, cells in self._early if line >= self.header.line and cells]
         is_spaced = [str(cell).startswith(" ") for cells in body for cell in cells[1:]]
         is_prose = self.delimiter in ",;" and 2 * sum(is_spaced) > len(is_spaced)
+        if len(body) > 2 and grid.numeric_columns(width, list(enumerate(body[1:]))):
+            is_prose = False  # No clause is a number in every row.
         return width > 1 and not is_prose and 2 * sum(len(c) == width for c in body) > len(body)
 
     def rows(self, read_log: ReadLog) -> Iterator[grid.Row]:

@@ -131,7 +131,7 @@ def _by_shape(rows: list[Cells], columns: Columns) -> Header:
     """The first of these rows, unless it is like the data below it."""
     (line, cells), below = rows[0], rows[1:]
     names = ["" if cell is None else str(cell) for cell in cells]
-    above_numbers = [cells[place] for place in _numeric_columns(len(cells), below)]
+    above_numbers = [cells[place] for place in numeric_columns(len(cells), below)]
     like_reviews = [name for name in names if is_sentence(name) or _is_long_statement(name)]
     is_numbered = any(name.startswith("column") for name in map(str, columns.given.values()))
     if is_numbered or (above_numbers and all(map(is_number, above_numbers))):
@@ -154,7 +154,7 @@ def _survey_lines(names: list[str], below: list[Cells]) -> Iterator[int]:
         next_cells = below[index + 1][1] if index + 1 < len(below) else ()
         has_ids = any(str(cell).startswith('{"ImportId"') for cell in (*cells, *next_cells))
         has_types = "Open-Ended Response" in texts or (len(names) > 1 and {*texts} == {"Response"})
-        numeric = _numeric_columns(len(cells), below[index + 1 :])
+        numeric = numeric_columns(len(cells), below[index + 1 :])
         signs = sum(is_words(cells[place]) for place in numeric)
         if any(key and key == name_key(str(c)) for key, c in zip(keys, cells, strict=False)):
             signs += 1 + any(text.endswith("?") for text in texts)
@@ -164,8 +164,8 @@ def _survey_lines(names: list[str], below: list[Cells]) -> Iterator[int]:
         yield line
 
 
-def _numeric_columns(width: int, rows: list[Cells]) -> list[int]:
-    """Those whose values are numbers or dates. A survey's further header rows are passed over."""
+def numeric_columns(width: int, rows: list[Cells]) -> list[int]:
+    """The columns of numbers or dates. A survey's further header rows are passed over."""
     columns = ([c for c in _column(rows, place) if is_filled(c)] for place in range(width))
     return [
         place

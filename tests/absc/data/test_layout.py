@@ -270,3 +270,16 @@ def test_every_offset_slices_the_text_as_given(tmp_path_factory, fillers, units,
     assert [document.text for document in documents] == [row[0] for row in rows]
     for document in documents:
         assert [document.text[a.start : a.end] for a in document.aspects] == ["dumplings"]
+
+
+def test_a_space_after_each_comma_is_no_sign_of_prose_beside_a_column_of_dates(write):
+    rows = ["When, Who, Q1", "2025-03-04, Ann, The soup was cold.", "2025-03-05, Bo, We loved it."]
+    texts = [d.text.strip() for d in SentimentFile(write("a.csv", "\n".join(rows))).documents()]
+    assert texts == ["The soup was cold.", "We loved it."]
+
+
+def test_triplets_below_a_title_are_not_taken_for_raw_reviews(read):
+    content = "Our export\nThe soup was hot .####[([1], [3], 'POS')]"
+    with pytest.raises(InputError, match="line 1: expected a text, ####"):
+        read(content)
+    assert read(content, skip_invalid=True) == [("The [soup] was hot .", "positive")]
