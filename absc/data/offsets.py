@@ -177,7 +177,7 @@ def find_aspect(
         convention: how the annotation's offsets count.
     """
     text, term = annotation.text, clean(annotation.term)
-    if not clean(text):
+    if _is_empty(text):
         raise AspectError("no text", "the text is empty.")
     if not term and (annotation.start is None or annotation.end is None):
         raise AspectError("no aspect", "the aspect is empty.")
@@ -210,6 +210,11 @@ def widened(text: str, span: Span) -> Span:
     while is_inside_word(text, end):
         end += 1
     return start, end
+
+
+@lru_cache(maxsize=1)  # Cleaning a long text again for each of its aspects would be quadratic.
+def _is_empty(text: str) -> bool:
+    return not clean(text)
 
 
 def _by_words(text: str, aspect: str, ordinal: int | None) -> Span:

@@ -1,3 +1,4 @@
+import json
 import re
 
 import pytest
@@ -5,6 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absc import document
+from absc.data import offsets
 from absc.data.truncation import Truncator
 from absc.document import Document, Opinion
 from tests.building import locate
@@ -59,3 +61,11 @@ def test_an_aspect_is_found_in_html():
     assert text[slice(*example.opinion.offsets)] == "fish &amp; chips"
     sentences = [" ".join(part) for part in split_sentences(example.words, example.edges)]
     assert sentences == ["Good tea", "The fish & chips were cold"]
+
+
+def test_reading_cleans_a_review_once_however_many_spans_it_has(read, monkeypatch):
+    text, cleaned, clean = "Good soup. " * 50, [], offsets.clean
+    monkeypatch.setattr(offsets, "clean", lambda part: cleaned.append(part) or clean(part))
+    spans = [[at + 5, at + 9, "positive"] for at in range(0, len(text), 11)]
+    assert len(read(json.dumps({"text": text, "label": spans}))) == 50
+    assert cleaned.count(text) == 1
