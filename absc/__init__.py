@@ -1,12 +1,13 @@
 """Aspect-based sentiment classification with interchangeable tree sources."""
 
+from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from absc.api import Evaluation, RunResult, evaluate, load, probe, report, train
-from absc.document import Document, Opinion
 from trees.errors import InputError
 
 if TYPE_CHECKING:
+    from absc.document import Document, Opinion
     from absc.models.base import Model, View
 
 __all__ = [
@@ -23,11 +24,16 @@ __all__ = [
     "report",
     "train",
 ]
+# These need numpy or torch, so they load on first use.
+_HOMES = {
+    "Document": "document",
+    "Opinion": "document",
+    "Model": "models.base",
+    "View": "models.base",
+}
 
 
 def __getattr__(name: str) -> Any:
-    if name not in ("Model", "View"):  # These need torch, so they load on first use.
+    if name not in _HOMES:
         raise AttributeError(f"module 'absc' has no attribute {name!r}")
-    from absc.models import base
-
-    return getattr(base, name)
+    return getattr(import_module(f"absc.{_HOMES[name]}"), name)

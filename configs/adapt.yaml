@@ -9,10 +9,10 @@ defaults:
 encoder:
   model: google-bert/bert-base-uncased # A hub name or a folder.
   revision: null
-mask_share: 0.15 # Of the pieces, on which the loss is taken.
+mask_share: 0.15 # Of the subwords, on which the loss is taken.
 next_sentence: true # Where the checkpoint has that head, and the text has documents.
 held_out: 0.05 # The share of texts on which the loss is reported.
-max_pieces: 128
+max_pieces: 128 # The most subwords in one input.
 
 fit:
   batch_size: 32

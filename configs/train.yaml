@@ -13,7 +13,7 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
-max_words: 100 # Longer text is cut down to the part around the aspect.
+max_words: 100 # Longer text is truncated to the part around the aspect.
 train_share: 1.0 # Train on this share of the training sentences, the same for every seed.
 # Parse each sentence of a text alone, and join the trees at their roots. Null does so for your
 # own text, and keeps a named corpus's sentences as they are.

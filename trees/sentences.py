@@ -207,6 +207,8 @@ def _starts_sentence(above: Sequence[str], line: Sequence[str], width: int) -> b
     """Whether the layout shows that `line` begins a sentence. `width` is that of the line above."""
     if _is_item(line):
         return True
+    if "".join([*above, *line]).isupper():  # Capitals then show nothing.
+        above, line = [word.lower() for word in above], [word.lower() for word in line]
     first, last = line[0], above[-1].replace("’", "'")
     if last in _UNFINISHED or last == "I" or first in _CONTINUING or first in _PAUSES:
         return False
@@ -216,7 +218,8 @@ def _starts_sentence(above: Sequence[str], line: Sequence[str], width: int) -> b
     if first[0].islower() or first[0].isdigit():
         return not has_stop and (len(above) <= _MAX_ITEM_WORDS or _is_item(above))
     is_wrapped = width in _WRAPPED_WIDTH and has_stop and not _is_item(above)
-    return first in _SENTENCE_STARTERS or not is_wrapped
+    is_in_name = len(above) > 2 and last.istitle() and above[-2].islower() and has_stop
+    return first in _SENTENCE_STARTERS or not (is_wrapped or is_in_name)
 
 
 def _is_item(line: Sequence[str]) -> bool:

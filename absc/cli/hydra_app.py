@@ -14,8 +14,8 @@ from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from absc.cli import sweep
-from absc.cli.printing import print_result, show_messages
-from absc.cli.sweep import Abort
+from absc.cli.console import Abort, show_messages
+from absc.cli.printing import print_result
 from absc.config import paths
 from absc.config.compose import explain, from_overrides, quote, require_single_corpora, resolve
 from absc.jobs.runner import create_job, run_job

@@ -8,7 +8,7 @@ import signal
 import sys
 from importlib import import_module
 
-from absc.cli.printing import show_messages
+from absc.cli.console import show_messages
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)

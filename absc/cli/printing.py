@@ -1,31 +1,14 @@
-"""The terminal: messages go to standard error as plain lines, and results to standard output."""
+"""A result on the terminal."""
 
-import logging
-import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from absc.metrics import SCORE_NAMES, describe
 from absc.output.escaping import terminal
-
-if TYPE_CHECKING:
-    from absc.runs.result import Result
+from absc.runs.result import Result
 
 
-class _PlainHandler(logging.Handler):
-    def emit(self, record: logging.LogRecord) -> None:
-        prefix = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
-        print(prefix + terminal(record.getMessage()), file=sys.stderr)
-
-
-def show_messages() -> None:
-    for name in ("absc", "trees"):
-        logger = logging.getLogger(name)
-        logger.handlers, logger.propagate = [_PlainHandler()], False
-        logger.setLevel(logging.INFO)
-
-
-def print_result(result: "Result", folder: Path) -> None:
+def print_result(result: Result, folder: Path) -> None:
     """Print a result, and of its details those that are scores, rates or figures."""
     lines = []
     for name, detail in result.details.items():

@@ -13,6 +13,7 @@ from hydra.experimental.callback import Callback
 from hydra.types import RunMode
 from omegaconf import DictConfig
 
+from absc.cli.console import Abort
 from absc.config.compose import resolve
 from absc.jobs.runner import create_job
 from absc.output.overwriting import require_writable
@@ -27,10 +28,6 @@ from trees.errors import InputError
 log = logging.getLogger(__name__)
 _REPORT = "report"
 _planned: list[Job] = []
-
-
-class Abort(BaseException):
-    """Carries its cause past Hydra, which adds a preamble to errors, or only warns of them."""
 
 
 class PlanSweep(Callback):

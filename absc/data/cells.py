@@ -66,7 +66,9 @@ def as_text(value: object) -> str:
 
 
 def as_integer(cells: Mapping[str, object], name: str) -> int | None:
-    value = as_text(cells.get(name)).strip()
+    if cells.get(name) is None:
+        return None
+    value = as_text(cells[name]).strip()
     if NO_VALUE.fullmatch(value):
         return None
     if (number := whole_number(value)) is None:

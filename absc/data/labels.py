@@ -17,6 +17,7 @@ _PADDING = ("-100", "-999")
 NO_VALUE = re.compile(r"|n/?a|nan|null|<na>|#n/a|#[a-z/0]+[!?]", re.IGNORECASE)
 
 
+@lru_cache(maxsize=4096)
 def whole_number(text: str) -> int | None:
     """The value of `4`, `+4`, `4.0`, `4,00` or `4E+00`, as spreadsheets variously write it."""
     text = re.sub("^[−–]", "-", unicodedata.normalize("NFKC", text).strip())

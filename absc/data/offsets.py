@@ -5,6 +5,7 @@ import unicodedata
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import accumulate
 from typing import NamedTuple
 
 import regex
@@ -277,5 +278,9 @@ def _by_offsets(annotation: Annotation, convention: OffsetConvention) -> Span:
 def _occurrences(text: str, aspect: str, any_case: bool) -> list[Span]:
     # Word processors curl the apostrophes in one cell and not in another.
     text, aspect = text.replace("’", "'"), aspect.replace("’", "'")
+    if text.isascii() and aspect.isascii():  # Compiling a pattern costs more than the search.
+        text, aspect = (text.lower(), aspect.lower()) if any_case else (text, aspect)
+        ends = accumulate(len(before) + len(aspect) for before in text.split(aspect)[:-1])
+        return [(end - len(aspect), end) for end in ends]
     flags = regex.V1 | regex.IGNORECASE if any_case else 0
     return [match.span() for match in regex.finditer(regex.escape(aspect), text, flags)]

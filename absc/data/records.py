@@ -147,7 +147,12 @@ class Records:
                     widened(text, convention.span(annotation)),
                     "hold other text than the term",
                 )
-            elif self.schema.has_span_lists and not term and convention.span(annotation)[1] > 0:
+            elif (
+                self.schema.has_span_lists
+                and self.schema.offsets_fit
+                and not term
+                and convention.span(annotation)[1] > 0
+            ):
                 # A labelling tool records what was selected, even a part of a word.
                 span, reason = checked(text, convention.span(annotation)), "cut a word"
             else:

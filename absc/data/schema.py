@@ -35,6 +35,7 @@ class Schema:
         ignored: why each column with a usual name is passed over.
         has_span_lists: a row lists its aspects, as labelling tools write them.
         by_choice: those spans have their labels as Label Studio's choices.
+        offsets_fit: most offsets hold whole words, so the few that do not were meant so.
     """
 
     names: list[str]
@@ -44,6 +45,7 @@ class Schema:
     has_span_lists: bool = False
     by_choice: bool = False
     has_tags: bool = False
+    offsets_fit: bool = True
     convention: OffsetConvention = AS_WRITTEN
 
     @property
@@ -109,8 +111,12 @@ def infer_schema(
         if units in (None, "utf-16" if convention.utf16 else "characters")
         and not (convention.inclusive and schema.has_span_lists)  # No labelling tool counts so.
     ]
-    annotations = (annotation for row in usable_rows() for annotation in _annotations(schema, row))
-    convention, hits, misses = infer_convention(annotations, candidates, read_log)
+    # Most files count characters. The other conventions are tried only if some offsets miss.
+    for tried in ([c for c in candidates if not c.inclusive and not c.rewrite], candidates):
+        annotations = (each for row in usable_rows() for each in _annotations(schema, row))
+        convention, hits, misses = infer_convention(annotations, tried, read_log)
+        if not misses:
+            break
     if misses <= (max(hits, 2) if hits else 1):  # So few are likely mistakes, to be reported.
         return replace(schema, convention=convention)
     guessed = [f for f in ("start", "end") if f in schema.fields and f not in columns.given]
@@ -121,6 +127,7 @@ def infer_schema(
             *schema.ignored,
             *(_NO_OFFSETS.format(excerpt(schema.fields[f][0])) for f in guessed),
         ],
+        offsets_fit=False,
         convention=convention,
     )
 
@@ -195,12 +202,20 @@ def _text_columns(
     named = [name for name in fields["text"] if any(map(is_words, values[name]))]
     if named and "aspect" in fields:  # The aspects will show whether this is their text.
         return named
-    if with_prose := [name for name in named if _share_of_prose(values[name]) >= 0.1]:
-        return with_prose
     taken = {name for field, names in fields.items() if field != "text" for name in names}
     prose = [name for name in values if name not in taken and _share_of_prose(values[name]) >= 0.3]
     # Answers that are picked from a list can be phrases too, but they repeat.
-    varied = [name for name in prose if 4 * len(set(map(str, values[name]))) > len(values[name])]
+    varied = [name for name in prose if _is_varied(values[name])]
+    with_prose = [name for name in named if _share_of_prose(values[name]) >= 0.1]
+    if with_prose and (not varied or any(_is_varied(values[name]) for name in with_prose)):
+        return with_prose
+    for name in fields["text"] if not named else ():
+        if any(isinstance(value, list) for value in values[name]):
+            raise read_log.error(
+                line,
+                f"each record holds a list under {excerpt(name)}. Save each review as a record "
+                "of its own, or name another field with --columns text=NAME.",
+            )
     if varied or named:
         prose = varied
     if len(prose) > 1:
@@ -210,6 +225,10 @@ def _text_columns(
             "with --columns text=NAME or 'data.columns={text:NAME}'.",
         )
     return prose or named or fields["text"]
+
+
+def _is_varied(sample: list[object]) -> bool:
+    return 4 * len(set(map(str, sample))) > len(sample)
 
 
 def _share_of_prose(sample: list[object]) -> float:

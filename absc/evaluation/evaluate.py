@@ -147,6 +147,8 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
     result.caveats = [caveat for caveat in run.caveats if caveat not in of_its_splits]
     for number in np.setdiff1d(predicted, gold):
         result.caveats.append(f"no example is {labels[number]!r}, which counts as 0 in macro-F1")
+    if foreign := sum(map(bool, model.reasons_to_skip(list(dict.fromkeys(data.texts))))):
+        result.caveats.append(f"{foreign} texts are in a language that the run was not trained on")
     return result, _mistakes(examples, opinions)
 
 

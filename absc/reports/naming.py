@@ -20,16 +20,10 @@ def name_all(comparisons: list[Comparison]) -> None:
     titles = [_words(c.systems[0].first_run.heading | _shared_choices(c)) for c in comparisons]
     conditions = [comparison.systems[0].first_run.conditions for comparison in comparisons]
     for comparison, title, settings in zip(comparisons, titles, conditions, strict=True):
-        namesakes = [other for name, other in zip(titles, conditions, strict=True) if name == title]
-        plain = {
-            key: settings[key] for key in _differing(settings, namesakes) if not key.startswith("#")
-        }
-        namesakes = [
-            other for other in namesakes if all(other.get(k) == settings[k] for k in plain)
-        ]
-        comparison.title = " ".join(
-            filter(None, [title, _words(plain), _hashes(settings, namesakes)])
-        )
+        alike = [other for name, other in zip(titles, conditions, strict=True) if name == title]
+        plain = {key: settings[key] for key in _differing(settings, alike) if key[0] != "#"}
+        alike = [other for other in alike if all(other.get(k) == settings[k] for k in plain)]
+        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(settings, alike)]))
         _name_rows(comparison)
 
 
@@ -69,8 +63,8 @@ def _name_rows(comparison: Comparison) -> None:
 
     labels = [system.label for system in comparison.systems]
     for system, label in zip(comparison.systems, labels, strict=True):
-        namesakes = [e.settings for name, e in zip(labels, entries, strict=True) if name == label]
-        system.label = f"{label} {_hashes(system.first_run.settings, namesakes)}".rstrip()
+        alike = [e.settings for name, e in zip(labels, entries, strict=True) if name == label]
+        system.label = f"{label} {_hashes(system.first_run.settings, alike)}".rstrip()
 
 
 def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
@@ -105,8 +99,8 @@ def _words(settings: Settings) -> str:
     return " ".join(f"{key.removeprefix('trees.')}={value}" for key, value in settings.items())
 
 
-def _hashes(settings: Settings, namesakes: list[Settings]) -> str:
-    keys = [key for key in _differing(settings, namesakes) if key.startswith("#")]
+def _hashes(settings: Settings, alike: list[Settings]) -> str:
+    keys = [key for key in _differing(settings, alike) if key.startswith("#")]
     return " ".join(f"{key[1:]}#{str(settings[key])[:20]}" for key in keys)
 
 

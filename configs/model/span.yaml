@@ -7,7 +7,7 @@ model:
   encoder: FacebookAI/roberta-base
   revision: null # A branch, tag or commit on the hub.
   dropout: 0.1
-  pooling: max # Over an aspect's pieces; or mean.
+  pooling: max # Over an aspect's subwords; or mean.
   decay: 0.7 # With trees, a word at distance d from the aspect weighs decay ** (d - 1).
   head_learning_rate: 1e-3
 fit:

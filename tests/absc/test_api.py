@@ -119,3 +119,11 @@ def test_an_outside_model_needs_trust_and_its_edit_makes_a_new_job(settings, wri
 def test_a_group_that_is_no_mapping_is_named(group):
     with pytest.raises(absc.InputError, match=group):
         absc.train({group: None})
+
+
+def test_a_prediction_is_an_opinion_like_those_of_a_document():
+    text, model = "The soup was good.", absc.load(STORED / "run")
+    predicted = model.predict(text, "soup")
+    assert isinstance(predicted, absc.Opinion)
+    (example,) = absc.Document(text, (predicted,)).examples()
+    assert (example.aspect_words, example.label) == (("soup",), predicted.label)

@@ -20,6 +20,8 @@ PUNCTUATED = [
     "I <3 the soup. |It cost <5 dollars and >4.",
 ]
 LAID_OUT = [
+    "THE SERVICE WAS\nTERRIBLE AND THE FOOD WAS\nWONDERFUL.",
+    "The food in New\nYork was much better.",
     "I have to say that the service was\nterrible and the food was\nwonderful.",
     "The waiter who served our table\r\nwas rude. |We went with\r\nJohn.",
     "We really enjoyed our\nmeal and we waited\n40 minutes.",

@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import cached_property
 from itertools import chain, islice
 
+from absc.data.cells import is_number
 from absc.data.columns import Columns
 from absc.data.formats import grid
 from absc.data.read_log import ReadLog
@@ -71,10 +72,25 @@ class Table:
                     taken.clear()
                 else:
                     cells = self._literal(number, line, forgiving)
+                if (
+                    taken
+                    and not forgiving
+                    and all(map(self._is_row, [line, *dict(taken).values()]))
+                ):
+                    cause = f"a quote here closes only on line {taken[-1][0]}, and takes in rows."
+                    raise self._file.error(number, f'{cause} Write a quote in a cell as "".')
                 taken.clear()
             else:
                 cells = self._split(line)
             yield number, cells
+
+    def _is_row(self, line: str) -> bool:
+        """Whether a line has the table's width, and numbers wherever its other rows have them."""
+        cells, width = self._split(line), len(self.header.names)
+        if len(cells) != width:
+            return False
+        numeric = grid.numeric_columns(width, [r for r in self._early if r[0] > self.header.line])
+        return bool(numeric) and all(is_number(cells[place]) for place in numeric)
 
     def _parsers(self, line: str) -> list[Callable[[Iterable[str]], list[str]]]:
         if self.delimiter != _ONE_COLUMN and ' "' in line and self._padded_quote.search(line):

@@ -1,5 +1,6 @@
 """Cells under a header, as a CSV file and a workbook both hold them."""
 
+import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from statistics import median_low
@@ -11,6 +12,7 @@ from absc.data.read_log import ReadLog
 
 HEADER_WITHIN_ROWS = 30
 EARLY_ROWS = 2 * HEADER_WITHIN_ROWS  # What is read to find the header.
+_QUESTION = re.compile(r"\?$|^(?:Please|Tell us|Describe) |^Response ?ID$")
 Cells = tuple[int, Sequence[object]]  # A row, and the line that it starts on.
 # The evidence for a header, from the weakest.
 NONE, SHAPE, TEXT_NAME, FIELD_NAMES = range(4)
@@ -158,6 +160,8 @@ def _survey_lines(names: list[str], below: list[Cells]) -> Iterator[int]:
         signs = sum(is_words(cells[place]) for place in numeric)
         if any(key and key == name_key(str(c)) for key, c in zip(keys, cells, strict=False)):
             signs += 1 + any(text.endswith("?") for text in texts)
+        if any(re.fullmatch(r"[qv]\d+", key) for key in keys):  # Qualtrics numbers its columns.
+            signs += 2 if any(map(_QUESTION.search, texts)) else 0
         has_questions = index == 0 and signs > 1 and not any(map(is_number, cells))
         if _repeats(keys, cells) or not (has_ids or has_types or has_questions):
             return
@@ -196,8 +200,9 @@ def _is_title(cells: Sequence[object], width: int) -> bool:
 
 
 def _repeats(keys: list[str], cells: Sequence[object]) -> bool:
-    if cells and keys and keys[0][:1] not in str(cells[0]).casefold():  # True of most rows.
-        return False
+    for key, cell in zip(keys, cells, strict=False):
+        if key[:2] not in str(cell).casefold() and str(cell)[:2].isalnum():  # As in most rows.
+            return False
     pairs = zip_longest(keys, cells[: len(keys)], fillvalue="")
     return all(len(text := str(cell)) < 500 and key == name_key(text) for key, cell in pairs)
 

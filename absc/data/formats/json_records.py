@@ -43,7 +43,7 @@ class Table:
             self.keys = ()
         else:
             with suppress(_Invalid):
-                self._find_records(scanner.value(is_record=False))
+                self._find_records(scanner.value(is_record=False), is_alone=not scanner.peek())
         is_whole = self.keys is not None or self.is_keyed
         self._by_line = not is_whole and any(map(_is_object, islice(file.lines(), _SAMPLE)))
         self.format = "JSON" if is_whole else "JSON Lines"
@@ -63,8 +63,14 @@ class Table:
             f", under the key {excerpt('.'.join(self.keys))}" if self.keys else ""
         )
 
-    def _find_records(self, first: dict[str, Any]) -> None:
-        arrays = dict(self._arrays(first, ()))
+    def _find_records(self, first: dict[str, Any], is_alone: bool) -> None:
+        # The one object of a file is a page or a product, even if it has a text of its own.
+        is_annotated = {"aspects", "annotations", "tokens"} & {*first} or span_lists.find(
+            first, None
+        )
+        is_wrapper = is_alone and not is_annotated and self._file.suffix != ".jsonl"
+        inner = {k: v for k, v in first.items() if not isinstance(v, str)} if is_wrapper else first
+        arrays = dict(self._arrays(inner, ()))
         named = [keys for keys, items in arrays.items() if any(map(self._is_record, items))]
         candidates = named or [
             keys for keys, items in arrays.items() if any(map(_has_prose, items))

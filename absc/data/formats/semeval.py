@@ -88,7 +88,7 @@ def _events(file: TextFile) -> Iterator[tuple[int, str, etree._Element]]:
             for part in iter(partial(stream.readline, 2**16), ""):
                 # XML allows nothing before its declaration, not even a blank line.
                 parser.feed((part if has_begun else part.lstrip()).encode())
-                yield from ((line, *event) for event in parser.read_events())
+                yield from ((line, event, node) for event, node in parser.read_events())
                 line, has_begun = line + part.endswith("\n"), has_begun or not part.isspace()
         parser.close()
     except etree.XMLSyntaxError as error:

@@ -283,3 +283,55 @@ def test_triplets_below_a_title_are_not_taken_for_raw_reviews(read):
     with pytest.raises(InputError, match="line 1: expected a text, ####"):
         read(content)
     assert read(content, skip_invalid=True) == [("The [soup] was hot .", "positive")]
+
+
+def texts_of(write, name, content, **options):
+    return [d.text for d in SentimentFile(write(name, content), **options).documents()]
+
+
+def test_a_rating_scale_is_not_the_text_whatever_its_name(write):
+    scale, reviews = (
+        ["Very satisfied", "Not at all satisfied"],
+        [f"Soup {n} was good." for n in range(20)],
+    )
+    rows = (f"{n},{scale[n % 2]},{review}\n" for n, review in enumerate(reviews))
+    assert texts_of(write, "a.csv", "id,Feedback,Why?\n" + "".join(rows)) == reviews
+
+
+def test_reviews_under_a_key_win_over_the_text_of_their_page(write):
+    page = {
+        "body": "Tell us about the cafe.",
+        "comments": [{"body": "Good soup."}, {"body": "Bad tea."}],
+    }
+    assert texts_of(write, "a.json", json.dumps(page)) == ["Good soup.", "Bad tea."]
+    places = [{"description": "A small cafe in town.", "reviews": [{"text": "Good soup."}]}]
+    with pytest.raises(InputError, match="holds a list under 'reviews'"):
+        texts_of(write, "a.json", json.dumps(places))
+
+
+def test_two_stray_quotes_do_not_swallow_the_rows_between_them(write):
+    rows = 'id,review,stars\n1,"Best soup ever,5\n2,Rude.,1\n3,It is 15",3\n4,Good tea.,4'
+    with pytest.raises(InputError, match="line 2: a quote here closes only on line 4"):
+        texts_of(write, "a.csv", rows)
+    meant = 'id,review,stars\n1,"Good, cheap\nbad, slow",5\n2,It was good tea.,4'
+    assert texts_of(write, "a.csv", meant) == ["Good, cheap\nbad, slow", "It was good tea."]
+
+
+def test_spans_that_all_cut_words_are_an_error(read):
+    records = (
+        {"text": f"The {dish} was good.", "label": [[5, 8, "positive"]]}
+        for dish in ("soup", "fish")
+    )
+    with pytest.raises(InputError, match="line 1: the offsets 5 to 8 hold 'oup'"):
+        read("\n".join(map(json.dumps, records)))
+
+
+def test_the_questions_below_numbered_columns_are_no_response(write):
+    rows = "Q1,Q2\nHow would you rate us?,Please tell us more.\n4,It was cold.\n5,He was kind."
+    assert texts_of(write, "a.csv", rows) == ["It was cold.", "He was kind."]
+
+
+def test_the_tokens_of_a_lone_prodigy_task_are_no_reviews(read):
+    tokens = [{"text": "Good", "start": 0, "end": 4}, {"text": "soup", "start": 5, "end": 9}]
+    task = {"text": "Good soup", "tokens": tokens, "spans": [{"start": 5, "end": 9, "label": "a"}]}
+    assert read(json.dumps(task), name="a.json") == [("Good [soup]", "a")]

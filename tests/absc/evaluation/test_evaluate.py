@@ -184,3 +184,9 @@ def test_a_run_that_finds_aspects_is_scored_on_that_too(tmp_path, monkeypatch):
     assert 0 < found.scores["pair_f1"] < found.scores["span_f1"]
     ours, trained = (result(own.folder)["predictions"]["counts"] for own in (found, run))
     assert ours == trained
+
+
+def test_scores_on_another_language_say_so(write):
+    rows = "Die Suppe war herrlich und sehr heiß.,Suppe,positive\nThe soup was cold.,soup,negative"
+    caveats = absc.evaluate(RUN, write("a.csv", f"text,aspect,label\n{rows}")).caveats
+    assert "1 texts are in a language that the run was not trained on" in caveats
