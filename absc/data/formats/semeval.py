@@ -2,54 +2,60 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import replace
-from functools import partial
-from itertools import chain
-
-from lxml import etree
+from dataclasses import dataclass, field, replace
+from xml.parsers import expat
 
 from absc.data.labels import as_written
 from absc.data.offsets import Annotation, checked, find_aspect, same_words
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import InputError
-from trees.io.textfile import MAX_LINE_CHARACTERS, TextFile
+from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
 
 START = re.compile(r"<(\?xml|!DOCTYPE|!--|sentences?\b|reviews?\b)", re.IGNORECASE)
-_OPINION_TAGS = ("aspectterm", "opinion")
+_CATEGORY = "aspectcategory"  # SemEval 2014 marks categories apart from aspects.
+_CHUNK = 2**16
+
+
+@dataclass
+class _Sentence:
+    line: int = 0
+    attributes: dict[str, str] = field(default_factory=dict)
+    text: str = ""
+    elements: list[tuple[int, str, dict[str, str]]] = field(default_factory=list)
 
 
 def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
     """A document for each `<sentence>`."""
-    for sentence, lines in _sentences(file):
-        text = "".join(part for node in _below(sentence, "text") for part in node.itertext())
+    for sentence in _Parser(file).sentences():
         opinions, skipped = [], None
-        for node in _below(sentence, *_OPINION_TAGS, "aspectcategory"):
+        for line, tag, attributes in sentence.elements:
             try:
-                opinions.append(_opinion(read_log, text, node, lines[node]))
+                opinions.append(_opinion(read_log, sentence.text, line, tag, attributes))
             except AspectError as error:
-                skipped = read_log.reject(lines[node], error.kind, str(error))
-        fields = {**sentence.attrib, "text": text}
-        document = Document(text, read_log.mark_repeats(opinions), fields, lines[sentence])
+                skipped = read_log.reject(line, error.kind, str(error))
+        fields = {**sentence.attributes, "text": sentence.text}
+        document = Document(sentence.text, read_log.mark_repeats(opinions), fields, sentence.line)
         yield document if document.aspects else replace(document, skipped=skipped)
 
 
 def no_aspects(file: TextFile) -> InputError | None:
     """The error for whoever needs aspects, if the file has only sentences."""
-    if any(_below(sentence, *_OPINION_TAGS) for sentence, _ in _sentences(file)):
+    tags = (tag for sentence in _Parser(file).sentences() for _, tag, _ in sentence.elements)
+    if any(tag != _CATEGORY for tag in tags):
         return None
     return InputError(f"{file.path} has no usable example: read as XML, it names no aspect.")
 
 
-def _opinion(read_log: ReadLog, text: str, node: etree._Element, line: int) -> Opinion:
-    term, category = node.get("term", node.get("target")), node.get("category")
-    label = as_written(node.get("polarity", "").casefold())
-    if _name(node) == "aspectcategory":  # SemEval 2014 marks categories apart from aspects.
+def _opinion(read_log: ReadLog, text: str, line: int, tag: str, given: dict[str, str]) -> Opinion:
+    term, category = given.get("term", given.get("target")), given.get("category")
+    label = as_written(given.get("polarity", "").casefold())
+    if tag == _CATEGORY:
         return Opinion(None, None, label, line, category=category)
-    if node.get("target") == "NULL" or (term is None and node.get("from") is None):
+    if given.get("target") == "NULL" or (term is None and "from" not in given):
         return read_log.implicit(line, label, category)
     try:
-        offsets = int(node.attrib["from"]), int(node.attrib["to"])
+        offsets = int(given["from"]), int(given["to"])
     except (KeyError, ValueError):
         message = "the aspect needs whole numbers in `from` and `to`."
         raise AspectError("bad offsets", message) from None
@@ -63,56 +69,74 @@ def _opinion(read_log: ReadLog, text: str, node: etree._Element, line: int) -> O
     return Opinion(*checked(text, offsets), label, line, category=category)
 
 
-def _sentences(file: TextFile) -> Iterator[tuple[etree._Element, dict[etree._Element, int]]]:
-    """Each `<sentence>` with the lines of its elements. It is then emptied, to save memory."""
-    path: list[str] = []
-    lines = {}
-    for line, event, node in _events(file):
-        if event == "start":
-            path.append(_name(node))
-            lines[node] = line
-        if cause := _refusal(node, path):
-            raise file.error(line, cause)
-        if event == "end" and path.pop() == "sentence":
-            yield node, lines
-            node.clear()
-            lines = {ancestor: lines[ancestor] for ancestor in node.iterancestors()}
+class _Parser:
+    """Streams sentences out of expat. lxml is slower here, and its line numbers stop at 65,535."""
 
+    def __init__(self, file: TextFile) -> None:
+        self._file = file
+        self._open: list[str] = []
+        self._current = _Sentence()
+        self._finished: list[_Sentence] = []
+        self._skipped_lines = 0
+        self._expat = expat.ParserCreate("utf-8")  # The text is decoded already.
+        self._expat.buffer_text = True
+        self._expat.StartElementHandler = self._start
+        self._expat.EndElementHandler = self._end
+        self._expat.CharacterDataHandler = self._characters
+        self._expat.EntityDeclHandler = self._entity
+        self._expat.SkippedEntityHandler = self._entity
 
-def _events(file: TextFile) -> Iterator[tuple[int, str, etree._Element]]:
-    """The parser is fed a line at a time, as its own line numbers are inexact past 65,535."""
-    parser = etree.XMLPullParser(("start", "end"), encoding="utf-8", resolve_entities=False)
-    line, has_begun = 1, False
-    try:
-        with file.open() as stream:
-            for part in iter(partial(stream.readline, 2**16), ""):
-                # XML allows nothing before its declaration, not even a blank line.
-                parser.feed((part if has_begun else part.lstrip()).encode())
-                yield from ((line, event, node) for event, node in parser.read_events())
-                line, has_begun = line + part.endswith("\n"), has_begun or not part.isspace()
-        parser.close()
-    except etree.XMLSyntaxError as error:
-        cause = f"the XML is malformed ({error.msg.partition(', line')[0]})."
-        if "Excessive depth" in error.msg:  # Its own advice is for programmers.
-            cause = "the nesting is over the limit of 256."
-        raise file.error(line, cause) from error
+    def sentences(self) -> Iterator[_Sentence]:
+        with self._file.open() as stream:
+            chunk = stream.read(_CHUNK)
+            # XML allows nothing before its declaration, not even a blank line.
+            self._skipped_lines = chunk.count("\n") - chunk.lstrip().count("\n")
+            chunk, fed = chunk.lstrip(), 0
+            while True:
+                data = chunk.encode()
+                fed += len(data)
+                try:
+                    self._expat.Parse(data, not chunk)
+                except expat.ExpatError as error:
+                    cause = f"the XML is malformed ({expat.ErrorString(error.code)})."
+                    raise self._file.error(self._line, cause) from error
+                yield from self._finished
+                self._finished.clear()
+                if not chunk:
+                    return
+                self._limit("one tag", fed - self._expat.CurrentByteIndex - 4 * _CHUNK)
+                chunk = stream.read(_CHUNK)
 
+    @property
+    def _line(self) -> int:
+        return self._expat.CurrentLineNumber + self._skipped_lines
 
-def _refusal(node: etree._Element, path: list[str]) -> str | None:
-    """Why an element cannot be read, if it cannot. `path` has the names from the root to it."""
-    declared = node.getroottree().docinfo.internalDTD if len(path) == 1 else None
-    for entity in chain(declared.entities() if declared else (), node.iterchildren(etree.Entity)):
-        return f"the file uses its own XML entity ({entity.name}), and entity expansion is refused."
-    if max(map(len, [node.text or "", *node.values()])) > MAX_LINE_CHARACTERS:
-        return f"a text or attribute is over the limit of {MAX_LINE_CHARACTERS:,} characters."
-    if path[-1] in _OPINION_TAGS and "sentence" not in path:
-        return f"<{node.tag}> is outside a <sentence>."
-    return None
+    def _start(self, name: str, attributes: dict[str, str]) -> None:
+        self._open.append(name.lower())
+        if len(self._open) > MAX_NESTING:
+            raise self._file.error(self._line, f"the nesting is over the limit of {MAX_NESTING}.")
+        if self._open[-1] == "sentence":
+            self._current = _Sentence(self._line, attributes)
+        elif self._open[-1] in ("aspectterm", "opinion", _CATEGORY):
+            if "sentence" not in self._open:
+                raise self._file.error(self._line, f"<{name}> is outside a <sentence>.")
+            self._current.elements.append((self._line, self._open[-1], attributes))
 
+    def _end(self, _name: str) -> None:
+        if self._open.pop() == "sentence":
+            self._finished.append(self._current)
+            self._current = _Sentence()
 
-def _below(sentence: etree._Element, *names: str) -> list[etree._Element]:
-    return [node for node in sentence.iter(etree.Element) if _name(node) in names]
+    def _characters(self, text: str) -> None:
+        if "text" in self._open:
+            self._current.text += text
+            self._limit("the text", len(self._current.text))
 
+    def _entity(self, name: str, *_details: object) -> None:
+        cause = f"the file uses its own XML entity ({name}), and entity expansion is refused."
+        raise self._file.error(self._line, cause)
 
-def _name(node: etree._Element) -> str:
-    return node.tag.rpartition("}")[2].lower()
+    def _limit(self, what: str, size: int) -> None:
+        if size > MAX_LINE_CHARACTERS:
+            cause = f"{what} is over the limit of {MAX_LINE_CHARACTERS:,} characters."
+            raise self._file.error(self._line, cause)
