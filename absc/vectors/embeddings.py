@@ -91,8 +91,9 @@ class WordpieceVectors(StaticVectors):
     def _analyse(self) -> Tensor:
         # In float64 and with fixed signs, every machine gets the same axes.
         mean = self._matrix.mean(dim=0, dtype=torch.float64)
-        centred = (self._matrix - mean).numpy()  # numpy computes only half a symmetric product.
-        squares, axes = torch.linalg.eigh(torch.from_numpy(centred.T @ centred))
+        centred = self._matrix - mean
+        # numpy's quicker product rounds differently, which changes the scores of a seed.
+        squares, axes = torch.linalg.eigh(centred.T @ centred)
         axes = axes.flip(1)[:, : self.size]
         axes *= axes.gather(0, axes.abs().argmax(dim=0, keepdim=True)).sign()
         variance = squares[-self.size :].sum() / (len(centred) * self.size - 1)
