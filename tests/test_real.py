@@ -92,7 +92,7 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
 
 def test_the_default_command_learns_the_demo_and_computes_no_matrix(cli, monkeypatch, tmp_path):
     monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path / "cache"))
-    cli("train", "output_dir=run", "logger=csv")
+    cli("train", "output_dir=run", "logger=csv", "trainer.max_epochs=8")
     assert not (tmp_path / "cache/impact").exists()
     assert json.loads(Path("run/result.json").read_text())["scores"]["accuracy"] > 0.6
 

@@ -151,9 +151,8 @@ def test_launchers(cli, small, tmp_path, monkeypatch, launcher):
     absc("induce", small[0], "shards=2", "shard=0,1")
     induced = entries()
     assert len(induced) == 296
-    # submitit starts an interpreter for each job, and the shards have shown that two work.
-    seeds = ["0", "1"] if "joblib" in launcher[0] else ["0"]
-    assert re.search(rf"eisner +{len(seeds)} ", absc("train", *small, f"seed={','.join(seeds)}"))
+    # Each worker pays for its imports, and the shards have shown that two of them work.
+    assert re.search(r"eisner +1 ", absc("train", *small, "seed=0"))
     assert entries() == induced
 
 
