@@ -29,6 +29,7 @@ class Opinion:
         category: the aspect's category, such as `FOOD#QUALITY`.
         is_repeat: an earlier opinion of the document has the same aspect, and stands for both.
         aspect: in a prediction, the aspect's words.
+        opinion: in a prediction, the opinion words, with `; ` between one span and the next.
         probabilities: in a prediction, the probability of each label.
         words, span: the words that the model saw, and the aspect's place among them.
         tree, weights: the tree over those words and the weight of each, if the model uses a tree.
@@ -43,6 +44,7 @@ class Opinion:
     category: str | None = None
     is_repeat: bool = False
     aspect: str | None = None
+    opinion: str | None = None
     probabilities: dict[str, float] = field(default_factory=dict, hash=False)
     words: tuple[str, ...] = ()
     span: Span | None = None
