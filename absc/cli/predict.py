@@ -36,9 +36,10 @@ log = logging.getLogger(__name__)
 
 def add_arguments(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("run", help="a training run's folder, or its name on the Hugging Face hub")
+    run = add("run", metavar="[run]", help="a run's folder or hub name; by default the ready model")
     file = add("file", type=Path, metavar="[file]", help="examples in any format, or raw reviews")
-    file.required = False  # With nargs="?", no option could stand between the run and the file.
+    # With nargs="?", no option could stand between the run and the file.
+    run.required = file.required = False
     add("--text", help="one text, in place of a file")
     add("--aspect", help="the aspect's words in that text; without it, the run finds the aspects")
     add("--start", type=int, help="the aspect's first character, from 0")
@@ -54,6 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
+    _settle_run(options)
     _check_input(options)
     _check_outputs(options)
     outputs = _outputs(options)
@@ -64,7 +66,7 @@ def run(options: Namespace) -> None:
     if file and folder:
         with keeping_progress(folder, _identity(model, file, options)) as progress:
             drafts = {name: progress.drafts / (name + p.suffix) for name, p in outputs.items()}
-            _write(_of_file(model, file, layout.documents, progress), layout, model.labels, drafts)
+            _write(_of_file(model, file, layout.documents, progress), layout, model, drafts)
             _check_outputs(options)  # Hours may have passed.
             for name, path in outputs.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -72,25 +74,27 @@ def run(options: Namespace) -> None:
                 record_output(path)
     elif file:
         try:
-            _write(_of_file(model, file, layout.documents), layout, model.labels, outputs)
+            _write(_of_file(model, file, layout.documents), layout, model, outputs)
         except KeyboardInterrupt:
             log.error("Interrupted. With --out, an interrupted prediction can be continued.")
             raise SystemExit(128 + signal.SIGINT) from None
     else:
-        _write(_of_text(model, options), layout, model.labels, outputs)
+        _write(_of_text(model, options), layout, model, outputs)
         record_output(*outputs.values())
     if outputs:
         log.info("Wrote %s", ", ".join(map(str, outputs.values())))
 
 
-def _write(results: Results, layout: RowLayout, labels: list[str], paths: dict[str, Path]) -> None:
+def _write(results: Results, layout: RowLayout, model: "Predictor", paths: dict[str, Path]) -> None:
+    labels = model.labels
     summary = Summary(labels)
     if "summary" in paths or "chart" in paths:
         results = summary.counting(results)
     if "out" in paths:
-        write_table(paths["out"], *layout.rows(results, labels, paths["out"].suffix.lower()))
+        suffix = paths["out"].suffix.lower()
+        write_table(paths["out"], *layout.rows(results, labels, suffix, model.layers))
     else:
-        write_json_lines(sys.stdout, *layout.rows(results, labels, ".jsonl"))
+        write_json_lines(sys.stdout, *layout.rows(results, labels, ".jsonl", model.layers))
     if "summary" in paths:
         summary.write(paths["summary"])
     if "chart" in paths:
@@ -139,12 +143,21 @@ def _of_text(model: "Predictor", options: Namespace) -> Results:
     return [(Document(text), predictions)]
 
 
+def _settle_run(options: Namespace) -> None:
+    """One name alone is the file, for the ready model, unless it can only be a run."""
+    if options.run is None or options.file:
+        return
+    path = Path(options.run).expanduser()
+    if path.is_file() or (options.text is None and not path.is_dir()):
+        options.run, options.file = None, path
+
+
 def _check_input(options: Namespace) -> None:
     for_aspect = any(value is not None for value in (options.start, options.ordinal, options.draw))
     if options.file and (for_aspect or options.text is not None or options.aspect is not None):
         raise InputError("--text, --aspect, --start, --ordinal and --draw do not go with a file.")
     if not options.file and options.text is None:
-        raise InputError("Give a run, and then a file or --text.")
+        raise InputError("Give a file or --text, after the run if you name one.")
     if for_aspect and options.aspect is None:
         raise InputError("--start, --ordinal and --draw are about one aspect: give --aspect.")
 

@@ -59,7 +59,10 @@ class Predictor:
 
     Attributes:
         labels: those that the run knows.
+        layers: which of `opinions` and `categories` it predicts, beside aspects and labels.
     """
+
+    layers: frozenset[str] = frozenset()
 
     def __init__(
         self,

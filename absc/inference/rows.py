@@ -4,7 +4,7 @@ import dataclasses
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from decimal import Decimal
 
 from absc.data.columns import distinct
@@ -17,7 +17,9 @@ from trees.sentences import sentence_spans
 Row = dict[str, object]
 Results = Iterable[tuple[Document, list[Opinion]]]  # Each document with its predicted opinions.
 _JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
+_OPINION_FIELDS = tuple(field.name for field in dataclasses.fields(Opinion))
 _TABLE_FIELDS = ("line", "text", "aspect", "label")
+_LAYER_FIELDS = {"opinions": ("opinion", "opinion_spans"), "categories": ("category",)}
 LONG_CELL = 5000
 _CONTEXT_MARGIN = 250
 # Ten digits or more are an id or a phone number, as is anything with a leading zero or plus.
@@ -49,13 +51,25 @@ class RowLayout:
         self._given_names = [name for name in given if name != "text" or has_other_text]
 
     def rows(
-        self, results: Results, labels: Sequence[str], suffix: str
+        self, results: Results, labels: Sequence[str], suffix: str, layers: Collection[str] = ()
     ) -> tuple[list[str], Iterator[Row]]:
-        """The columns, and the rows as they come, for the format that `suffix` names."""
+        """The columns, and the rows as they come, for the format that `suffix` names.
+
+        Args:
+            layers: those that the run has learnt. A table has columns only for these. In JSON,
+                every run that has a layer gives the same keys.
+        """
         is_json = suffix == ".jsonl"
         predicted = (
             [*_JSON_FIELDS] if is_json else [*_TABLE_FIELDS, *(f"p({name})" for name in labels)]
         )
+        after_label = predicted.index("label") + 1
+        predicted[after_label:after_label] = [
+            name
+            for layer, names in _LAYER_FIELDS.items()
+            if layer in layers or (is_json and layers)
+            for name in names
+        ]
         predicted += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
         kept = [name for name in self._given_names if name not in predicted]
         colliding = [name for name in self._given_names if name in predicted]
@@ -107,10 +121,18 @@ class RowLayout:
 
 
 def _in_context(text: str, predictions: list[Opinion]) -> Iterator[Row]:
-    """Rows with each opinion's sentence as written, or of a huge one the part near the aspect."""
+    """Rows with each opinion's sentence as written, or of a huge one the part near the aspect.
+
+    Where the aspect is implicit, the opinion words stand in for it.
+    """
+    if not predictions:
+        return
     sentences = sentence_spans(text) or [(0, len(text))]
     for opinion in predictions:
-        first, last = opinion.offsets
+        if opinion.start is None and not opinion.opinion_spans:  # Nothing says where it is.
+            yield _predicted(opinion)
+            continue
+        first, last = opinion.opinion_spans[0] if opinion.start is None else opinion.offsets
         index = max(bisect_right(sentences, first, key=lambda span: span[0]) - 1, 0)
         start, end = sentences[index]
         if len(text) > LONG_CELL and end - start > 4 * _CONTEXT_MARGIN:
@@ -121,7 +143,8 @@ def _in_context(text: str, predictions: list[Opinion]) -> Iterator[Row]:
 
 def _predicted(opinion: Opinion) -> Row:
     """Every field that a prediction has. The columns say which are written."""
-    cells = {field.name: getattr(opinion, field.name) for field in dataclasses.fields(opinion)}
+    cells = {name: getattr(opinion, name) for name in _OPINION_FIELDS}
+    cells["opinion_spans"] = [list(span) for span in opinion.opinion_spans]
     return cells | {f"p({label})": p for label, p in opinion.probabilities.items()}
 
 
