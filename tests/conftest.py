@@ -39,7 +39,8 @@ def pytest_collection():
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport(item, call):
     report = yield
-    if report.skipped and item.config.getoption("--no-skips"):
+    is_required = item.config.getoption("--no-skips") and not item.get_closest_marker("gpu")
+    if report.skipped and is_required:
         report.outcome, report.longrepr = "failed", f"--no-skips: {report.longrepr[-1]}"
     return report
 
