@@ -121,6 +121,18 @@ class Document:
         return [o for o in self.opinions if o.start is not None and not o.is_repeat]
 
     @property
+    def labelled(self) -> list[Opinion]:
+        """Its opinions that have a usable label, those on implicit aspects included.
+
+        An aspect may have several labels if each comes with its own opinion words or category.
+        """
+        return [
+            o
+            for o in self.opinions
+            if o.label and (o.opinion_spans or o.category or not (o.dropped or o.is_repeat))
+        ]
+
+    @property
     def sentence(self) -> str:
         """The `sentence` key of its examples."""
         text = self.text if self.tokenised else clean(self.text)

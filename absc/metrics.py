@@ -1,7 +1,7 @@
 """Every score, defined once for training, evaluation, probes and reports."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import fsum
 
 import numpy as np
@@ -9,13 +9,25 @@ from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
 from absc.document import Document, Opinion
+from absc.scheme import Scheme
 from trees.tree import Span
 
+# What breaks the F1 of triplets and of quads down. Implicit ones lack an aspect or opinion words.
+BREAKDOWN_NAMES = {
+    f"{kind}_{measure}{part}": f"{kind.capitalize()} {name}{part.replace('_', ', ')}"
+    for kind in ("triplet", "quad")
+    for part in ("", "_explicit", "_implicit")
+    for measure, name in (("f1", "F1"), ("precision", "precision"), ("recall", "recall"))
+    if part or measure != "f1"
+}
 SCORE_NAMES = {
     "accuracy": "Accuracy",
     "macro_f1": "Macro-F1",
     "span_f1": "Span F1",
     "pair_f1": "Span-and-label F1",
+    "triplet_f1": "Triplet F1",
+    "quad_f1": "Quad F1",
+    **BREAKDOWN_NAMES,
     "ars": "ARS",
     "uas": "UAS",
     "uuas": "UUAS",
@@ -179,28 +191,82 @@ def count(sentences: Sequence[Mapping[str, Sequence[float]]]) -> Counts:
 
 
 def extraction_counts(
-    documents: Iterable[Document], predicted: Mapping[str, list[Opinion]]
+    documents: Iterable[Document],
+    predicted: Mapping[str, list[Opinion]],
+    layers: Collection[str] = (),
 ) -> Counts:
-    """The counts behind `span_f1` and `pair_f1`, for which both offsets must be exact.
+    """The counts behind the F1 of spans, pairs, triplets and quads. All offsets must be exact.
 
     Args:
         documents: the gold. An aspect with no usable label is gold for `span_f1` only.
         predicted: the opinions that a model found, by text.
+        layers: those that the model learnt. Triplets need `opinions`, and quads `categories`, in
+            both the model and the gold.
     """
-    aspects: dict[str, list[Opinion]] = defaultdict(list)
+    by_text: dict[str, list[Document]] = defaultdict(list)
     for document in documents:
         if not document.skipped:  # A table repeats a text for each of its aspects.
-            aspects[document.text] += document.aspects
-    spans, pairs = [], []
-    for text, gold in aspects.items():
-        guesses = predicted.get(text, [])
-        spans.append(_f1_cases({o.offsets for o in gold}, {o.offsets for o in guesses}))
-        pairs.append(_f1_cases(_labelled_spans(gold), _labelled_spans(guesses)))
-    return count([{"span_f1": s, "pair_f1": p} for s, p in zip(spans, pairs, strict=True)])
+            by_text[document.text].append(document)
+    gold = [[o for document in group for o in document.labelled] for group in by_text.values()]
+    guesses = [predicted.get(text, []) for text in by_text]
+    spans = [{o.offsets for d in group for o in d.aspects} for group in by_text.values()]
+    counts = count(
+        [
+            {
+                "span_f1": _f1_cases(aspects, {o.offsets for o in found if o.start is not None}),
+                "pair_f1": _f1_cases(_pairs(marked), _pairs(found)),
+            }
+            for aspects, marked, found in zip(spans, gold, guesses, strict=True)
+        ]
+    )
+    scheme = Scheme.of(document for group in by_text.values() for document in group)
+    for kind, layer in (("triplet", "opinions"), ("quad", "categories")):
+        if layer in layers and layer in scheme.layers:
+            sides = ([_tuples(group, kind, scheme) for group in side] for side in (gold, guesses))
+            counts |= _tuple_counts(kind, *sides)
+    return counts
 
 
-def _labelled_spans(opinions: Iterable[Opinion]) -> set[tuple[Span, str]]:
-    return {(o.offsets, o.label) for o in opinions if o.label and not o.dropped}
+def _pairs(opinions: Iterable[Opinion]) -> set[tuple[Span, str | None]]:
+    return {(o.offsets, o.label) for o in opinions if o.start is not None}
+
+
+def _tuples(opinions: Iterable[Opinion], kind: str, gold: Scheme) -> set[tuple]:
+    """(aspect, opinion, label) for each span of opinion words, and in a quad also the category.
+
+    None is implicit. An aspect without opinion words is a tuple only if the `gold` allows that,
+    and a triplet needs one of the two.
+    """
+    tuples = set()
+    for o in opinions:
+        aspect = None if o.start is None else o.offsets
+        spans: Sequence[Span | None] = o.opinion_spans if gold.opinions else ()
+        for words in spans or ([None] if gold.implicit_opinions else []):
+            if kind == "quad":
+                tuples.add((aspect, words, o.label, o.category))
+            elif aspect or words:
+                tuples.add((aspect, words, o.label))
+    return {item for item in tuples if kind == "triplet" or item[-1]}
+
+
+def _tuple_counts(kind: str, gold: list[set[tuple]], predicted: list[set[tuple]]) -> Counts:
+    """F1, precision and recall of each sentence's tuples, and apart if any is implicit."""
+    sides = {"": (gold, predicted)}
+    if any(None in item for tuples in (*gold, *predicted) for item in tuples):
+        for part, is_implicit in (("_explicit", False), ("_implicit", True)):
+            sides[part] = (_only(gold, is_implicit), _only(predicted, is_implicit))
+    counts: Counts = {}
+    for part, (marked, found) in sides.items():
+        hits = np.array([len(a & b) for a, b in zip(marked, found, strict=True)])
+        marks, finds = (np.array(list(map(len, side))) for side in (marked, found))
+        measures = {"f1": (2 * hits, marks + finds), "precision": (hits, finds)}
+        for measure, (right, of) in (measures | {"recall": (hits, marks)}).items():
+            counts[f"{kind}_{measure}{part}"] = {"hits": right.tolist(), "of": of.tolist()}
+    return counts
+
+
+def _only(sentences: list[set[tuple]], is_implicit: bool) -> list[set[tuple]]:
+    return [{item for item in tuples if (None in item) == is_implicit} for tuples in sentences]
 
 
 def _f1_cases(gold: set, predicted: set) -> list[bool]:
@@ -210,7 +276,7 @@ def _f1_cases(gold: set, predicted: set) -> list[bool]:
 
 def ratios(counts: Counts) -> dict[str, float]:
     """The scores that these counts give."""
-    return {name: fsum(count["hits"]) / sum(count["of"]) for name, count in counts.items()}
+    return {name: fsum(c["hits"]) / max(sum(c["of"]), 1) for name, c in counts.items()}
 
 
 def sentence_numbers(keys: Iterable[str]) -> list[int]:
@@ -220,5 +286,6 @@ def sentence_numbers(keys: Iterable[str]) -> list[int]:
 
 
 def describe(scores: Mapping[str, float]) -> str:
-    """Scores in percent, as in `Accuracy 77.9, Macro-F1 65.2`."""
-    return ", ".join(f"{SCORE_NAMES[name]} {100 * value:.1f}" for name, value in scores.items())
+    """The main scores in percent, as in `Accuracy 77.9, Macro-F1 65.2`."""
+    main = (name for name in scores if name not in BREAKDOWN_NAMES)
+    return ", ".join(f"{SCORE_NAMES[name]} {100 * scores[name]:.1f}" for name in main)

@@ -1,8 +1,7 @@
 defaults:
   - common
   - _self_
-  - data: demo
-  - data@also_train: null # A second corpus to train on, as in data@also_train=laptop_xml.
+  - data: demo # Or several, as in 'data=[restaurant,laptop,mams]'.
   - trees: eisner
   - impact: exact
   - vectors: wordpiece
@@ -13,6 +12,12 @@ defaults:
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 
+# With several corpora, how many times an epoch goes through each, as in [1,1,0.5]. A corpus with
+# 0 is only scored, and none of its sentences is trained on.
+data_weights: null
+# With several corpora, a name for each one's annotation scheme, as in [a,a,b]. Those with one name
+# share model=span's taggers. Null gives each its own.
+data_schemes: null
 max_words: 100 # Longer text is truncated to the part around the aspect.
 train_share: 1.0 # Train on this share of the training sentences, the same for every seed.
 # Parse each sentence of a text alone, and join the trees at their roots. Null does so for your

@@ -17,7 +17,7 @@ from absc.cli import sweep
 from absc.cli.console import Abort, show_messages
 from absc.cli.printing import print_result
 from absc.config import paths
-from absc.config.compose import explain, from_overrides, quote, require_single_corpora, resolve
+from absc.config.compose import explain, from_overrides, quote, resolve
 from absc.jobs.runner import create_job, run_job
 from trees.errors import InputError, first_line
 
@@ -90,7 +90,6 @@ def for_hydra(arguments: list[str]) -> list[str]:
             flags.append(word)
         else:
             overrides.append(_with_quoted_path(word, is_sweep))
-    require_single_corpora(overrides)  # A sweep drops a repeated key before any job sees it.
     return flags + overrides
 
 

@@ -97,7 +97,11 @@ class Config(BaseModel):
 
     def _parts(self) -> Iterator[tuple[str, "Config"]]:
         skipped = self.unused() | self._with_role(Role.MACHINE)
-        return ((n, v) for n, v in self if isinstance(v, Config) and n not in skipped)
+        for name, value in self:
+            parts = value.items() if isinstance(value, dict) else [("", value)]
+            for key, part in parts if name not in skipped else ():
+                if isinstance(part, Config):
+                    yield f"{name}.{key}" if key else name, part
 
     def _with_role(self, role: Role) -> set[str]:
         return {name for name, field in type(self).model_fields.items() if role in field.metadata}

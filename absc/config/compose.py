@@ -9,6 +9,7 @@ from typing import Any
 
 from hydra import compose, initialize_config_dir
 from hydra.core.global_hydra import GlobalHydra
+from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.core.override_parser.types import Quote, QuotedString
 from hydra.errors import HydraException, MissingConfigException
 from omegaconf import Container, DictConfig, OmegaConf, open_dict
@@ -31,41 +32,67 @@ class Composed:
 
 def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
     """Resolve a config. `hydra` is the node of that name, which knows the choices."""
-    require_single_corpora(hydra.overrides.task)
     config = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
+    choices = {str(group): str(choice) for group, choice in hydra.runtime.choices.items()}
+    if names := _listed_corpora(hydra.overrides.task):
+        _compose_corpora(config, names, hydra)
     if missing := sorted(OmegaConf.missing_keys(config)):
         raise InputError(f"This setting needs a value: {missing[0]}=...")
     plain = _plain(config)
     require_integer("seed", plain["seed"], least=0, most=2**63 - 1)
     reseeded = dict(flatten(_plain(OmegaConf.merge(config, {"seed": plain["seed"] + 1}))))
     seeded = [name for name, value in flatten(plain) if reseeded[name] != value]
-    choices = {str(group): str(choice) for group, choice in hydra.runtime.choices.items()}
-    if isinstance(plain.get("model"), dict) and plain["model"].get("name") == "span":
-        _use_xml(plain, choices)
+    if "data" in choices:
+        names = names or [choices["data"]]
+        if isinstance(plain.get("model"), dict) and plain["model"].get("name") == "span":
+            names = _use_xml(plain, names)
+        if repeated := [name for name in names if names.count(name) > 1]:
+            raise InputError(f"data lists {repeated[0]} twice. To weigh it, use data_weights.")
+        choices["data"] = "+".join(names)
     return Composed(plain, choices, seeded)
 
 
-def _use_xml(config: Settings, choices: dict[str, str]) -> None:
+def _listed_corpora(overrides: Sequence[str]) -> list[str]:
+    """The names in `data=[a,b,c]`, or none. To repeat `data` changes a script's choice."""
+    parsed = OverridesParser.create().parse_overrides(list(overrides))
+    values = [override.value() for override in parsed if override.key_or_group == "data"]
+    if values and values[-1] == []:
+        raise InputError("data=[] lists no corpus.")
+    return list(map(str, values[-1])) if values and isinstance(values[-1], list) else []
+
+
+def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) -> None:
+    """Put the first corpus in `data` and the rest in `other_data`. Hydra has merged them all.
+
+    A `data.*` override is for `custom`, or if that is not listed, for every corpus.
+    """
+    overrides = [word for word in hydra.overrides.task if word.lstrip("+~").startswith("data.")]
+    sources = hydra.runtime.config_sources
+    folders = [quote(f"file://{s.path}") for s in sources if s.schema == "file" and s.provider != "main"]
+    search = f"hydra.searchpath=[{','.join(folders)}]"
+    corpora = {}
+    for name in names:
+        changes = overrides if name == "custom" or "custom" not in names else []
+        corpora[name] = from_overrides("train", [f"data={quote(name)}", search, *changes]).data
+    with open_dict(config):
+        config.data = corpora.pop(names[0])
+        if corpora:
+            config.other_data = corpora
+
+
+def _use_xml(config: Settings, names: list[str]) -> list[str]:
     """Make `data=restaurant` the very job that `data=restaurant_xml` is, and so for Laptop."""
-    for group, name in (("data", "data"), ("data@also_train", "also_train")):
-        if choices.get(group) in XML_CORPORA and config[name]["source"] == "public":
-            choices[group] = XML_CORPORA[choices[group]]
+    corpora = []
+    for name in names:
+        data = config["other_data"][name] if corpora else config["data"]
+        if name in XML_CORPORA and data["source"] == "public":
+            name = XML_CORPORA[name]
             for split in ("train", "dev", "test"):
-                config[name][split] = XML_FILES.get(config[name][split], config[name][split])
-
-
-def require_single_corpora(overrides: Sequence[str]) -> None:
-    """Refuse several corpora in one setting, of which Hydra would keep only the last."""
-    pairs = [word.lstrip("+").partition("=")[::2] for word in overrides]
-    for name in ("data", "data@also_train", "also_train.train"):
-        values = {value.strip() for key, value in pairs if key == name}
-        is_list = name != "also_train.train" and any(value.startswith("[") for value in values)
-        # To repeat `data` is the usual way to change a script's choice.
-        if is_list or (name != "data" and len(values) > 1):
-            raise InputError(
-                f"{name} takes one corpus, and was given {' and '.join(sorted(values))}. A job "
-                "trains on data and one data@also_train, so join any more into one file."
-            )
+                data[split] = XML_FILES.get(str(data[split]), data[split])
+        corpora.append((name, data))
+    if "other_data" in config:
+        config["other_data"] = dict(corpora[1:])
+    return [name for name, _ in corpora]
 
 
 def from_overrides(command: str, overrides: Sequence[str]) -> DictConfig:
@@ -86,6 +113,11 @@ def from_mapping(
         if name.partition("@")[0] in groups and isinstance(value, str)
     }
     overrides = [f"{group}={quote(choice)}" for group, choice in chosen.items()]
+    if isinstance(corpora := settings.get("data"), list | tuple):
+        # Each is composed again from the overrides, so its settings must be among them.
+        chosen |= {name: value for name, value in settings.items() if name.split(".")[0] == "data"}
+        overrides.append(f"data={_as_override(corpora)}")
+        overrides += [f"{n}={_as_override(v)}" for n, v in chosen.items() if n.startswith("data.")]
     overrides += [f"hydra.searchpath=[{quote(f'file://{root}')}]" for root in roots[1:]]
     try:
         config = from_overrides(command, overrides)
@@ -107,6 +139,15 @@ def quote(text: str) -> str:
     return QuotedString(text, Quote.single).with_quotes()
 
 
+def _as_override(value: Any) -> str:
+    """A Python value as the command line would give it."""
+    if isinstance(value, Mapping):
+        return "{" + ",".join(f"{key}:{_as_override(item)}" for key, item in value.items()) + "}"
+    if isinstance(value, list | tuple):
+        return f"[{','.join(map(_as_override, value))}]"
+    return quote(str(value)) if isinstance(value, str | Path) else json.dumps(value)
+
+
 def explain(command: str, error: Exception) -> str:
     """Hydra's or OmegaConf's error in one line."""
     message = first_line(error)
@@ -115,6 +156,8 @@ def explain(command: str, error: Exception) -> str:
         hint = " Slurm needs the `slurm` extra." if choice.startswith("submitit") else ""
         group = group.replace("schedule", "protocol")
         return f"Unknown choice {group}={choice}. Choose from {', '.join(error.options)}.{hint}"
+    if "also_train" in message:
+        return "also_train is gone. List the corpora, as in 'data=[restaurant,laptop]'."
     is_unknown = message.startswith("Could not override '")
     if is_unknown or isinstance(error, ConfigAttributeError | ConfigKeyError):
         name = message.split("'")[1] if is_unknown else getattr(error, "full_key", "")

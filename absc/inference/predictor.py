@@ -20,7 +20,6 @@ from absc.document import Document, Example, Opinion
 from absc.inference.progress import Progress
 from absc.inference.rows import Results
 from absc.models.base import WEIGHTS, Extractor
-from absc.models.batching import classify
 from absc.runs.result import MODEL, package_versions
 from absc.runs.saved_model import load_model
 from trees.encoder.checkpoint import pick_device
@@ -200,14 +199,11 @@ class Predictor:
         if not (examples := list(chain(*groups))):
             return [[] for _ in documents]
         (encoded,) = self.pipeline.encode(self.pipeline.truncate(Split(examples)))
-        rows, opinions = classify(self._network, encoded.samples).tolist(), []
-        for example, view, row in zip(examples, encoded.views, rows, strict=True):
-            given, probabilities = example.opinion, dict(zip(self.labels, row, strict=True))
-            opinion = self._model.opinion(self._network, view, given.offsets, probabilities)
-            opinions.append(
-                replace(opinion, aspect=" ".join(example.aspect_words), line=given.line)
-            )
-        pending = iter(opinions)
+        opinions = self._model.predict(self._network, encoded, examples, self.labels)
+        pending = (
+            replace(opinion, aspect=" ".join(example.aspect_words), line=example.opinion.line)
+            for example, opinion in zip(examples, opinions, strict=True)
+        )
         return [list(islice(pending, len(group))) for group in groups]
 
     def _extract(self, documents: Sequence[Document]) -> list[list[Opinion]]:

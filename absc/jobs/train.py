@@ -1,6 +1,7 @@
 """`absc train`: one job, from files to a saved model and its test scores."""
 
 import logging
+import random
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -9,23 +10,23 @@ from typing import Annotated, Any, Literal, Self
 
 import torch
 from pydantic import Field, model_validator
-from torch import nn
 
-from absc.config.base import Count, Role
+from absc.config.base import Count, Name, Role
 from absc.config.data import SentimentData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import Settings
 from absc.config.trees import ImpactConfig, TreeConfig
 from absc.data.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
+from absc.data.mixture import Member, Mixture
 from absc.metrics import Predictions, sentence_numbers
-from absc.models.base import View
+from absc.models.base import Model, View
 from absc.models.batching import classify
-from absc.models.dataset import Dataset
+from absc.models.dataset import Dataset, Row, TrainingSet
 from absc.models.fine_tuned import FineTuned
 from absc.models.pipeline import AnyModel, Pipeline, PipelineConfig
 from absc.runs.folder import RunFolder
 from absc.runs.job import Job, JobConfig
-from absc.runs.result import Result
+from absc.runs.result import CorpusResult, Result
 from absc.runs.saved_model import damage, save_model
 from absc.runs.tracking import Tracker
 from absc.training.classifier import Classifier, FitConfig, Selection, fit_classifier
@@ -43,7 +44,9 @@ class TrainConfig(JobConfig):
     """The settings that `configs/train.yaml` explains."""
 
     data: SentimentData
-    also_train: SentimentData | None = None
+    other_data: dict[str, SentimentData] = {}  # Those after the first of `data=[a,b,c]`.
+    data_weights: list[Annotated[float, Field(ge=0, le=100)]] | None = None
+    data_schemes: list[Name] | None = None
     train_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     model: AnyModel
     vectors: AnyVectors
@@ -65,13 +68,23 @@ class TrainConfig(JobConfig):
             self.trees.check()
         return self
 
+    @model_validator(mode="after")
+    def _check_corpora(self) -> Self:
+        count = 1 + len(self.other_data)
+        for name in ("data_weights", "data_schemes"):
+            if (values := getattr(self, name)) is not None and len(values) != count:
+                raise InputError(f"{name} needs one value for each corpus, and data has {count}.")
+        if self.data_weights and not self.data_weights[0]:
+            raise InputError("The first corpus of data must have a weight above 0.")
+        return self
+
     def unused(self) -> set[str]:
         taken = {name for name in self.model.takes() if getattr(self, name)}
         unused = {"trees", "vectors"} - self.model.needs() - taken
         return unused | ({"by_sentence"} if "trees" in unused else set())
 
     def ignored(self) -> set[str]:
-        is_named = self.data.is_named and (self.also_train is None or self.also_train.is_named)
+        is_named = all(data.is_named for data in (self.data, *self.other_data.values()))
         if is_named and not self.by_sentence:  # Null and false then train the same model.
             return super().ignored() | {"by_sentence"}
         return super().ignored()
@@ -81,86 +94,106 @@ class TrainConfig(JobConfig):
         return [_PAPER_CAVEAT, *caveats] if self.protocol == "paper" else caveats
 
     def objective(self, result: Result) -> float | None:
-        return result.validation.get(self.model.monitor)
+        corpora = [each.validation for each in result.by_corpus() if each.validation]
+        return self.model.objective(corpora) if corpora else None
 
 
 def train(job: Job[TrainConfig]) -> Result:
-    """Train a model, score it on the test set and save it, unless that is done already."""
+    """Train a model, score it on each test set and save it, unless that is done already."""
     config = job.config
     build_trainer(config.trainer)  # Lightning checks its own settings.
-    corpus, named_texts = training_corpus(config)
-    pipeline, recipe = build_pipeline(job)
-    pipeline.keep_whole(named_texts)
-    splits = [pipeline.truncate(split) for split in (corpus.train, corpus.dev, corpus.test)]
-    sizes = {name: len(split.examples) for name, split in zip(SPLITS, splits, strict=True)}
+    mixture = training_corpora(job)
+    corpus, members = mixture.whole, mixture.members
+    model = config.model.for_corpora(mixture.by_scheme(), corpus.labels)
+    pipeline, recipe = build_pipeline(job, model)
+    pipeline.keep_whole(mixture.named_texts())
+    splits = [pipeline.truncate(split) for member in members for split in member.splits]
+    sizes = {name: len(getattr(corpus, name).examples) for name in SPLITS}
     details: dict[str, Any] = {"examples": sizes | {"cut": pipeline.report_truncation()}}
 
     with RunFolder(job, *_hashes(corpus, splits, pipeline)) as folder:
         if result := folder.finished(lambda path: not config.save_model or _is_intact(path)):
             return result
         torch.manual_seed(config.seed)
-        network = config.model.network(pipeline.width, len(corpus.labels))
+        network = model.network(pipeline.width, len(corpus.labels))
         encoded = pipeline.encode(*splits, is_corpus=True)
-        training, validation, test = map(partial(Dataset, labels=corpus.labels), splits, encoded)
+        datasets = list(map(partial(Dataset, labels=corpus.labels), splits, encoded))
+        training, validation, test = (
+            {member.name: dataset for member, dataset in zip(members, datasets[n::3], strict=True)}
+            for n in range(len(SPLITS))
+        )
+        weights = {member.name: member.weight for member in members if member.weight}
+        rows = TrainingSet(
+            [training[name] for name in weights],
+            list(weights.values()),
+            partial(_augment, pipeline, corpus.labels),
+        )
         is_paper = config.protocol == "paper"
-        scored = ("test", test) if is_paper else ("validation", validation)
+        split, scored = ("test", test) if is_paper else ("validation", validation)
+        selection = Selection(split, {name: scored[name] for name in weights}, config.fit.patience)
 
         with folder.running():
-            module = Classifier(config.model, network, config.fit, config.seed)
-            selection = Selection(*scored, config.fit.patience)
+            module = Classifier(model, network, config.fit, config.seed)
             loggers = build_loggers(folder.path, folder.tracker.run)
-            best = fit_classifier(
-                module, training, selection, config.fit, config.trainer, loggers, folder.checkpoint
+            fit_classifier(
+                module, rows, selection, config.fit, config.trainer, loggers, folder.checkpoint
             )
-            scores, predictions = _test(config, network, test, corpus, folder.tracker)
-            details["best_epoch"] = best.epoch
-            if is_paper:
-                scores["accuracy"] = best.top_accuracy
-                predictions.predicted_at_best_accuracy = best.most_accurate
-            else:
-                details["validation"] = best.scores
+            results = {
+                member.name: _test(job, module, member, test[member.name], selection, folder.tracker)
+                for member in members
+            }
+            first, *_ = results.values()
+            details["best_epoch"] = selection.epoch
+            if first.validation:
+                details["validation"] = first.validation
             if config.save_model:
                 save_model(folder.path, network, pipeline, recipe, corpus, config.copy_inputs)
 
-            row = {"model": config.model.title() or job.names["model"]}
+            row = {"model": model.title() or job.names["model"]}
             if source := pipeline.config.trees:
                 row["trees"] = "+".join([job.names["trees"], *source.tags()])
-                details["trees"] = tree_statistics(test.encoded.views)
-            details |= {"overlap": corpus.overlap(), "alarms": predictions.alarms()}
+                details["trees"] = tree_statistics(test[members[0].name].encoded.views)
+            details |= {"overlap": corpus.overlap(), "alarms": first.predictions.alarms()}
             for alarm in details["alarms"]:
                 log.warning("This model %s.", alarm)
             caveats = overlap_caveats(details["overlap"])
-            return folder.finish("sentiment", details, scores, predictions, caveats, row)
+            corpora = results if len(members) > 1 else None
+            return folder.finish(
+                "sentiment", details, first.scores, first.predictions, caveats, row, corpora
+            )
 
 
-def training_corpus(config: TrainConfig) -> tuple[Corpus, list[str]]:
-    """All that a job trains and is scored on, and those of its texts that are a named corpus's."""
-    corpus = load_corpus(config.data, config.protocol)
-    texts = [*corpus.train.texts, *corpus.dev.texts, *corpus.test.texts]
-    named = texts if config.data.is_named else []
-    if not config.data.keeps_published_split:
-        corpus = corpus.without_overlap(config.data.train)
-    corpus = corpus.with_share(config.train_share)
-    if config.also_train:
-        first_size = len(corpus.train.documents)
-        corpus = corpus.with_training_data(config.also_train)
-        if config.also_train.is_named:
-            named += [document.text for document in corpus.train.documents[first_size:]]
-    if corpus.removed_sentences:
+def training_corpora(job: Job[TrainConfig]) -> Mixture:
+    """All that a job trains and is scored on."""
+    config = job.config
+    corpora = {job.names["data"].partition("+")[0]: config.data, **config.other_data}
+    weights, schemes = config.data_weights or [1] * len(corpora), config.data_schemes or corpora
+    members = []
+    for (name, data), weight, scheme in zip(corpora.items(), weights, schemes, strict=True):
+        corpus = load_corpus(data, config.protocol)
+        if not data.keeps_published_split:
+            corpus = corpus.without_overlap(str(data.train), [corpus.dev, corpus.test])
+        if weight:
+            corpus = corpus.with_share(config.train_share)
+        members.append(Member(name, corpus, weight, scheme, data.is_named))
+    mixture = Mixture.of(members)
+    if mixture.whole.removed_sentences:
         log.warning(
             "Left %d sentences (%d examples) out of training, as validation or test has them.",
-            corpus.removed_sentences, corpus.removed_examples,
+            mixture.whole.removed_sentences, mixture.whole.removed_examples,
         )  # fmt: skip
-    return corpus, named
+    return mixture
 
 
-def build_pipeline(job: Job[TrainConfig]) -> tuple[Pipeline, Settings]:
-    """The pipeline of the parts that the job's model uses, and their settings as written."""
+def build_pipeline(job: Job[TrainConfig], model: Model) -> tuple[Pipeline, Settings]:
+    """The pipeline of the parts that the job's `model` uses, and their settings as written."""
     config = job.config
     used = {"model", "max_words", "vectors", "trees", "by_sentence"} - config.unused()
-    parts = {name: value for name, value in config if name in used}
+    parts = {name: value for name, value in config if name in used} | {"model": model}
     recipe = {name: value for name, value in job.composed.settings.items() if name in used}
-    if config.model.needs():
+    if learnt := model.learnt_settings():
+        recipe["model"] = recipe["model"] | learnt
+    if model.needs():
         recipe["tokenizer"] = {"model": config.impact.model, "revision": config.impact.revision}
         parts["tokenizer"] = EncoderConfig.model_construct(**recipe["tokenizer"])
     return Pipeline(PipelineConfig.model_construct(**parts)), recipe
@@ -196,27 +229,47 @@ def _is_intact(folder: Path) -> bool:
     return not problem
 
 
+def _augment(
+    pipeline: Pipeline, labels: list[str], split: Split, generator: random.Random
+) -> list[Row]:
+    added = pipeline.truncate(pipeline.model.augment(split, generator))
+    return Dataset(added, *pipeline.encode(added), labels).rows if added.documents else []
+
+
 def _test(
-    config: TrainConfig, network: nn.Module, test: Dataset, corpus: Corpus, tracker: Tracker
-) -> tuple[dict[str, float], Predictions]:
-    probabilities, predicted = classify(network, test.encoded.samples).max(dim=1)
-    scores, counts = test.evaluate(config.model, network, predicted)
+    job: Job[TrainConfig],
+    module: Classifier,
+    member: Member,
+    test: Dataset,
+    selection: Selection,
+    tracker: Tracker,
+) -> CorpusResult:
+    """Score the chosen checkpoint on one corpus's test set."""
+    config, labels = job.config, test.labels
+    probabilities, predicted = classify(module.network, test.encoded.samples).max(dim=1)
+    scores, counts = test.evaluate(module.model, module.network, predicted)
     predictions = Predictions(
-        labels=corpus.labels,
+        labels=labels,
         gold=test.gold.tolist(),
         predicted=predicted.tolist(),
         # Numbered before truncation, which can part two aspects of one text.
-        sentence=sentence_numbers(example.sentence for example in corpus.test.examples),
+        sentence=sentence_numbers(example.sentence for example in member.corpus.test.examples),
         counts=counts,
     )
-    tracker.log_confusion(predictions)
-    if config.data.is_named if config.logger.text is None else config.logger.text:
+    prefix = f"{member.name}/" if config.other_data else ""
+    tracker.log_confusion(predictions, f"{prefix}confusion_matrix")
+    if member.is_named if config.logger.text is None else config.logger.text:
         outcomes = zip(test.split.examples, predicted.tolist(), probabilities.tolist(), strict=True)
         rows = [
-            [" ".join(e.words), " ".join(e.aspect_words), e.label, corpus.labels[choice], p]
+            [" ".join(e.words), " ".join(e.aspect_words), e.label, labels[choice], p]
             for e, choice, p in outcomes
         ]
-        tracker.log_table(
-            "predictions", ["text", "aspect", "gold", "predicted", "probability"], rows
-        )
-    return scores, predictions
+        columns = ["text", "aspect", "gold", "predicted", "probability"]
+        tracker.log_table(f"{prefix}predictions", columns, rows)
+
+    best = selection.best.get(member.name)
+    if best and config.protocol == "paper":
+        scores["accuracy"] = best.top_accuracy
+        predictions.predicted_at_best_accuracy = best.most_accurate
+    validation = best.scores if best and config.protocol != "paper" else {}
+    return CorpusResult(scores=scores, validation=validation, predictions=predictions)

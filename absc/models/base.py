@@ -1,13 +1,15 @@
 """The interface of a model. A subclass and a YAML file are all that a new one needs."""
 
 import io
+import random
 import zipfile
 from abc import abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import islice
 from pathlib import Path
-from typing import Annotated, Any, ClassVar
+from statistics import fmean
+from typing import Annotated, Any, Self
 
 import torch
 from pydantic import Field
@@ -16,9 +18,10 @@ from torch import Tensor, nn
 from absc.config.base import Config
 from absc.data.corpus import Split
 from absc.data.truncation import Truncator
-from absc.document import Opinion
-from absc.models.batching import Item, Sample
+from absc.document import Document, Example, Opinion
+from absc.models.batching import Item, Sample, classify
 from absc.models.sources import Sources
+from absc.scheme import Scheme
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
 from trees.io.storage import atomic_path
@@ -60,7 +63,6 @@ class Model(Config):
 
     name: str | None = None  # Of a built-in model.
     target: Annotated[str | None, Field(alias="_target_")] = None  # The class of an outside model.
-    monitor: ClassVar[str] = "macro_f1"  # The validation score that picks the checkpoint.
 
     def needs(self) -> set[str]:
         """Which of `vectors` and `trees` its views must hold. Nothing else is computed."""
@@ -93,6 +95,26 @@ class Model(Config):
     def truncator(self, max_words: int, encoders: Sequence[Checkpoint]) -> Truncator | None:
         """What shortens a long text to fit `max_words` and the `encoders` of its inputs."""
         return Truncator(max_words, encoders)
+
+    def for_corpora(self, documents: Mapping[str, Sequence[Document]], labels: list[str]) -> Self:
+        """The model as it learns these `labels` from the training `documents` of each scheme."""
+        return self
+
+    def learnt_settings(self) -> dict[str, Any]:
+        """The settings that `for_corpora` changed, which the saved model must keep."""
+        return {}
+
+    def monitored(self, scores: Mapping[str, float]) -> str:
+        """Which of a corpus's validation scores picks the checkpoint."""
+        return "macro_f1"
+
+    def objective(self, corpora: Iterable[Mapping[str, float]]) -> float:
+        """The mean of the monitored score, given the scores of each corpus."""
+        return fmean(scores[self.monitored(scores)] for scores in corpora)
+
+    def augment(self, split: Split, generator: random.Random) -> Split:
+        """New examples to add to a training split for one epoch."""
+        return Split()
 
     def prepare(self, splits: Sequence[Split], sources: Sources, is_corpus: bool) -> list[Encoded]:
         """Encode each split, by default with one sample for each example.
@@ -138,25 +160,37 @@ class Model(Config):
             message = f"{path} is missing or damaged, or holds more than weights."
             raise InputError(message) from error
 
-    def opinion(
-        self, network: nn.Module, view: View, offsets: Span, probabilities: dict[str, float]
-    ) -> Opinion:
-        """The predicted opinion on a view's aspect, which has those `offsets` in its text."""
-        weights = self.word_weights(network, view)
-        return Opinion(
-            *offsets,
-            label=max(probabilities, key=probabilities.__getitem__),
-            aspect=" ".join(view.words[slice(*view.aspect)]),
-            probabilities=probabilities,
-            words=view.words,
-            span=view.aspect,
-            tree=view.tree,
-            weights=None if weights is None else weights.tolist(),
-        )
+    def predict(
+        self,
+        network: nn.Module,
+        encoded: Encoded,
+        examples: Sequence[Example],
+        labels: Sequence[str],
+    ) -> list[Opinion]:
+        """An opinion on the aspect of each of the `examples`, which are `encoded`."""
+        rows, opinions = classify(network, encoded.samples).tolist(), []
+        for example, view, row in zip(examples, encoded.views, rows, strict=True):
+            probabilities = dict(zip(labels, row, strict=True))
+            weights = self.word_weights(network, view)
+            opinion = Opinion(
+                *example.opinion.offsets,
+                label=max(probabilities, key=probabilities.__getitem__),
+                probabilities=probabilities,
+                words=view.words,
+                span=view.aspect,
+                tree=view.tree,
+                weights=None if weights is None else weights.tolist(),
+            )
+            opinions.append(opinion)
+        return opinions
 
 
 class Extractor(Model):
     """A model that also finds the aspects."""
+
+    def scheme(self, name: str | None = None) -> Scheme:
+        """The annotation scheme of that name if it learnt one, and otherwise its default."""
+        return Scheme()
 
     @abstractmethod
     def extract(

@@ -8,7 +8,7 @@ import torch
 from torch import Tensor, nn
 
 Item = dict[str, Tensor]  # A network's arguments, without the batch axis. The first has the length.
-_PREDICTION_BATCH = 64
+PREDICTION_BATCH = 64
 
 
 @dataclass(frozen=True)
@@ -61,7 +61,7 @@ def group_by_length(
 def batches_for(network: nn.Module, samples: Sequence[Sample]) -> Iterator[tuple[list[int], Item]]:
     """Batches of indices, each with its inputs on the network's device."""
     device = next(network.parameters()).device
-    for batch in group_by_length([sample.inputs for sample in samples], _PREDICTION_BATCH):
+    for batch in group_by_length([sample.inputs for sample in samples], PREDICTION_BATCH):
         inputs = collate([samples[index].inputs for index in batch])
         yield batch, {key: value.to(device) for key, value in inputs.items()}
 

@@ -1,7 +1,8 @@
-"""A labelled split in batches, and a network's scores on it."""
+"""Labelled splits in batches, and a network's scores on them."""
 
 import random
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from itertools import cycle, islice
 
 import torch
 from torch import Tensor, nn
@@ -9,9 +10,10 @@ from torch import Tensor, nn
 from absc.data.corpus import Split
 from absc.metrics import Counts, classification_scores, extraction_counts, ratios
 from absc.models.base import Encoded, Extractor, Model
-from absc.models.batching import Item, collate, group_by_length, pad
+from absc.models.batching import Item, Sample, collate, group_by_length, pad
 
 Batch = tuple[Item, Item, Tensor]  # Inputs, targets, and the numbers of its examples.
+Row = tuple[Sample, list[int]]  # A sample, and the gold class of each of its examples.
 
 
 class Dataset:
@@ -19,16 +21,9 @@ class Dataset:
 
     def __init__(self, split: Split, encoded: Encoded, labels: list[str]) -> None:
         self.split, self.encoded, self.labels = split, encoded, labels
-        self.gold = torch.tensor([labels.index(str(example.label)) for example in split.examples])
-
-    def batches(self, size: int, shuffle: random.Random | None = None) -> Iterator[Batch]:
-        """Batches of samples of about one length. `shuffle` varies their members and order."""
-        for indices in group_by_length([s.inputs for s in self.encoded.samples], size, shuffle):
-            samples = [self.encoded.samples[index] for index in indices]
-            examples = torch.tensor([n for s in samples for n in s.examples], dtype=torch.long)
-            targets = {key: pad([s.targets[key] for s in samples]) for key in samples[0].targets}
-            inputs = collate([sample.inputs for sample in samples])
-            yield inputs, {**targets, "gold": self.gold[examples]}, examples
+        gold = [labels.index(str(example.label)) for example in split.examples]
+        self.gold = torch.tensor(gold, dtype=torch.long)
+        self.rows = [(sample, [gold[n] for n in sample.examples]) for sample in encoded.samples]
 
     def evaluate(
         self, model: Model, network: nn.Module, predicted: Tensor
@@ -37,5 +32,52 @@ class Dataset:
         counts = {}
         if isinstance(model, Extractor):
             opinions = model.extract(network, self.encoded, self.labels)
-            counts = extraction_counts(self.split.documents, opinions)
+            layers = model.scheme(self.split.scheme).layers
+            counts = extraction_counts(self.split.documents, opinions, layers)
         return classification_scores(predicted, self.gold) | ratios(counts), counts
+
+
+class TrainingSet:
+    """The training splits of a job's corpora, from which each epoch is drawn.
+
+    Args:
+        weights: how many times an epoch goes through each. A fraction is a fresh sample.
+        augment: draws new examples from a split, and encodes them.
+    """
+
+    def __init__(
+        self,
+        datasets: Sequence[Dataset],
+        weights: Sequence[float],
+        augment: Callable[[Split, random.Random], list[Row]],
+    ) -> None:
+        self._datasets, self._weights, self._augment = datasets, weights, augment
+        # Every epoch must have as many steps as the schedule of learning rates expects.
+        self._added = [len(augment(dataset.split, random.Random(0))) for dataset in datasets]
+        self.size = sum(map(self._size, range(len(datasets))))
+
+    def epoch(self, generator: random.Random) -> list[Row]:
+        """The `size` rows of one epoch."""
+        rows = []
+        for number, dataset in enumerate(self._datasets):
+            added = self._augment(dataset.split, generator) if self._added[number] else []
+            pool = [*dataset.rows, *islice(cycle(added), self._added[number])]
+            passes, rest = divmod(self._size(number), len(pool))
+            rows += pool * passes + generator.sample(pool, rest)
+        return rows
+
+    def _size(self, number: int) -> int:
+        pool = len(self._datasets[number].rows) + self._added[number]
+        return max(round(self._weights[number] * pool), 1)
+
+
+def batches(
+    rows: Sequence[Row], size: int, shuffle: random.Random | None = None
+) -> Iterator[Batch]:
+    """Batches of samples of about one length. `shuffle` varies their members and order."""
+    for indices in group_by_length([sample.inputs for sample, _ in rows], size, shuffle):
+        samples = [rows[index][0] for index in indices]
+        examples = torch.tensor([n for s in samples for n in s.examples], dtype=torch.long)
+        gold = torch.tensor([n for index in indices for n in rows[index][1]], dtype=torch.long)
+        targets = {key: pad([s.targets[key] for s in samples]) for key in samples[0].targets}
+        yield collate([sample.inputs for sample in samples]), {**targets, "gold": gold}, examples

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable
+from dataclasses import replace
 from itertools import islice
 from typing import Annotated, Any
 
@@ -113,7 +114,7 @@ class Pipeline:
     def truncate(self, split: Split) -> Split:
         if not self._truncator:
             return split
-        return Split(list(map(self._truncator.truncate, split.examples)), split.documents)
+        return replace(split, examples=list(map(self._truncator.truncate, split.examples)))
 
     def report_truncation(self) -> int:
         """Warn of the examples that were truncated since the last call, and count them."""

@@ -1,13 +1,12 @@
-"""One encoder pass that finds a sentence's aspects and classifies each."""
+"""One encoder pass that finds a sentence's aspects and opinions, and links and labels them."""
 
-import math
-from bisect import bisect_right
+import random
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import torch
 from pydantic import Field
@@ -15,33 +14,49 @@ from torch import Tensor, nn
 
 from absc.config.base import UnitFloat
 from absc.data.corpus import Split
-from absc.document import Opinion
+from absc.data.rewrites import rewrite
+from absc.document import Document, Example, Opinion
 from absc.models.base import Encoded, Extractor, View
-from absc.models.batching import Item, Sample, batches_for, pad
-from absc.models.fine_tuned import EncoderNetwork, FineTuned
+from absc.models.batching import PREDICTION_BATCH, Item, Sample, group_by_length
+from absc.models.decoding import Decoder, Frame, in_reading_order
+from absc.models.fine_tuned import FineTuned
 from absc.models.passages import Passage, passages
 from absc.models.sources import Sources
-from trees.encoder.alignment import Subwords
+from absc.models.span_network import SpanNetwork, TorchBackend
+from absc.models.span_targets import IGNORED, Locator, gold_of, summed_loss, targets_of
+from absc.scheme import Scheme, choose_scheme
 from trees.encoder.checkpoint import Checkpoint
 from trees.tree import Span, Tree
 
-NO_TAG, OUTSIDE, BEGIN, INSIDE = range(4)  # Special tokens and padding have no tag.
+_TAG_WEIGHT, _LINK_WEIGHT = 0.3, 0.5  # Beside 1 for an aspect's label and for a category.
+# A batch holds sentences of one length, so a mean over it would make short ones count for more.
+_LOSS_DIVISOR = 40
 
 
 @dataclass(frozen=True)
 class EncodedPassages(Encoded):
-    """An encoded split, with each sample's passage and tree."""
+    """An encoded split, with each sample's passage, tree and given aspects."""
 
-    passages: list[tuple[Passage, Tree | None]]
+    passages: list[Passage]
+    trees: list[Tree | None]
+    given: list[list[Span]]
+    scheme: Scheme
 
 
 class SpanModel(FineTuned, Extractor):
-    """A fine-tuned encoder with a tagger of aspects and a classifier of each."""
+    """A fine-tuned encoder that predicts whole opinions. `configs/model/span.yaml` explains it.
+
+    Attributes:
+        schemes, labels: those of the training corpora, which `for_corpora` fills in.
+    """
 
     pooling: Literal["max", "mean"] = "max"
     decay: float = Field(0.7, gt=0, le=1)
     head_learning_rate: UnitFloat = 1e-3
-    monitor = "pair_f1"
+    categories: bool = True
+    rewrites: float = Field(0.0, ge=0, le=1)
+    schemes: list[Scheme] = [Scheme()]
+    labels: list[str] = []
 
     def needs(self) -> set[str]:
         return set()
@@ -55,186 +70,165 @@ class SpanModel(FineTuned, Extractor):
     def truncator(self, max_words: int, encoders: Sequence[Checkpoint]) -> None:
         """It reads every sentence, so nothing is truncated."""
 
+    def for_corpora(self, documents: Mapping[str, Sequence[Document]], labels: list[str]) -> Self:
+        schemes = [Scheme.of(group, name, self.categories) for name, group in documents.items()]
+        return self.model_copy(update={"schemes": schemes, "labels": labels})
+
+    def learnt_settings(self) -> dict[str, Any]:
+        return self.model_dump(include={"schemes", "labels"})
+
+    def scheme(self, name: str | None = None) -> Scheme:
+        return choose_scheme(self.schemes, name)
+
+    def monitored(self, scores: Mapping[str, float]) -> str:
+        return next(name for name in ("quad_f1", "triplet_f1", "pair_f1") if name in scores)
+
     def network_on(self, encoder: Any, classes: int) -> nn.Module:
-        return SpanNetwork(encoder, classes, self.pooling, self.dropout)
+        return SpanNetwork(encoder, classes, self.schemes, self.pooling, self.dropout)
 
     def learning_rates(self, network: Any) -> dict[nn.Parameter, float]:
         return dict.fromkeys(network.output.parameters(), self.head_learning_rate)
+
+    def augment(self, split: Split, generator: random.Random) -> Split:
+        count = round(self.rewrites * len(split.texts))
+        return replace(Split.of(rewrite(split.documents, count, generator)), scheme=split.scheme)
 
     def prepare(self, splits: Sequence[Split], sources: Sources, is_corpus: bool) -> list[Encoded]:
         return [self._encode_split(split, sources) for split in splits]
 
     def loss(self, network: Any, inputs: Item, targets: Item) -> Tensor:
-        """The tagger's loss plus the classifier's. A batch may have no labelled aspect."""
-        states = network.hidden_states(inputs["ids"], inputs["lengths"])
-        tags, gold = network.tag(states).transpose(1, 2), targets["gold"]
-        tagging = nn.functional.cross_entropy(tags, targets["tags"], ignore_index=NO_TAG)
-        logits = network.classify(states, inputs["aspect_mask"], inputs["weights"])
-        labelling = nn.functional.cross_entropy(logits, gold, reduction="sum")
-        return tagging + labelling / max(len(gold), 1)
+        """The sum of the losses of the layers that each sample's corpus marks."""
+        states, schemes = network.hidden_states(inputs["ids"], inputs["lengths"]), targets["scheme"]
+        tags = network.tag(states)[torch.arange(len(schemes)), :, schemes]
+        total = _TAG_WEIGHT * summed_loss(tags, targets["tags"] - 1)
+        logits = network.classify_padded(states, inputs["aspect_mask"], inputs["weights"])
+        total = total + summed_loss(logits, targets["gold"])
+        if targets["links"].numel():
+            links = targets["links"] - 1
+            rows, columns = (links[:, :, 0] != IGNORED).nonzero().unbind(dim=1)
+            links = links[rows, columns]
+            pairs = torch.cat([rows[:, None], links[:, :4]], dim=1)
+            own_heads = torch.arange(len(rows)), schemes[rows]
+            labels, categories = (scores[own_heads] for scores in network.link(states, pairs))
+            total = total + _LINK_WEIGHT * summed_loss(labels, links[:, 4])
+            if categories.numel():
+                total = total + summed_loss(categories, links[:, 5])
+        return total / _LOSS_DIVISOR
 
     def word_weights(self, network: nn.Module, view: View) -> Tensor | None:
-        return self._proximity(view) if view.tree else None
+        return self._proximity(view.tree, view.aspect) if view.tree else None
 
-    @torch.inference_mode()
+    def predict(
+        self, network: Any, encoded: Encoded, examples: Sequence[Example], labels: Sequence[str]
+    ) -> list[Opinion]:
+        assert isinstance(encoded, EncodedPassages)
+        opinions = {}
+        for index, group in self._decode(network, encoded, labels, is_given=True):
+            opinions |= dict(zip(encoded.samples[index].examples, group, strict=True))
+        return [
+            replace(opinions[number], start=example.opinion.start, end=example.opinion.end)
+            for number, example in enumerate(examples)
+        ]
+
     def extract(
         self, network: Any, encoded: Encoded, labels: Sequence[str]
     ) -> dict[str, list[Opinion]]:
         assert isinstance(encoded, EncodedPassages)
-        network.eval()
+        by_passage = dict(self._decode(network, encoded, labels, is_given=False))
         opinions = defaultdict(list)
-        for batch, inputs in batches_for(network, encoded.samples):
-            states = network.hidden_states(inputs["ids"], inputs["lengths"])
-            tags = network.tag(states).argmax(dim=2)[:, self._before :].tolist()
-            rows = [
-                (passage, tree, list(_decode_tags(passage, row)))
-                for (passage, tree), row in zip(
-                    (encoded.passages[n] for n in batch), tags, strict=True
-                )
-            ]
-            items = [self._inputs(*row) for row in rows]
-            masks = (pad([item[key] for item in items]) for key in ("aspect_mask", "weights"))
-            logits = network.classify(states, *(mask.to(states.device) for mask in masks))
-            distributions = iter(logits.float().softmax(dim=1).tolist())
-            for passage, tree, spans in rows:
-                for span in spans:
-                    view, offsets = _view(passage, tree, span), passage.offsets_of(span)
-                    probabilities = dict(zip(labels, next(distributions), strict=True))
-                    opinion = self.opinion(network, view, offsets, probabilities)
-                    written = passage.text[slice(*offsets)]
-                    opinions[passage.text].append(replace(opinion, aspect=written))
-        return {text: sorted(group, key=lambda o: o.offsets) for text, group in opinions.items()}
+        for index, passage in enumerate(encoded.passages):
+            opinions[passage.text] += in_reading_order(by_passage[index])
+        return dict(opinions)
+
+    @cached_property
+    def frame(self) -> Frame:
+        """The special tokens that its encoder expects."""
+        sample = self.checkpoint.align(["a"])
+        return Frame(list(sample.ids[: sample.bounds[0]]), list(sample.ids[sample.bounds[-1] :]))
+
+    @torch.inference_mode()
+    def _decode(
+        self, network: Any, encoded: EncodedPassages, labels: Sequence[str], is_given: bool
+    ) -> Iterator[tuple[int, list[Opinion]]]:
+        """The index and the opinions of each sample, or with `is_given` each that has aspects."""
+        backend = TorchBackend(network.eval(), self.schemes.index(encoded.scheme))
+        decoder = Decoder(backend, self.frame, labels, encoded.scheme)
+        wanted = [n for n, aspects in enumerate(encoded.given) if aspects or not is_given]
+        for batch in group_by_length([encoded.samples[n].inputs for n in wanted], PREDICTION_BATCH):
+            indices = [wanted[number] for number in batch]
+            groups = self._decode_batch(decoder, encoded, indices, is_given)
+            yield from zip(indices, groups, strict=True)
+
+    def _decode_batch(
+        self, decoder: Decoder, encoded: EncodedPassages, indices: list[int], is_given: bool
+    ) -> list[list[Opinion]]:
+        parts, trees = [encoded.passages[n] for n in indices], [encoded.trees[n] for n in indices]
+        groups = decoder.decode(
+            parts,
+            [encoded.given[n] for n in indices] if is_given else None,
+            lambda row, aspect: self._context(parts[row], trees[row], aspect).numpy(),
+        )
+        return [[self._with_tree(o, t) for o in g] for g, t in zip(groups, trees, strict=True)]
+
+    def _with_tree(self, opinion: Opinion, tree: Tree | None) -> Opinion:
+        if tree is None or opinion.span is None:
+            return opinion
+        return replace(opinion, tree=tree, weights=self._proximity(tree, opinion.span).tolist())
 
     def _encode_split(self, split: Split, sources: Sources) -> EncodedPassages:
         # A table repeats a text for each of its aspects, and the text is read once.
-        to_tag: dict[str, set[Span]] = defaultdict(set)
+        documents: dict[str, list[Document]] = defaultdict(list)
         for document in split.documents:
-            to_tag[document.text].update(opinion.offsets for opinion in document.aspects)
-        to_classify: dict[str, dict[int, Span]] = defaultdict(dict)
+            documents[document.text].append(document)
+        examples: dict[str, list[int]] = defaultdict(list)
         for number, example in enumerate(split.examples):
-            to_classify[example.text][number] = example.opinion.offsets
+            examples[example.text].append(number)
 
-        texts = {text: passages(text, self.checkpoint) for text in to_tag | to_classify}
-        trees = iter(sources.parse([[part.words] for parts in texts.values() for part in parts]))
-        samples, pairs, views = [], [], dict[int, View]()
-        for text, parts in texts.items():
-            given = _by_passage(parts, to_classify[text])
-            gold = _by_passage(parts, dict(enumerate(sorted(to_tag[text]))))
-            for passage, spans, tagged in zip(parts, given, gold, strict=True):
-                tree = next(trees)
-                inputs = self._inputs(passage, tree, list(spans.values()))
-                tags = self._pad_special(_tags(passage, list(tagged.values())))
-                samples.append(Sample(inputs, tuple(spans), {"tags": tags}))
-                pairs.append((passage, tree))
-                views |= {number: _view(passage, tree, span) for number, span in spans.items()}
-        return EncodedPassages(samples, [views[number] for number in range(len(views))], pairs)
+        texts = {text: passages(text, self.checkpoint) for text in documents | examples}
+        parts = [passage for group in texts.values() for passage in group]
+        trees = list(sources.parse([[passage.words] for passage in parts]))
+        scheme, given, targets = self.scheme(split.scheme), [], []
+        for text, group in texts.items():
+            locator, aspects = Locator(group), [dict[int, Span]() for _ in group]
+            for number in examples[text]:
+                index, subwords = locator.locate(split.examples[number].opinion.offsets)
+                aspects[index][number] = subwords
+            given += aspects
+            targets += self._targets(group, documents[text], scheme)
+
+        samples, views = [], dict[int, View]()
+        for passage, tree, spans, learnt in zip(parts, trees, given, targets, strict=True):
+            inputs = self._inputs(passage, tree, list(spans.values()))
+            samples.append(Sample(inputs, tuple(spans), learnt))
+            for number, span in spans.items():
+                views[number] = View(passage.words, passage.words_of(span), None, tree)
+        in_order = [views[number] for number in range(len(views))]
+        subwords_given = [list(spans.values()) for spans in given]
+        return EncodedPassages(samples, in_order, parts, trees, subwords_given, scheme)
+
+    def _targets(
+        self, parts: list[Passage], documents: list[Document], scheme: Scheme
+    ) -> Iterator[Item]:
+        number = {"scheme": torch.tensor(self.schemes.index(scheme))}
+        for passage, gold in zip(parts, gold_of(parts, documents), strict=True):
+            yield targets_of(passage, gold, scheme, self.frame, self.labels) | number
 
     def _inputs(self, passage: Passage, tree: Tree | None, aspects: list[Span]) -> Item:
         """`ids` [subwords], and `aspect_mask` and `weights` [aspects, subwords]."""
-        frame = self._template
-        ids = [*frame.ids[: self._before], *passage.ids, *frame.ids[frame.bounds[-1] :]]
-        aspect_mask = torch.zeros(len(aspects), len(passage.ids), dtype=torch.bool)
-        weights = torch.ones(aspect_mask.shape)
+        ids = torch.tensor(self.frame.around(passage))
+        aspect_mask = torch.zeros(len(aspects), len(ids), dtype=torch.bool)
+        weights, whole = torch.zeros(aspect_mask.shape), self.frame.place((0, len(passage.ids)))
         for row, span in enumerate(aspects):
-            aspect_mask[row, slice(*span)] = True
-            if tree:
-                weights[row] = self._proximity(_view(passage, tree, span))[passage.word_ids]
-        return {
-            "ids": torch.tensor(ids),
-            "aspect_mask": self._pad_special(aspect_mask),
-            "weights": self._pad_special(weights * ~aspect_mask),
-        }
+            aspect_mask[row, slice(*self.frame.place(span))] = True
+            weights[row, slice(*whole)] = self._context(passage, tree, span)
+        return {"ids": ids, "aspect_mask": aspect_mask, "weights": weights * ~aspect_mask}
 
-    def _proximity(self, view: View) -> Tensor:
-        distances = torch.tensor(view.tree.distances(view.aspect))
+    def _context(self, passage: Passage, tree: Tree | None, aspect: Span) -> Tensor:
+        """What each of the passage's subwords counts for in the context of that aspect."""
+        if tree is None:
+            return torch.ones(len(passage.ids))
+        return self._proximity(tree, passage.words_of(aspect))[passage.word_ids]
+
+    def _proximity(self, tree: Tree, aspect: Span) -> Tensor:
+        distances = torch.tensor(tree.distances(aspect))
         return self.decay ** (distances - 1) * (distances > 0)
-
-    def _pad_special(self, by_subword: Tensor) -> Tensor:
-        """With zeros at the special tokens, along the last axis."""
-        return nn.functional.pad(
-            by_subword, (self._before, len(self._template.ids) - self._template.bounds[-1])
-        )
-
-    @cached_property
-    def _template(self) -> Subwords:
-        return self.checkpoint.align(["a"])
-
-    @property
-    def _before(self) -> int:
-        return self._template.bounds[0]
-
-
-def _by_passage(parts: list[Passage], aspects: dict[int, Span]) -> list[dict[int, Span]]:
-    """Each aspect's subwords, in the passage where it starts."""
-    starts = [passage.subwords[0][0] for passage in parts]
-    by_passage: list[dict[int, Span]] = [{} for _ in parts]
-    for number, offsets in aspects.items():
-        index = max(bisect_right(starts, offsets[0]) - 1, 0)
-        by_passage[index][number] = parts[index].subwords_of(offsets)
-    return by_passage
-
-
-def _tags(passage: Passage, aspects: list[Span]) -> Tensor:
-    tags = torch.full((len(passage.ids),), OUTSIDE)
-    for start, end in aspects:
-        tags[start], tags[start + 1 : end] = BEGIN, INSIDE
-    return tags
-
-
-def _decode_tags(passage: Passage, tags: list[int]) -> Iterator[Span]:
-    """The aspects' subwords. A unit takes its first tag, and a stray INSIDE begins an aspect."""
-    opened = None
-    for start, _ in passage.units:
-        if opened is not None and tags[start] != INSIDE:
-            yield opened, start
-            opened = None
-        if opened is None and tags[start] in (BEGIN, INSIDE):
-            opened = start
-    if opened is not None:
-        yield opened, len(passage.ids)
-
-
-def _view(passage: Passage, tree: Tree | None, subwords: Span) -> View:
-    return View(passage.words, passage.words_of(subwords), None, tree)
-
-
-class SpanNetwork(EncoderNetwork):
-    """An encoder, a linear tagger of subwords, and a linear classifier of aspects."""
-
-    def __init__(self, encoder: Any, classes: int, pooling: str, dropout: float) -> None:
-        super().__init__(encoder, dropout)
-        # A third of the weights, and few of its rows are ever seen in training.
-        encoder.get_input_embeddings().requires_grad_(False)
-        self.pooling, width = pooling, encoder.config.hidden_size
-        self.output = nn.ModuleDict(
-            {"tags": nn.Linear(width, 3), "classes": nn.Linear(2 * width, classes)}
-        )
-
-    def forward(self, ids: Tensor, aspect_mask: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
-        """Logits [all aspects of the batch, classes], for `ids` [batch, subwords]."""
-        return self.classify(self.hidden_states(ids, lengths), aspect_mask, weights)
-
-    def tag(self, states: Tensor) -> Tensor:
-        """[batch, subwords, width] -> logits [batch, subwords, tags]. NO_TAG never wins."""
-        return nn.functional.pad(self.output["tags"](self.dropout(states)), (1, 0), value=-math.inf)
-
-    def classify(self, states: Tensor, aspect_mask: Tensor, weights: Tensor) -> Tensor:
-        """Logits [all aspects of the batch, classes], from each one's own subwords and the others.
-
-        states: [batch, subwords, width]
-        aspect_mask: [batch, aspects, subwords], true on an aspect, and false for padding
-        weights: [batch, aspects, subwords], what each other subword counts for in its context
-        """
-        is_aspect = aspect_mask.any(dim=2)
-        if self.pooling == "max":
-            rows = states[is_aspect.nonzero()[:, 0]]
-            aspect = rows.masked_fill(~aspect_mask[is_aspect][:, :, None], -math.inf).amax(dim=1)
-        else:
-            aspect = _mean(states, aspect_mask)[is_aspect]
-        context = _mean(states, weights)[is_aspect]
-        return self.output["classes"](self.dropout(torch.cat([aspect, context], dim=1)))
-
-
-def _mean(states: Tensor, weights: Tensor) -> Tensor:
-    """[batch, aspects, width]. It is zero where no subword has any weight."""
-    return (weights / weights.sum(dim=2, keepdim=True).clamp(min=1e-6)).to(states.dtype) @ states

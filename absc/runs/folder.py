@@ -22,6 +22,7 @@ from absc.runs.result import (
     MODEL,
     RESULT,
     STATUS,
+    CorpusResult,
     Result,
     find_result,
     package_versions,
@@ -150,6 +151,7 @@ class RunFolder:
         predictions: Predictions | None = None,
         caveats: Sequence[str] = (),
         row: dict[str, str] | None = None,
+        corpora: dict[str, CorpusResult] | None = None,
     ) -> Result:
         """Write the result, which marks the job as finished. The arguments are its fields."""
         job = self.job
@@ -169,6 +171,7 @@ class RunFolder:
             inputs=self._inputs,
             identity=self._identity,
             predictions=predictions or Predictions(),
+            corpora=corpora,
         )
         if (self.path / MODEL).exists():
             write_card(self.path, result)

@@ -24,7 +24,7 @@ FORMAT = 2  # Of result.json, job.json and model.json.
 # Settings that are newer than some finished jobs, with the value that those jobs had in effect.
 _ADDED = {
     r"train_share": 1.0,
-    r"by_sentence": None,
+    r"by_sentence|data_weights|data_schemes": None,
     r"(data|also_train)\.(columns|offsets)": None,
     r"(vectors|encoder|(.+\.)?impact)\.revision": None,
     r"(.+\.)?impact\.precision": "float32",
@@ -60,6 +60,8 @@ def settings_at_original_value(settings: Settings) -> set[str]:
 def hashed_settings(settings: Settings, ignored: Collection[str]) -> Settings:
     """The settings that a job's identity and folder name hash, spelt as version 1 hashed them."""
     hashed = without(settings, ignored)
+    if "protocol" in settings and "fit" in settings:  # A training job, which had this setting.
+        hashed.setdefault("also_train", None)
     for name, value in flatten(settings) if "trees" in hashed else ():
         nested = re.fullmatch(r"trees\..+\.impact\.(\w+)", name)
         if nested and nested[1] in _IMPACT_MACHINE:

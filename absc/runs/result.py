@@ -24,6 +24,14 @@ _PACKAGES = ("absc", "torch", "transformers", "pytorch-lightning", "spacy", "num
 StoredPath = Path | zipfile.Path  # A report also reads results inside an archive.
 
 
+class CorpusResult(BaseModel):
+    """A run's scores on one of its corpora, and the test predictions behind them."""
+
+    scores: dict[str, float]
+    validation: dict[str, float]
+    predictions: Predictions
+
+
 class Result(BaseModel):
     """What a job or an evaluation found. `docs/formats.md` describes each field."""
 
@@ -44,6 +52,7 @@ class Result(BaseModel):
     inputs: dict[str, str | None]
     identity: str
     predictions: Predictions = Predictions()
+    corpora: dict[str, CorpusResult] | None = None
     validation_caveat: str | None = None
 
     @property
@@ -55,6 +64,28 @@ class Result(BaseModel):
     def experiment(self) -> Settings:
         """The settings that could change its scores."""
         return without(self.config, self.ignored)
+
+    def by_corpus(self) -> list["Result"]:
+        """A result for each of its corpora, as if that had been the first."""
+        if not self.corpora:
+            return [self]
+        first, *_ = self.corpora
+        settings = {first: self.config["data"], **self.config["other_data"]}
+        hashes = {k if "/" in k or k == "examples" else f"{first}/{k}": v for k, v in self.data_hashes.items()}
+        results = []
+        for name, corpus in self.corpora.items():
+            others = {other: data for other, data in settings.items() if other != name}
+            changes = {
+                "names": self.names | {"data": name, "trained_on": self.names["data"]},
+                "scores": corpus.scores,
+                "details": self.details | {"validation": corpus.validation},
+                "config": self.config | {"data": settings[name], "other_data": others},
+                "data_hashes": {k.removeprefix(f"{name}/"): v for k, v in hashes.items()},
+                "predictions": corpus.predictions,
+                "corpora": None,
+            }
+            results.append(self.model_copy(update=changes))
+        return results
 
     def write(self, folder: Path) -> None:
         content = self.model_dump(exclude_none=True, exclude={"predictions"})

@@ -45,18 +45,22 @@ class Tracker:
     def log_result(self, result: Result) -> None:
         if self.run:
             # Validation scores come with the details, and replace those of the last epoch.
-            figures = flatten({"test": result.scores, **result.details})
+            groups = {"test": dict[str, Any](result.scores), **result.details}
+            for name, corpus in (result.corpora or {}).items():
+                groups["test"][name] = corpus.scores
+                groups["validation"] = groups.get("validation", {}) | {name: corpus.validation}
+            figures = flatten(groups)
             summary = {name.replace(".", "/"): value for name, value in figures}
             self.run.summary.update({**summary, "caveats": "; ".join(result.caveats)})
 
-    def log_confusion(self, predictions: Predictions) -> None:
+    def log_confusion(self, predictions: Predictions, name: str) -> None:
         if self.run:
             import wandb
 
             matrix = wandb.plot.confusion_matrix(
                 y_true=predictions.gold, preds=predictions.predicted, class_names=predictions.labels
             )
-            self.run.log({"confusion_matrix": matrix})
+            self.run.log({name: matrix})
 
     def log_table(self, name: str, columns: list[Any], rows: list[list[Any]]) -> None:
         if self.run:

@@ -2,7 +2,7 @@
 
 import logging
 import random
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
@@ -17,7 +17,7 @@ from absc.config.base import Count, UnitFloat
 from absc.config.settings import Settings
 from absc.metrics import describe
 from absc.models.base import Model
-from absc.models.dataset import Batch, Dataset
+from absc.models.dataset import Batch, Dataset, TrainingSet, batches
 from absc.training.trainer import (
     Loader,
     OptimizerConfig,
@@ -50,60 +50,84 @@ class Classifier(SeededModule):
         inputs, targets, _ = batch
         return self.log_loss(self.model.loss(self.network, inputs, targets), len(inputs["lengths"]))
 
-    def validation_step(self, batch: Batch, _index: int) -> Tensor:
+    def validation_step(self, batch: Batch, _index: int, dataloader_idx: int = 0) -> Tensor:
         return self.network(**batch[0]).argmax(dim=1)
 
 
 @dataclass
 class Best:
-    """The checkpoint with the best score, and the predictions with the best accuracy."""
+    """A corpus's scores at the chosen checkpoint, and its predictions with the best accuracy."""
 
-    weights: dict[str, Tensor] = field(default_factory=dict)
     scores: dict[str, float] = field(default_factory=dict)
-    epoch: int = 0
     top_accuracy: float = -1.0
     most_accurate: list[int] = field(default_factory=list)
 
 
 class Selection(pl.Callback):
-    """Scores a split, keeps the best weights, and stops after `patience` epochs with no gain.
+    """Scores some splits, keeps the best weights, and stops after `patience` epochs with no gain.
+
+    The best checkpoint has the highest mean, over the splits, of the score that the model monitors.
 
     Args:
-        name: what the logs call the split.
+        name: what the logs call the splits.
+        datasets: the split of each corpus, by the corpus's name.
+
+    Attributes:
+        weights, epoch: those of the best checkpoint.
+        best: what is kept of each corpus.
     """
 
-    def __init__(self, name: str, dataset: Dataset, patience: int) -> None:
-        self.best, self.dataset = Best(), dataset
-        self._name, self._patience = name, patience
-        self._predicted = torch.zeros_like(dataset.gold)
+    def __init__(self, name: str, datasets: Mapping[str, Dataset], patience: int) -> None:
+        self.datasets, self._name, self._patience = datasets, name, patience
+        self.weights: dict[str, Tensor] = {}
+        self.epoch, self.best = 0, {corpus: Best() for corpus in datasets}
+        self._predicted = [torch.zeros_like(dataset.gold) for dataset in datasets.values()]
 
     def on_validation_batch_end(
-        self, trainer: pl.Trainer, pl_module: Any, outputs: Any, batch: Batch, *_: int
+        self,
+        trainer: pl.Trainer,
+        pl_module: Any,
+        outputs: Any,
+        batch: Batch,
+        batch_idx: int,
+        dataloader_idx: int = 0,
     ) -> None:
-        self._predicted[batch[2].cpu()] = outputs.cpu()
+        self._predicted[dataloader_idx][batch[2].cpu()] = outputs.cpu()
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
-        best, model, network = self.best, pl_module.model, pl_module.network
-        scores, _ = self.dataset.evaluate(model, network, self._predicted)
-        pl_module.log_dict({f"{self._name}/{name}": value for name, value in scores.items()})
-        if scores["accuracy"] > best.top_accuracy:
-            best.top_accuracy, best.most_accurate = scores["accuracy"], self._predicted.tolist()
-        if not best.weights or scores[model.monitor] > best.scores[model.monitor]:
-            best.scores, best.epoch = scores, trainer.current_epoch + 1
-            best.weights = {k: v.to("cpu", copy=True) for k, v in network.state_dict().items()}
+        model, network, scores = pl_module.model, pl_module.network, {}
+        for (corpus, dataset), predicted in zip(self.datasets.items(), self._predicted, strict=True):
+            scores[corpus], _ = dataset.evaluate(model, network, predicted)
+            prefix = f"{self._name}/{corpus}" if len(self.datasets) > 1 else self._name
+            pl_module.log_dict({f"{prefix}/{key}": value for key, value in scores[corpus].items()})
+            if (accuracy := scores[corpus]["accuracy"]) > self.best[corpus].top_accuracy:
+                self.best[corpus].top_accuracy = accuracy
+                self.best[corpus].most_accurate = predicted.tolist()
+        kept = (best.scores for best in self.best.values())
+        if not self.weights or model.objective(scores.values()) > model.objective(kept):
+            for corpus, best in self.best.items():
+                best.scores = scores[corpus]
+            self.epoch = trainer.current_epoch + 1
+            self.weights = {k: v.to("cpu", copy=True) for k, v in network.state_dict().items()}
 
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
-        epoch, best, monitor = trainer.current_epoch + 1, self.best, pl_module.model.monitor
-        if best.weights:
-            score = describe({monitor: best.scores[monitor]})
-            log.info("Epoch %d: best %s %s, from epoch %d", epoch, self._name, score, best.epoch)
-            trainer.should_stop |= epoch - best.epoch >= self._patience
+        if not self.weights:
+            return
+        epoch, monitored = trainer.current_epoch + 1, pl_module.model.monitored
+        kept = (best.scores for best in self.best.values())
+        scores = ", ".join(describe({monitored(each): each[monitored(each)]}) for each in kept)
+        log.info("Epoch %d: best %s %s, from epoch %d", epoch, self._name, scores, self.epoch)
+        trainer.should_stop |= epoch - self.epoch >= self._patience
 
     def state_dict(self) -> dict[str, Any]:
-        return dict(vars(self.best))
+        first, *others = (dict(vars(best)) for best in self.best.values())
+        return {"weights": self.weights, "epoch": self.epoch, **first, "others": others}
 
     def load_state_dict(self, state_dict: dict[str, Any]) -> None:
-        self.best = Best(**state_dict)
+        first = dict(state_dict)
+        self.weights, self.epoch = first.pop("weights"), first.pop("epoch")
+        others = first.pop("others", [])
+        self.best = dict(zip(self.datasets, (Best(**b) for b in (first, *others)), strict=True))
 
 
 def moving_average(decay: float, device: torch.device) -> WeightAveraging:
@@ -124,13 +148,13 @@ def moving_average(decay: float, device: torch.device) -> WeightAveraging:
 
 def fit_classifier(
     module: Classifier,
-    train: Dataset,
+    train: TrainingSet,
     selection: Selection,
     config: FitConfig,
     trainer_config: TrainerConfig,
     loggers: list[Any],
     checkpoint: Path,
-) -> Best:
+) -> None:
     """Train, and leave the weights that `selection` chose in the module's network."""
     device = build_trainer(trainer_config).strategy.root_device
     averaging = [moving_average(config.average_decay, device)] if config.average_decay else []
@@ -141,14 +165,14 @@ def fit_classifier(
     trainer = build_trainer(trainer_config, logger=loggers or False, **parts)
 
     def shuffled() -> Iterator[Batch]:
-        return train.batches(size, random.Random(f"batches {module.seed} {trainer.current_epoch}"))
+        seed = f"{module.seed} {trainer.current_epoch}"
+        rows = train.epoch(random.Random(f"rows {seed}"))
+        return batches(rows, size, random.Random(f"batches {seed}"))
 
-    size, scored = config.batch_size, selection.dataset
-    training = Loader(len(train.encoded.samples), size, shuffled)
-    validation = Loader(len(scored.encoded.samples), size, partial(scored.batches, size))
-    run_trainer(trainer, module, checkpoint, training, validation)
-    if not selection.best.weights:  # There were fewer steps than one scoring interval.
+    size, scored = config.batch_size, [dataset.rows for dataset in selection.datasets.values()]
+    validation = [Loader(len(rows), size, partial(batches, rows, size)) for rows in scored]
+    run_trainer(trainer, module, checkpoint, Loader(train.size, size, shuffled), validation)
+    if not selection.weights:  # There were fewer steps than one scoring interval.
         trainer.validate(module, validation, verbose=False)
-    module.network.load_state_dict(selection.best.weights)
+    module.network.load_state_dict(selection.weights)
     module.network.to(device)
-    return selection.best

@@ -209,7 +209,7 @@ def run_trainer(
     module: SeededModule,
     checkpoint: Path,
     train: Loader,
-    validation: Loader | None = None,
+    validation: Loader | list[Loader] | None = None,
 ) -> None:
     """Fit the module, from `checkpoint` if that is there."""
     resumed = checkpoint if is_whole_archive(checkpoint) else None

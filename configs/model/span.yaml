@@ -10,6 +10,8 @@ model:
   pooling: max # Over an aspect's subwords; or mean.
   decay: 0.7 # With trees, a word at distance d from the aspect weighs decay ** (d - 1).
   head_learning_rate: 1e-3
+  categories: true # Learn them where a corpus has them.
+  rewrites: 0.0 # New English sentences for each epoch, as a share of the training sentences.
 fit:
   batch_size: 24
   optimizer: adamw

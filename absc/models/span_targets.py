@@ -1,0 +1,97 @@
+"""A text's gold opinions, as the tags and links that a span network learns."""
+
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, field
+
+import torch
+from torch import Tensor
+
+from absc.document import Document
+from absc.models.batching import Item
+from absc.models.decoding import BEGIN, INSIDE, NO_LINK, OUTSIDE, Frame, candidate_pairs
+from absc.models.passages import Passage
+from absc.scheme import Scheme
+from trees.tree import Span
+
+IGNORED = -1  # Targets are stored plus one, so that the zeros of padding read as this.
+
+
+class Locator:
+    """Finds character offsets among the passages of one text."""
+
+    def __init__(self, parts: Sequence[Passage]) -> None:
+        self._parts, self._starts = parts, [passage.subwords[0][0] for passage in parts]
+
+    def locate(self, offsets: Span) -> tuple[int, Span]:
+        """The number of the passage where they start, and their subwords in it."""
+        index = max(bisect_right(self._starts, offsets[0]) - 1, 0)
+        return index, self._parts[index].subwords_of(offsets)
+
+
+@dataclass
+class Gold:
+    """What one passage marks, as subwords. A link has a label, and perhaps a category."""
+
+    aspects: set[Span] = field(default_factory=set)
+    opinions: set[Span] = field(default_factory=set)
+    links: dict[tuple[Span | None, Span | None], tuple[str, str | None]] = field(
+        default_factory=dict
+    )
+
+
+def gold_of(parts: Sequence[Passage], documents: Iterable[Document]) -> list[Gold]:
+    """What the documents of one text mark in each of its passages."""
+    gold, locate = [Gold() for _ in parts], Locator(parts).locate
+    for document in documents:
+        for index, aspect in (locate(opinion.offsets) for opinion in document.aspects):
+            gold[index].aspects.add(aspect)
+        for opinion in document.labelled:
+            home, span = (0, None) if opinion.start is None else locate(opinion.offsets)
+            outcome = str(opinion.label), opinion.category
+            if not opinion.opinion_spans:
+                gold[home].links.setdefault((span, None), outcome)
+            for index, words in map(locate, opinion.opinion_spans):
+                gold[index].opinions.add(words)
+                # Each sentence is read alone, so an aspect in another one is implicit here.
+                gold[index].links.setdefault((span if index == home else None, words), outcome)
+    return gold
+
+
+def targets_of(
+    passage: Passage, gold: Gold, scheme: Scheme, frame: Frame, labels: Sequence[str]
+) -> Item:
+    """A passage's targets, each plus one, so that 0 is a target that is not learnt.
+
+    Returns:
+        `tags` [subwords, 2] of aspects and of opinions, and `links` [pairs, 6]. A link holds the
+        positions of its two spans, its class and its category.
+    """
+    tags = torch.full((len(frame.around(passage)), 2), IGNORED)
+    layers = [gold.aspects, gold.opinions] if scheme.opinions else [gold.aspects]
+    for layer, spans in enumerate(layers):
+        tags[slice(*frame.place((0, len(passage.ids)))), layer] = OUTSIDE
+        for start, end in map(frame.place, sorted(spans)):
+            tags[start, layer], tags[start + 1 : end, layer] = BEGIN, INSIDE
+    links = torch.tensor(list(_links(gold, scheme, frame, labels)), dtype=torch.long).view(-1, 6)
+    return {"tags": tags + 1, "links": links + 1}
+
+
+def _links(
+    gold: Gold, scheme: Scheme, frame: Frame, labels: Sequence[str]
+) -> Iterator[tuple[int, ...]]:
+    for aspect, opinion in candidate_pairs(scheme, sorted(gold.aspects), sorted(gold.opinions)):
+        label, category = gold.links.get((aspect, opinion), (None, None))
+        yield (
+            *frame.place(aspect),
+            *frame.place(opinion),
+            NO_LINK + 1 + labels.index(label) if label in labels else NO_LINK,
+            scheme.categories.index(category) if category in scheme.categories else IGNORED,
+        )
+
+
+def summed_loss(logits: Tensor, targets: Tensor) -> Tensor:
+    """The cross-entropy of `logits` [..., classes], summed over the targets that are learnt."""
+    return torch.nn.functional.cross_entropy(
+        logits.flatten(end_dim=-2), targets.flatten(), ignore_index=IGNORED, reduction="sum"
+    )
