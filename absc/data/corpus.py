@@ -26,15 +26,22 @@ class Split:
     """A file's usable rows, and the examples that they give.
 
     A table repeats a text for each of its aspects. `documents` also has the texts with no
-    example, which a tagger must see.
+    example, which a tagger must see. `scheme` names the annotation scheme that a model should
+    follow, if not its default.
     """
 
     examples: Sequence[Example] = ()
     documents: Sequence[Document] = ()
+    scheme: str | None = None
 
     @classmethod
     def of(cls, rows: Sequence[Document]) -> "Split":
         return cls(examples_of(rows), [row for row in rows if not row.skipped and row.sentence])
+
+    @classmethod
+    def join(cls, splits: Sequence["Split"]) -> "Split":
+        examples = [example for split in splits for example in split.examples]
+        return cls(examples, [document for split in splits for document in split.documents])
 
     @property
     def texts(self) -> list[str]:
@@ -84,13 +91,13 @@ class Corpus:
             raise InputError(f"train_share={share} leaves no example of the label {absent[0]!r}.")
         return replace(self, train=train)
 
-    def without_overlap(self, name: str) -> "Corpus":
-        """Without the training texts that overlap with the validation or test set.
+    def without_overlap(self, name: str, held_out: Sequence[Split]) -> "Corpus":
+        """Without the training texts that overlap with any of the `held_out` splits.
 
         Args:
             name: what to call the training data in the error, if none of it is left.
         """
-        scored = SentenceHashes.of([*self.dev.texts, *self.test.texts])
+        scored = SentenceHashes.of(Split.join(held_out).texts)
         shared = set(filter(scored.overlaps, self.train.texts))
         train = self.train.where(lambda row: row.text not in shared)
         if not train.examples:
@@ -104,22 +111,6 @@ class Corpus:
             train=train,
             removed_sentences=self.removed_sentences + len(set(map(text_hash, shared))),
             removed_examples=self.removed_examples + len(self.train.examples) - len(train.examples),
-        )
-
-    def with_training_data(self, data: CorpusConfig) -> "Corpus":
-        """With a second corpus's whole training file, apart from what this one is scored on."""
-        file = open_split(data, data.train)
-        other = Split.of(read_labelled([file], data.labels)[0])
-        labels = {str(example.label) for example in other.examples}
-        if labels.isdisjoint(self.labels):
-            raise InputError("The two corpora share no label. Rename some with also_train.labels.")
-        added = replace(self, train=other).without_overlap("also_train")
-        ours, theirs = self.train, added.train
-        return replace(
-            added,
-            train=Split([*ours.examples, *theirs.examples], [*ours.documents, *theirs.documents]),
-            labels=sorted({*self.labels, *labels}),
-            hashes={**self.hashes, "also_train": file_sha256(file.path)},
         )
 
     def overlap(self) -> dict[str, int]:
