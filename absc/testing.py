@@ -11,7 +11,7 @@ from absc.data.corpus import Split
 from absc.document import Document, Opinion
 from absc.models.base import Model
 from absc.models.batching import classify
-from absc.models.dataset import Dataset
+from absc.models.dataset import Dataset, batches
 from absc.models.sources import Sources
 from absc.vectors.embeddings import StaticVectors
 from trees.providers.baselines import RandomTrees
@@ -76,7 +76,7 @@ class ModelContract:
 
     def test_gradients_reach_every_weight(self, model: Model) -> None:
         network = _network(model).train()
-        inputs, targets, _ = next(_dataset(model, _DOCUMENTS).batches(size=100))
+        inputs, targets, _ = next(batches(_dataset(model, _DOCUMENTS).rows, size=100))
         model.loss(network, inputs, targets).backward()
         idle = [
             name

@@ -13,7 +13,7 @@ from absc.config.data import CorpusConfig
 from absc.data.corpus import Split, load_corpus
 from absc.models.base import Encoded
 from absc.models.batching import Sample
-from absc.models.dataset import Dataset
+from absc.models.dataset import Dataset, TrainingSet, batches
 from absc.models.pwcn import Pwcn
 from absc.training.classifier import Classifier, FitConfig, Selection, fit_classifier
 from absc.training.trainer import TrainerConfig
@@ -41,13 +41,13 @@ def plain_loop(train: Dataset, dev: Dataset) -> None:
     optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, weight_decay=1e-5)
     for epoch in range(EPOCHS):
         network.train()
-        for inputs, targets, _ in train.batches(BATCH_SIZE, random.Random(epoch)):
+        for inputs, targets, _ in batches(train.rows, BATCH_SIZE, random.Random(epoch)):
             optimizer.zero_grad()
             nn.functional.cross_entropy(network(**inputs), targets["gold"]).backward()
             optimizer.step()
         network.eval()
         with torch.no_grad():
-            for inputs, _, _ in dev.batches(BATCH_SIZE):
+            for inputs, _, _ in batches(dev.rows, BATCH_SIZE):
                 network(**inputs)
 
 
@@ -56,9 +56,10 @@ def ours(train: Dataset, dev: Dataset) -> None:
     fit |= {"weight_decay": 1e-5, "patience": EPOCHS, "average_decay": 0.98, "score_every": None}
     config, trainer = FitConfig.read(fit), TrainerConfig(max_epochs=EPOCHS, accelerator="cpu")
     module = Classifier(Pwcn(), Pwcn().network(WIDTH, CLASSES), config, seed=0)
-    selection = Selection("validation", dev, config.patience)
+    selection = Selection("validation", {"restaurant": dev}, config.patience)
+    rows = TrainingSet([train], [1], lambda split, generator: [])
     with tempfile.TemporaryDirectory() as folder:
-        fit_classifier(module, train, selection, config, trainer, [], Path(folder) / "last.ckpt")
+        fit_classifier(module, rows, selection, config, trainer, [], Path(folder) / "last.ckpt")
 
 
 def random_inputs(split: Split, labels: list[str]) -> Dataset:

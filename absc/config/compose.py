@@ -68,7 +68,9 @@ def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) ->
     """
     overrides = [word for word in hydra.overrides.task if word.lstrip("+~").startswith("data.")]
     sources = hydra.runtime.config_sources
-    folders = [quote(f"file://{s.path}") for s in sources if s.schema == "file" and s.provider != "main"]
+    folders = [
+        quote(f"file://{s.path}") for s in sources if s.schema == "file" and s.provider != "main"
+    ]
     search = f"hydra.searchpath=[{','.join(folders)}]"
     corpora = {}
     for name in names:

@@ -139,7 +139,9 @@ def train(job: Job[TrainConfig]) -> Result:
                 module, rows, selection, config.fit, config.trainer, loggers, folder.checkpoint
             )
             results = {
-                member.name: _test(job, module, member, test[member.name], selection, folder.tracker)
+                member.name: _test(
+                    job, module, member, test[member.name], selection, folder.tracker
+                )
                 for member in members
             }
             first, *_ = results.values()

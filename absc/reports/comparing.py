@@ -5,6 +5,7 @@ from dataclasses import replace
 from statistics import fmean, stdev
 
 from absc.config import paths
+from absc.metrics import BREAKDOWN_NAMES
 from absc.reports.bootstrap import estimate
 from absc.reports.entries import Comparison, System
 from absc.reports.naming import differ_in_hyperparameters
@@ -36,6 +37,7 @@ def table_of(comparison: Comparison, baseline: str | None) -> Table:
         for system in systems
     ]  # fmt: skip
     names = list(dict.fromkeys(name for row in rows for name in row.means))
+    names = [name for name in names if name.removeprefix(VALIDATION) not in BREAKDOWN_NAMES]
     parts = systems[0].resampled[systems[0].first_run.seed]
     return Table(
         title=comparison.title,

@@ -110,7 +110,8 @@ def _divide(result: Result) -> tuple[Settings, Settings]:
     """A result's conditions and its settings, as `Entry` describes them."""
     names, hashes = result.names, dict(result.data_hashes)
     experiment = without(result.experiment, result.seeded)
-    settings: Settings = {group: names[group] for group in ("data", "vectors") if group in names}
+    groups = ("data", "trained_on", "vectors")
+    settings: Settings = {group: names[group] for group in groups if group in names}
     settings |= {key: value for key, value in flatten(experiment) if not _is_hashed(key)}
     files = {split: hashes.pop(split, None) for split in _SPLITS}
     scored = hashes.pop("evaluated", None)
@@ -132,6 +133,8 @@ def _is_hashed(key: str) -> bool:
     group, _, name = key.partition(".")
     if group == "also_train":
         return name != "train"
+    if group == "other_data":
+        return key.rpartition(".")[2] in _LOCATIONS
     return group in ("data", "vectors") and name in _LOCATIONS
 
 

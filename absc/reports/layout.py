@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 
+from absc.metrics import BREAKDOWN_NAMES
 from absc.reports.bootstrap import Estimate
 from absc.reports.tables import Contrast, Row, Table, score_name
 from absc.runs.result import EVALUATION
@@ -19,7 +20,8 @@ class Section:
 
 def sections(table: Table) -> list[Section]:
     """The sections in which a table is shown, with its notes and legend."""
-    parts = [*_scores(table), *_over_controls(table), *_grids(table), *_slices(table)]
+    parts = [*_scores(table), *_over_controls(table), *_grids(table)]
+    parts += [*_breakdown(table), *_slices(table)]
     notes = [f"Note: {note}." for note in [*table.caveats, *table.notes]]
     notes += [f"Warning: {alarm}." for alarm in alarms(table)]
     parts[0] = replace(parts[0], notes=tuple(notes))
@@ -76,21 +78,39 @@ def _grids(table: Table) -> list[Section]:
     return parts
 
 
+def _breakdown(table: Table) -> list[Section]:
+    """Precision, recall and the explicit and implicit tuples, one below another."""
+    scores = [name for name in BREAKDOWN_NAMES if any(name in row.means for row in table.rows)]
+    names = {"Score": {score: score_name(score) for score in scores}}
+    return _stacked(table, "triplets and quads in detail", names, "Value")
+
+
 def _slices(table: Table) -> list[Section]:
+    names = {
+        "Slice": {score: score_name(score) for score in table.slices},
+        "Examples": {score: str(examples) for score, examples in table.slices.items()},
+    }
+    return _stacked(table, "slices", names, "Accuracy")
+
+
+def _stacked(
+    table: Table, subject: str, names: dict[str, dict[str, str]], value: str
+) -> list[Section]:
+    """A block of rows for each score. `names` has the first columns, with a cell for each score."""
     columns: _Columns = {}
-    for score, examples in table.slices.items():
+    for score in next(iter(names.values())):
         blanks = [""] * (len(table.rows) - 1)
         gaps = _gaps(table.rows, [score], lambda row: row.baseline, table.baseline)
         block = {
-            "Slice": [score_name(score), *blanks],
-            "Examples": [str(examples), *blanks],
+            **{name: [cells[score], *blanks] for name, cells in names.items()},
             "System": [row.label for row in table.rows],
-            "Accuracy": [_mean_and_interval(row, score) for row in table.rows],
-            **{name if name == "Against" else "Δ Accuracy": cells for name, cells in gaps.items()},
+            value: [_mean_and_interval(row, score) for row in table.rows],
+            **{name if name == "Against" else f"Δ {value}": cells for name, cells in gaps.items()},
         }
-        for name, cells in block.items():
-            columns.setdefault(name, []).extend(cells)
-    return [_section(f"{table.title}: slices", columns)] if columns else []
+        done = len(columns.get("System", []))
+        for name in columns | block:
+            columns.setdefault(name, [""] * done).extend(block.get(name, ["", *blanks]))
+    return [_section(f"{table.title}: {subject}", columns)] if columns else []
 
 
 def _section(title: str, columns: _Columns) -> Section:
@@ -162,7 +182,7 @@ def _legend(table: Table) -> list[str]:
     contrasts = [c for row in table.rows for c in (row.baseline, row.control) if c]
     gaps = [gap for contrast in contrasts for gap in contrast.differences.values()]
     shown = gaps.copy()
-    if table.slices or table.task == EVALUATION:
+    if table.slices or table.task == EVALUATION or _breakdown(table):
         shown += [estimate for row in table.rows for estimate in row.intervals.values()]
     lines = []
     if gaps:

@@ -10,7 +10,8 @@ from absc.config import paths
 from absc.config.settings import Settings, flatten
 from absc.reports.entries import Comparison, Entry, System, is_of_trees
 
-_GROUPS = ("data", "vectors")  # A choice here makes another system, and is no hyper-parameter.
+# A choice here makes another system, and is no hyper-parameter.
+_GROUPS = ("data", "trained_on", "vectors")
 # A tag in the name of the trees already says these, as in `eisner+fast`.
 _TAGGED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.random_weights")
 
@@ -73,8 +74,12 @@ def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
         group = key.partition(".")[0]
         if group == "trees":
             is_comparable = entry.trees == other.trees
+        elif group == "other_data":
+            is_comparable = key in other.settings
         else:
-            is_comparable = group not in _GROUPS or entry.choices[group] == other.choices.get(group)
+            is_comparable = group not in _GROUPS or entry.choices.get(group) == other.choices.get(
+                group
+            )
         if is_comparable and not key.startswith("#"):
             yield key
 

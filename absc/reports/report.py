@@ -123,14 +123,14 @@ def collect(
                 problems.append(f"{folder}: shows an earlier result, as its rerun failed: {error}")
             if not result.scores:
                 continue
-            whole = entry_of(result)
-            if not (entry := whole.on_validation() if validation_only else whole):
-                if whole.model and whole.task != EVALUATION:
-                    problems.append(f"{folder}: left out, as it has no validation scores")
-            elif not tables.add(entry):
-                problems.append(f"{folder}: left out, as a repeat of another run")
-            elif control := control_of(entry, result):
-                controls.append(control)
+            for whole in map(entry_of, result.by_corpus()):
+                if not (entry := whole.on_validation() if validation_only else whole):
+                    if whole.model and whole.task != EVALUATION and not result.validation:
+                        problems.append(f"{folder}: left out, as it has no validation scores")
+                elif not tables.add(entry):
+                    problems.append(f"{folder}: left out, as a repeat of another run")
+                elif control := control_of(entry, result):
+                    controls.append(control)
         except FileNotFoundError:
             problems.append(_unfinished(folder))
         except InputError as error:

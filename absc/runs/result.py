@@ -71,7 +71,10 @@ class Result(BaseModel):
             return [self]
         first, *_ = self.corpora
         settings = {first: self.config["data"], **self.config["other_data"]}
-        hashes = {k if "/" in k or k == "examples" else f"{first}/{k}": v for k, v in self.data_hashes.items()}
+        hashes = {
+            k if "/" in k or k == "examples" else f"{first}/{k}": v
+            for k, v in self.data_hashes.items()
+        }
         results = []
         for name, corpus in self.corpora.items():
             others = {other: data for other, data in settings.items() if other != name}

@@ -96,7 +96,9 @@ class Selection(pl.Callback):
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         model, network, scores = pl_module.model, pl_module.network, {}
-        for (corpus, dataset), predicted in zip(self.datasets.items(), self._predicted, strict=True):
+        for (corpus, dataset), predicted in zip(
+            self.datasets.items(), self._predicted, strict=True
+        ):
             scores[corpus], _ = dataset.evaluate(model, network, predicted)
             prefix = f"{self._name}/{corpus}" if len(self.datasets) > 1 else self._name
             pl_module.log_dict({f"{prefix}/{key}": value for key, value in scores[corpus].items()})

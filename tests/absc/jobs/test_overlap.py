@@ -11,7 +11,7 @@ from absc.config.compose import from_mapping
 from absc.data.overlap import SentenceHashes
 from absc.evaluation.labelled import Source
 from absc.jobs.runner import create_job
-from absc.jobs.train import training_corpus
+from absc.jobs.train import training_corpora
 from absc.runs.result import Result
 from tests import STORED
 from tests.building import corpus_of
@@ -79,38 +79,17 @@ def test_an_earlier_run_is_checked_by_sentence_while_its_files_are_here(write):
 @pytest.mark.real
 @pytest.mark.parametrize("more", [{"data": "restaurant"}, {"data.test": "mams/val.xml"}])
 def test_a_named_corpus_keeps_its_published_split(corpora, more):
-    task = create_job("train", from_mapping("train", {"data": "mams"} | more), True).config
-    assert training_corpus(task)[0] == corpus_of(**task.data.model_dump())
+    job = create_job("train", from_mapping("train", {"data": "mams"} | more), True)
+    assert training_corpora(job).whole == corpus_of(**job.config.data.model_dump())
 
 
-def test_every_row_of_a_second_corpus_is_used_unless_it_is_scored(train, corpus):
-    splits = {"train": range(10), "dev": range(10, 14), "test": range(14, 20)}
-    job = files(**{split: corpus(split, numbers) for split, numbers in splits.items()})
-    other = corpus("other", range(18, 60), "tea {} was hot")
-    details = train(*QUICK, *job, "data@also_train=custom", f"also_train.train={other}")["details"]
-    assert (details["examples"]["train"], details["overlap"]["removed_sentences"]) == (50, 2)
-
-
-@pytest.mark.parametrize("command", ["train", "train -m", "distill"])
-@pytest.mark.parametrize(
-    "overrides",
-    [
-        "data@also_train=[laptop,mams]",
-        "data@also_train=laptop data@also_train=mams",
-        "data=[laptop,mams]",
-        "data@also_train=custom also_train.train=a.csv also_train.train=b.csv",
-    ],
-)
-def test_of_two_corpora_one_is_never_silently_kept(cli, command, overrides):
-    assert "takes one corpus" in cli(*command.split(), *overrides.split(), code=1).err
-
-
-@pytest.mark.parametrize("group", ["data", "data@also_train"])
+@pytest.mark.parametrize("listed", [[], ["mams"]])
 @pytest.mark.parametrize("name", ["restaurant", "laptop"])
-def test_the_span_model_reads_the_xml(group, name):
-    short, xml = (from_mapping("train", {"model": "span", group: n}) for n in (name, f"{name}_xml"))
-    assert short == xml
-    assert ".seg" in json.dumps(from_mapping("train", {group: name}).settings)
+def test_the_span_model_reads_the_xml(listed, name):
+    short, xml = ({"data": [*listed, n] if listed else n} for n in (name, f"{name}_xml"))
+    span = {"model": "span"}
+    assert from_mapping("train", span | short) == from_mapping("train", span | xml)
+    assert ".seg" in json.dumps(from_mapping("train", short).settings)
 
 
 @pytest.mark.real

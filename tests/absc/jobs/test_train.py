@@ -222,16 +222,3 @@ def test_a_result_alone_is_finished_only_if_no_model_was_asked_for(train):
     assert not Path("run/weights.pt").exists()
     train(*job)
     assert Path("run/weights.pt").exists()
-
-
-def test_a_second_corpus_adds_training_data_and_none_that_is_scored(train, write):
-    def corpus(name, numbers):
-        rows = (f"Tea {n} was hot,Tea,{'positive' if n % 2 else 'neutral'}\n" for n in numbers)
-        return write(name, "text,aspect,label\n" + "".join(rows))
-
-    parts = {"train": range(10), "dev": range(10, 14), "test": range(14, 20)}
-    others = {"train": range(12, 27), "dev": range(30, 34), "test": range(40, 44)}
-    job = ["data=custom", "data@also_train=custom", "trees=position", "trainer.max_epochs=1"]
-    job += [f"data.{split}={corpus(split, numbers)}" for split, numbers in parts.items()]
-    job += [f"also_train.{split}={corpus(f'{split}2', own)}" for split, own in others.items()]
-    assert train(*job)["details"]["examples"] == {"train": 17, "dev": 4, "test": 6, "cut": 0}

@@ -12,9 +12,10 @@ from absc.config import paths
 from absc.data.corpus import Split
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion, examples_of
+from absc.models.decoding import BEGIN, INSIDE, OUTSIDE
 from absc.models.passages import passages
 from absc.models.sources import Sources
-from absc.models.span import BEGIN, INSIDE, OUTSIDE, SpanModel
+from absc.models.span import SpanModel
 from tests import tiny
 from tests.trees.sentence_cases import ODD_TEXT
 from trees import LeftChain
@@ -28,6 +29,10 @@ TEST_FILE = paths.BUNDLED / "demo/test.csv"
 def encode(encoder, *documents, provider=None):
     texts = Split(examples_of(documents), documents)
     return SpanModel(encoder=encoder).prepare([texts], Sources(None, provider), True)[0]
+
+
+def tags(sample):
+    return (sample.targets["tags"][1:-1, 0] - 1).tolist()
 
 
 @pytest.fixture(scope="module", params=["bert", "roberta", "modernbert"])
@@ -61,9 +66,9 @@ def test_the_tagger_never_sees_the_gold_spans(checkpoint):
 def test_conflict_and_empty_sentences_count_for_tagging_only(bert):
     aspects = (Opinion(4, 12, "conflict", dropped="conflict"), Opinion(17, 20, "positive"))
     mixed, empty = encode(bert, Document("the soup was and tea", aspects), Document("a b")).samples
-    assert mixed.targets["tags"].tolist()[1:-1] == [OUTSIDE, BEGIN, INSIDE, OUTSIDE, BEGIN]
+    assert tags(mixed) == [OUTSIDE, BEGIN, INSIDE, OUTSIDE, BEGIN]
     assert mixed.inputs["aspect_mask"].nonzero().tolist() == [[0, 5]]
-    assert (empty.examples, empty.targets["tags"].tolist()[1:-1]) == ((), [OUTSIDE] * 2)
+    assert (empty.examples, tags(empty)) == ((), [OUTSIDE] * 2)
 
 
 def test_trees_weigh_the_context_by_distance(bert):
