@@ -237,7 +237,7 @@ def _tuples(opinions: Iterable[Opinion], kind: str, gold: Scheme) -> set[tuple]:
     None is implicit. An aspect without opinion words is a tuple only if the `gold` allows that,
     and a triplet needs one of the two.
     """
-    tuples = set()
+    tuples: set[tuple] = set()
     for o in opinions:
         aspect = None if o.start is None else o.offsets
         spans: Sequence[Span | None] = o.opinion_spans if gold.opinions else ()

@@ -31,7 +31,9 @@ def print_result(result: Result, folder: Path) -> None:
             lines.append(f"{title}: {', '.join(figures)}")
     if result.scores:
         caveats = "".join(f" ({caveat})" for caveat in result.caveats)
-        lines.append(f"Test: {describe(result.scores)}{caveats}")
+        for each in result.by_corpus():
+            title = f"Test, {each.names['data']}" if result.corpora else "Test"
+            lines.append(f"{title}: {describe(each.scores)}{caveats}")
     print("\n".join(map(terminal, [*lines, f"Saved in {folder}"])), flush=True)
 
 

@@ -84,7 +84,7 @@ def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) ->
 
 def _use_xml(config: Settings, names: list[str]) -> list[str]:
     """Make `data=restaurant` the very job that `data=restaurant_xml` is, and so for Laptop."""
-    corpora = []
+    corpora: list[tuple[str, Settings]] = []
     for name in names:
         data = config["other_data"][name] if corpora else config["data"]
         if name in XML_CORPORA and data["source"] == "public":

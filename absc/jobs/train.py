@@ -191,7 +191,7 @@ def build_pipeline(job: Job[TrainConfig], model: Model) -> tuple[Pipeline, Setti
     """The pipeline of the parts that the job's `model` uses, and their settings as written."""
     config = job.config
     used = {"model", "max_words", "vectors", "trees", "by_sentence"} - config.unused()
-    parts = {name: value for name, value in config if name in used} | {"model": model}
+    parts: Settings = {name: value for name, value in config if name in used} | {"model": model}
     recipe = {name: value for name, value in job.composed.settings.items() if name in used}
     if learnt := model.learnt_settings():
         recipe["model"] = recipe["model"] | learnt
@@ -235,7 +235,7 @@ def _augment(
     pipeline: Pipeline, labels: list[str], split: Split, generator: random.Random
 ) -> list[Row]:
     added = pipeline.truncate(pipeline.model.augment(split, generator))
-    return Dataset(added, *pipeline.encode(added), labels).rows if added.documents else []
+    return Dataset(added, pipeline.encode(added)[0], labels).rows if added.documents else []
 
 
 def _test(

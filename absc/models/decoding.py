@@ -167,7 +167,7 @@ class Decoder:
             key = link.aspect, link.distribution.argmax(), link.category
             groups[*key, link[:2] if is_alone else None].append(link)
         for (aspect, *_), links in groups.items():
-            distribution = sum(link.distribution for link in links) / len(links)
+            distribution = np.mean([link.distribution for link in links], axis=0)
             yield self._opinion(passage, aspect, distribution, links)
         linked = {aspect for aspect, *_ in groups}
         for aspect, distribution in aspects:
@@ -202,7 +202,7 @@ class Decoder:
         return Opinion(
             start,
             end,
-            label=self.labels[distribution.argmax()],
+            label=self.labels[int(distribution.argmax())],
             aspect=passage.text[start:end] if aspect else None,
             opinion="; ".join(passage.text[slice(*span)] for span in spans) or None,
             opinion_spans=spans,

@@ -122,7 +122,7 @@ class SpanModel(FineTuned, Extractor):
         self, network: Any, encoded: Encoded, examples: Sequence[Example], labels: Sequence[str]
     ) -> list[Opinion]:
         assert isinstance(encoded, EncodedPassages)
-        opinions = {}
+        opinions: dict[int, Opinion] = {}
         for index, group in self._decode(network, encoded, labels, is_given=True):
             opinions |= dict(zip(encoded.samples[index].examples, group, strict=True))
         return [
@@ -135,7 +135,7 @@ class SpanModel(FineTuned, Extractor):
     ) -> dict[str, list[Opinion]]:
         assert isinstance(encoded, EncodedPassages)
         by_passage = dict(self._decode(network, encoded, labels, is_given=False))
-        opinions = defaultdict(list)
+        opinions: dict[str, list[Opinion]] = defaultdict(list)
         for index, passage in enumerate(encoded.passages):
             opinions[passage.text] += in_reading_order(by_passage[index])
         return dict(opinions)
@@ -187,7 +187,7 @@ class SpanModel(FineTuned, Extractor):
         texts = {text: passages(text, self.checkpoint) for text in documents | examples}
         parts = [passage for group in texts.values() for passage in group]
         trees = list(sources.parse([[passage.words] for passage in parts]))
-        scheme, given, targets = self.scheme(split.scheme), [], []
+        scheme, given, targets = self.scheme(split.scheme), [], list[Item]()
         for text, group in texts.items():
             locator, aspects = Locator(group), [dict[int, Span]() for _ in group]
             for number in examples[text]:

@@ -83,6 +83,9 @@ class SpanNetwork(EncoderNetwork):
 class LinkScorer(nn.Module):
     """Labels a pair from its two spans, their product, the words between them and their gap."""
 
+    gap_edges: Tensor
+    unused: Tensor  # [schemes, categories], true past a scheme's last category.
+
     def __init__(self, width: int, classes: int, schemes: Sequence[Scheme], dropout: float) -> None:
         super().__init__()
         self.schemes, features = len(schemes), 4 * _SPAN_WIDTH + _GAP_WIDTH

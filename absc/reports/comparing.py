@@ -11,7 +11,8 @@ from absc.reports.entries import Comparison, System
 from absc.reports.naming import differ_in_hyperparameters
 from absc.reports.tables import VALIDATION, Contrast, Row, Table, score_name
 
-_DECIDING = ("pair_f1", "macro_f1")  # The first that every row has ranks them, as in training.
+# The first that every row has ranks them, as in training.
+_DECIDING = ("quad_f1", "triplet_f1", "pair_f1", "macro_f1")
 _CONTROL = "_control"
 
 
