@@ -85,6 +85,7 @@ def evaluate(
     device: str = "auto",
     trees: str | Path | None = None,
     trust_provider: bool = False,
+    scheme: str | None = None,
 ) -> Evaluation | list[Evaluation]:
     """Score finished runs on labelled data.
 
@@ -96,6 +97,7 @@ def evaluate(
         split: of a corpus, `test` (the default) or `validation`.
         labels, columns, offsets, skip_invalid: as the `data` settings of these names.
         device, trees, trust_provider: as for `load`.
+        scheme: as for `load`. A corpus that the run learnt from is scored with its own by default.
 
     Returns:
         The evaluation of a run, or a list of them for a folder of runs.
@@ -109,9 +111,10 @@ def evaluate(
         root,
         Source(file, split, labels, skip_invalid=skip_invalid, columns=columns, offsets=offsets),
         Path(out).expanduser() if out else None,
-        partial(load, device=device, trees=trees, trust_provider=trust_provider),
+        partial(load, device=device, trees=trees, trust_provider=trust_provider, scheme=scheme),
         Path(trees).expanduser() if trees else None,
         overwrite,
+        scheme,
     )
     evaluations = [
         Evaluation(folder, result.scores, result.caveats, result.details, wrong, target)
@@ -151,6 +154,7 @@ def load(
     trees: str | Path | None = None,
     trust_provider: bool = False,
     any_language: bool = False,
+    scheme: str | None = None,
 ) -> "Predictor":
     """Open a training run for prediction.
 
@@ -160,13 +164,15 @@ def load(
         trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
         trust_provider: import the run's tree source or model even if it is from outside absc.
         any_language: also label text in a language that the run was not trained on.
+        scheme: of a span run on several corpora, the one whose way of marking to follow. The
+            default is the first of those with the most layers.
 
     Returns:
         A model with `predict`, `extract` and `predict_file`.
     """
     from absc.inference.predictor import Predictor, locate_run
 
-    return Predictor(locate_run(run), device, trees, trust_provider, any_language)
+    return Predictor(locate_run(run), device, trees, trust_provider, any_language, scheme)
 
 
 def _run(command: str, settings: Mapping[str, Any], config_dir: str | Path | None) -> RunResult:

@@ -13,7 +13,7 @@ from absc.cli.options import (
     mapping,
     model_options,
 )
-from absc.metrics import SLICE_NAMES, describe
+from absc.metrics import BREAKDOWN_NAMES, SLICE_NAMES, describe
 from absc.output.escaping import terminal
 from absc.output.tables import text_table
 from absc.reports.report import summarise
@@ -74,6 +74,9 @@ def _blocks(evaluation: absc.Evaluation) -> list[list[str]]:
         [f"{details['examples']} examples: {_headline(evaluation)}"],
         *map(text_table, (by_class, confusion, by_slice)),
     ]
+    if breakdown := [name for name in BREAKDOWN_NAMES if name in evaluation.scores]:
+        rows = [[BREAKDOWN_NAMES[n], f"{100 * evaluation.scores[n]:.1f}"] for n in breakdown]
+        blocks.append(text_table([["Score", "Value"], *rows]))
     if evaluation.wrong:
         names = ["line", "aspect", "gold", "predicted", "text"]
         rows = [[_brief(row[name]) for name in names] for row in evaluation.wrong[:_SHOWN_MISTAKES]]

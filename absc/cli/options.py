@@ -26,6 +26,7 @@ def add_model_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
     add("--trees", type=Path, metavar="CONLLU", help="trees for the new text")
     add("--trust-provider", action="store_true", help="import an outside tree source or model")
+    add("--scheme", metavar="CORPUS", help="of a run on several corpora, whose marks to follow")
     add("--device", default="auto")
 
 
@@ -42,7 +43,7 @@ def file_options(options: Namespace) -> dict[str, Any]:
 
 def model_options(options: Namespace) -> dict[str, Any]:
     """The values of `add_model_options`, as keyword arguments."""
-    return {name: getattr(options, name) for name in ("trees", "trust_provider", "device")}
+    return {name: getattr(options, name) for name in ("trees", "trust_provider", "scheme", "device")}
 
 
 def mapping(option: str, text: str | None) -> dict[str, str | None] | None:

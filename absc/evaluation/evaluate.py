@@ -46,6 +46,7 @@ def evaluate_runs(
     load: Callable[[Path], Predictor],
     trees: Path | None,
     overwrite: bool,
+    scheme: str | None,
 ) -> Iterator[Scored]:
     """Check every run below `root`, and then score each. `absc.evaluate` explains the arguments.
 
@@ -60,6 +61,8 @@ def evaluate_runs(
         jobs.append((folder, run, data, target))
 
     given = {"trees": file_sha256(trees)} if trees else {}
+    if scheme:
+        given["scheme"] = scheme
     for number, (folder, run, data, target) in enumerate(jobs, start=1):
         identity = digest([run.identity, run.scores, data.fingerprint, source.heading, given])
         earlier = find_result(target) if target and (target / WRONG).exists() else None
@@ -70,14 +73,15 @@ def evaluate_runs(
         if len(jobs) > 1:
             log.info("Run %d of %d: %s", number, len(jobs), folder)
         model = load(folder)
+        model.scheme = scheme or source.scheme_in(run)
         is_trained_file = file_sha256(data.path) in run.data_hashes.values()
         if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
             model.pipeline.keep_whole(data.texts)  # As training parsed them.
         result, wrong = _score(model, data, run)
         result.evaluated, result.identity = source.heading, identity
         result.caveats += _overlap_caveats(folder, run, data, source.split)
+        result.inputs |= given
         if trees:
-            result.inputs |= given
             result.row["trees"] += f">{trees.name}"
         if target:
             (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
@@ -120,7 +124,7 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
     elif model.finds_aspects:
         texts = map(Document, dict.fromkeys(data.texts))
         extracted = {d.text: group for d, group in model.predict_documents(texts, extract=True)}
-        counts = extraction_counts([d for d in data.documents if d.sentence], extracted)
+        counts = extraction_counts([d for d in data.documents if d.sentence], extracted, model.layers)
     predictions = Predictions(
         labels=labels,
         gold=gold,
@@ -131,7 +135,7 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
         counts=counts,
     )
 
-    result = run.model_copy(update={"task": EVALUATION, "predictions": predictions}, deep=True)
+    result = run.model_copy(update={"task": EVALUATION, "predictions": predictions, "corpora": None}, deep=True)
     result.scores = classification_scores(predicted, gold) | ratios(counts)
     result.data_hashes["evaluated"] = data.fingerprint
     result.details = ({"validation": run.validation} if run.validation else {}) | {

@@ -23,7 +23,7 @@ from absc.models.base import WEIGHTS, Extractor
 from absc.runs.result import MODEL, package_versions
 from absc.runs.saved_model import load_model
 from trees.encoder.checkpoint import pick_device
-from trees.errors import InputError, first_line
+from trees.errors import InputError, first_line, require_choice
 from trees.io.storage import digest, file_sha256, folder_digest
 
 log = logging.getLogger(__name__)
@@ -58,10 +58,8 @@ class Predictor:
 
     Attributes:
         labels: those that the run knows.
-        layers: which of `opinions` and `categories` it predicts, beside aspects and labels.
+        scheme: the name of the annotation scheme that it follows, or None for its default.
     """
-
-    layers: frozenset[str] = frozenset()
 
     def __init__(
         self,
@@ -70,6 +68,7 @@ class Predictor:
         trees: str | Path | None = None,
         trust_provider: bool = False,
         any_language: bool = False,
+        scheme: str | None = None,
     ) -> None:
         saved = load_model(run, device)
         if trees is not None:
@@ -90,7 +89,9 @@ class Predictor:
             log.warning("The tree source has changed since training, so labels may differ.")
         if here.get("model") != trained.get("model"):
             log.warning("The model's code has changed since training, so labels may differ.")
-        self._model = self.pipeline.model
+        self._model, self.scheme = self.pipeline.model, scheme
+        if scheme is not None:
+            require_choice("The scheme", scheme, [each.name for each in self._model.schemes_learnt()])
         self._network = self._model.load(self.pipeline.width, len(self.labels), run)
         self._network.to(pick_device(device)).eval()
 
@@ -98,6 +99,11 @@ class Predictor:
     def finds_aspects(self) -> bool:
         """Whether the run can find aspects, and so has a working `extract`."""
         return isinstance(self._model, Extractor)
+
+    @property
+    def layers(self) -> frozenset[str]:
+        """Which of `opinions` and `categories` it predicts, beside aspects and labels."""
+        return self._model.scheme(self.scheme).layers
 
     def predict(
         self, text: str, aspect: str, *, start: int | None = None, ordinal: int | None = None
@@ -171,7 +177,8 @@ class Predictor:
         """A hash of all that the predictions depend on, apart from the text."""
         files = [file_sha256(self._run / name) for name in (MODEL, WEIGHTS)]
         files.append(folder_digest(self._run / ENCODER_FOLDER))
-        return digest([package_versions(), files, self.pipeline.fingerprints, self._languages])
+        settings = self.pipeline.fingerprints, self._languages, self.scheme
+        return digest([package_versions(), files, *settings])
 
     def reasons_to_skip(self, texts: Sequence[str]) -> list[str | None]:
         """For each of a file's texts, None, or else that the run does not know its language."""
@@ -198,7 +205,7 @@ class Predictor:
         groups = [_examples(document, self.pipeline.config.max_words) for document in documents]
         if not (examples := list(chain(*groups))):
             return [[] for _ in documents]
-        (encoded,) = self.pipeline.encode(self.pipeline.truncate(Split(examples)))
+        (encoded,) = self.pipeline.encode(self.pipeline.truncate(Split(examples, scheme=self.scheme)))
         opinions = self._model.predict(self._network, encoded, examples, self.labels)
         pending = (
             replace(opinion, aspect=" ".join(example.aspect_words), line=example.opinion.line)
@@ -213,7 +220,7 @@ class Predictor:
                 "with --aspect. A run of model=span can find them."
             )
         texts = [Document("" if d.skipped else d.text, line=d.line) for d in documents]
-        (encoded,) = self.pipeline.encode(Split(documents=texts))
+        (encoded,) = self.pipeline.encode(Split(documents=texts, scheme=self.scheme))
         opinions = self._model.extract(self._network, encoded, self.labels)
         return [[replace(o, line=d.line) for o in opinions.get(d.text, [])] for d in texts]
 

@@ -21,7 +21,7 @@ from absc.data.truncation import Truncator
 from absc.document import Document, Example, Opinion
 from absc.models.batching import Item, Sample, classify
 from absc.models.sources import Sources
-from absc.scheme import Scheme
+from absc.scheme import Scheme, choose_scheme
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
 from trees.io.storage import atomic_path
@@ -103,6 +103,14 @@ class Model(Config):
     def learnt_settings(self) -> dict[str, Any]:
         """The settings that `for_corpora` changed, which the saved model must keep."""
         return {}
+
+    def schemes_learnt(self) -> Sequence[Scheme]:
+        """The annotation schemes that it can follow."""
+        return [Scheme()]
+
+    def scheme(self, name: str | None = None) -> Scheme:
+        """The annotation scheme of that name if it learnt one, and otherwise its default."""
+        return choose_scheme(self.schemes_learnt(), name)
 
     def monitored(self, scores: Mapping[str, float]) -> str:
         """Which of a corpus's validation scores picks the checkpoint."""
@@ -187,10 +195,6 @@ class Model(Config):
 
 class Extractor(Model):
     """A model that also finds the aspects."""
-
-    def scheme(self, name: str | None = None) -> Scheme:
-        """The annotation scheme of that name if it learnt one, and otherwise its default."""
-        return Scheme()
 
     @abstractmethod
     def extract(

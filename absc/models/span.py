@@ -24,7 +24,7 @@ from absc.models.passages import Passage, passages
 from absc.models.sources import Sources
 from absc.models.span_network import SpanNetwork, TorchBackend
 from absc.models.span_targets import IGNORED, Locator, gold_of, summed_loss, targets_of
-from absc.scheme import Scheme, choose_scheme
+from absc.scheme import Scheme
 from trees.encoder.checkpoint import Checkpoint
 from trees.tree import Span, Tree
 
@@ -77,8 +77,8 @@ class SpanModel(FineTuned, Extractor):
     def learnt_settings(self) -> dict[str, Any]:
         return self.model_dump(include={"schemes", "labels"})
 
-    def scheme(self, name: str | None = None) -> Scheme:
-        return choose_scheme(self.schemes, name)
+    def schemes_learnt(self) -> Sequence[Scheme]:
+        return self.schemes
 
     def monitored(self, scores: Mapping[str, float]) -> str:
         return next(name for name in ("quad_f1", "triplet_f1", "pair_f1") if name in scores)
