@@ -43,7 +43,9 @@ def file_options(options: Namespace) -> dict[str, Any]:
 
 def model_options(options: Namespace) -> dict[str, Any]:
     """The values of `add_model_options`, as keyword arguments."""
-    return {name: getattr(options, name) for name in ("trees", "trust_provider", "scheme", "device")}
+    return {
+        name: getattr(options, name) for name in ("trees", "trust_provider", "scheme", "device")
+    }
 
 
 def mapping(option: str, text: str | None) -> dict[str, str | None] | None:

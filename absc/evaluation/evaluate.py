@@ -124,7 +124,9 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
     elif model.finds_aspects:
         texts = map(Document, dict.fromkeys(data.texts))
         extracted = {d.text: group for d, group in model.predict_documents(texts, extract=True)}
-        counts = extraction_counts([d for d in data.documents if d.sentence], extracted, model.layers)
+        counts = extraction_counts(
+            [d for d in data.documents if d.sentence], extracted, model.layers
+        )
     predictions = Predictions(
         labels=labels,
         gold=gold,
@@ -135,7 +137,9 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
         counts=counts,
     )
 
-    result = run.model_copy(update={"task": EVALUATION, "predictions": predictions, "corpora": None}, deep=True)
+    result = run.model_copy(
+        update={"task": EVALUATION, "predictions": predictions, "corpora": None}, deep=True
+    )
     result.scores = classification_scores(predicted, gold) | ratios(counts)
     result.data_hashes["evaluated"] = data.fingerprint
     result.details = ({"validation": run.validation} if run.validation else {}) | {

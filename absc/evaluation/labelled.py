@@ -8,7 +8,7 @@ from typing import Any
 
 from absc.config import paths
 from absc.config.compose import from_mapping
-from absc.config.data import XML_FILES, CorpusConfig
+from absc.config.data import XML_CORPORA, XML_FILES, CorpusConfig
 from absc.data.corpus import load_corpus, open_split
 from absc.data.labels import LabelMap
 from absc.data.reading import SentimentFile, read_labelled
@@ -70,6 +70,7 @@ class Source:
     ) -> None:
         self._path = Path(name).expanduser()
         self.corpus = None if self._path.is_file() else _named_corpus(str(name))
+        self._names = [str(name), XML_CORPORA.get(str(name), "")] if self.corpus else []
         self._labels, self._options = labels, options
         self._read: dict[str, Labelled] = {}
         if split is not None:
@@ -80,7 +81,7 @@ class Source:
 
     def for_run(self, run: Result) -> Labelled:
         """The data, with labels named as in the run's training unless it is another corpus."""
-        trained_on, corpus = run.config["data"], self.corpus
+        trained_on, corpus = run.corpus_settings[self._counterpart(run)], self.corpus
         is_tagger = run.config["model"].get("name") == "span"
         if corpus and is_tagger and corpus.train != trained_on["train"]:
             files = {split: XML_FILES.get(file, file) for split, file in corpus.locations()}
@@ -93,6 +94,21 @@ class Source:
                 log.info("Naming the labels as in training, which --labels overrides.")
             self._read[key] = self._load(corpus, labels)
         return self._read[key]
+
+    def scheme_in(self, run: Result) -> str | None:
+        """The annotation scheme under which the run learnt this corpus, or data of the user's."""
+        corpora, name = list(run.corpus_settings), self._counterpart(run)
+        is_learnt = (
+            name in self._names if self.corpus else run.corpus_settings[name]["source"] == "local"
+        )
+        schemes = run.config.get("data_schemes") or corpora
+        return schemes[corpora.index(name)] if is_learnt else None
+
+    def _counterpart(self, run: Result) -> str:
+        """Which of the run's corpora this is. For a file, that is the user's own data, if any."""
+        corpora = run.corpus_settings
+        own = [name for name, data in corpora.items() if data["source"] == "local"]
+        return next(name for name in (*(self._names or own), *corpora) if name in corpora)
 
     def _load(self, corpus: CorpusConfig | None, labels: LabelMap | None) -> Labelled:
         split = "test" if self.split == "test" else "dev"

@@ -91,7 +91,9 @@ class Predictor:
             log.warning("The model's code has changed since training, so labels may differ.")
         self._model, self.scheme = self.pipeline.model, scheme
         if scheme is not None:
-            require_choice("The scheme", scheme, [each.name for each in self._model.schemes_learnt()])
+            require_choice(
+                "The scheme", scheme, [each.name for each in self._model.schemes_learnt()]
+            )
         self._network = self._model.load(self.pipeline.width, len(self.labels), run)
         self._network.to(pick_device(device)).eval()
 
@@ -205,7 +207,9 @@ class Predictor:
         groups = [_examples(document, self.pipeline.config.max_words) for document in documents]
         if not (examples := list(chain(*groups))):
             return [[] for _ in documents]
-        (encoded,) = self.pipeline.encode(self.pipeline.truncate(Split(examples, scheme=self.scheme)))
+        (encoded,) = self.pipeline.encode(
+            self.pipeline.truncate(Split(examples, scheme=self.scheme))
+        )
         opinions = self._model.predict(self._network, encoded, examples, self.labels)
         pending = (
             replace(opinion, aspect=" ".join(example.aspect_words), line=example.opinion.line)

@@ -65,12 +65,17 @@ class Result(BaseModel):
         """The settings that could change its scores."""
         return without(self.config, self.ignored)
 
+    @property
+    def corpus_settings(self) -> dict[str, Settings]:
+        """The `data` settings of each of its corpora, by name."""
+        first = self.names["data"].partition("+")[0]
+        return {first: self.config["data"], **self.config.get("other_data", {})}
+
     def by_corpus(self) -> list["Result"]:
         """A result for each of its corpora, as if that had been the first."""
         if not self.corpora:
             return [self]
-        first, *_ = self.corpora
-        settings = {first: self.config["data"], **self.config["other_data"]}
+        first, *_ = settings = self.corpus_settings
         hashes = {
             k if "/" in k or k == "examples" else f"{first}/{k}": v
             for k, v in self.data_hashes.items()

@@ -95,6 +95,7 @@ def test_the_span_model_reads_the_xml(listed, name):
 @pytest.mark.real
 def test_a_span_run_is_evaluated_on_the_xml(corpora):
     run = Result.model_construct(
-        config=from_mapping("train", {"model": "span", "data": "restaurant"}).settings
+        config=from_mapping("train", {"model": "span", "data": "restaurant"}).settings,
+        names={"data": "restaurant_xml"},
     )
     assert len(Source("restaurant", None, None).for_run(run).documents) == 800
