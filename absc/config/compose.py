@@ -42,7 +42,7 @@ def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
     require_integer("seed", plain["seed"], least=0, most=2**63 - 1)
     reseeded = dict(flatten(_plain(OmegaConf.merge(config, {"seed": plain["seed"] + 1}))))
     seeded = [name for name, value in flatten(plain) if reseeded[name] != value]
-    if "data" in choices:
+    if names or "data" in choices:  # Hydra records no choice for a list.
         names = names or [choices["data"]]
         if isinstance(plain.get("model"), dict) and plain["model"].get("name") == "span":
             names = _use_xml(plain, names)
