@@ -1,7 +1,7 @@
 """The Python interface. Heavy libraries load only inside the function that needs them."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -21,6 +21,8 @@ class RunResult:
         caveats: what must be said beside the scores.
         details: counts, tree statistics, or a probe's breakdowns.
         folder: where the run is saved.
+        corpora: with several corpora, the `scores` and `validation` of each. Those above are
+            the first one's.
     """
 
     scores: dict[str, float]
@@ -28,6 +30,7 @@ class RunResult:
     caveats: list[str]
     details: dict[str, Any]
     folder: Path
+    corpora: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
 
 
 @dataclass(frozen=True)
@@ -183,4 +186,10 @@ def _run(command: str, settings: Mapping[str, Any], config_dir: str | Path | Non
     job = create_job(command, composed, has_subfolder="output_dir" not in settings)
     result = run_job(job)
     assert result is not None
-    return RunResult(result.scores, result.validation, result.caveats, result.details, job.folder)
+    corpora = {
+        name: {"scores": corpus.scores, "validation": corpus.validation}
+        for name, corpus in (result.corpora or {}).items()
+    }
+    return RunResult(
+        result.scores, result.validation, result.caveats, result.details, job.folder, corpora
+    )

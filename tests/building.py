@@ -1,10 +1,12 @@
 """Short ways to build what a job would build from its settings."""
 
+import re
 from pathlib import Path
 
 from absc.config.data import CorpusConfig, TreebankConfig
 from absc.data.corpus import load_corpus
 from absc.data.offsets import Annotation, find_aspect
+from absc.data.read_log import ReadLog
 from absc.document import Document, Opinion
 from absc.probes.treebank import load_treebank
 
@@ -22,3 +24,21 @@ def locate(text, aspect, start=None, ordinal=None):
     """The example for one text and aspect."""
     offsets = find_aspect(Annotation(text, aspect, start), ordinal)
     return Document(text, (Opinion(*offsets),)).examples()[0]
+
+
+def marked(text, *tuples):
+    """A document from (aspect, opinion, label[, category]) by their words. None is implicit."""
+
+    def span(words):
+        return re.search(rf"\b{words}\b", text).span()
+
+    opinions = (
+        Opinion(
+            *(span(aspect) if aspect else (None, None)),
+            label,
+            opinion_spans=(span(words),) if words else (),
+            category=next(iter(category), None),
+        )
+        for aspect, words, label, *category in tuples
+    )
+    return Document(text, ReadLog(Path()).mark_repeats(opinions))

@@ -1,6 +1,7 @@
 """Hydra's composition of the config groups, without its command line."""
 
 import json
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -37,7 +38,8 @@ def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
     if names := _listed_corpora(hydra.overrides.task):
         _compose_corpora(config, names, hydra)
     if missing := sorted(OmegaConf.missing_keys(config)):
-        raise InputError(f"This setting needs a value: {missing[0]}=...")
+        name = re.sub(r"^other_data\.[^.]+", "data", missing[0])
+        raise InputError(f"This setting needs a value: {name}=...")
     plain = _plain(config)
     require_integer("seed", plain["seed"], least=0, most=2**63 - 1)
     reseeded = dict(flatten(_plain(OmegaConf.merge(config, {"seed": plain["seed"] + 1}))))
