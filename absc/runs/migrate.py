@@ -32,7 +32,7 @@ _ADDED = {
 _ADDED_BY_MODEL: dict[str, Settings] = {
     "pwcn": {r"model\.weighting": "linear", r"model\.decay": 0.7},
     "bert": {r"model\.revision": None},
-    "span": {r"model\.revision": None},
+    "span": {r"model\.revision": None, r"model\.categories": True, r"model\.rewrites": 0.0},
 }
 _GIVEN_TREES, _OLD_GIVEN_TREES = "trees.GivenTrees", "absc.models.sources.GivenTrees"
 _MACHINE = {
@@ -60,8 +60,6 @@ def settings_at_original_value(settings: Settings) -> set[str]:
 def hashed_settings(settings: Settings, ignored: Collection[str]) -> Settings:
     """The settings that a job's identity and folder name hash, spelt as version 1 hashed them."""
     hashed = without(settings, ignored)
-    if "protocol" in settings and "fit" in settings:  # A training job, which had this setting.
-        hashed.setdefault("also_train", None)
     for name, value in flatten(settings) if "trees" in hashed else ():
         nested = re.fullmatch(r"trees\..+\.impact\.(\w+)", name)
         if nested and nested[1] in _IMPACT_MACHINE:
