@@ -20,6 +20,7 @@ student:
   epochs: 4
   least_steps: 300 # A small corpus gets more epochs, or its parser stays untaught.
   rank: 64
+  hidden: 0 # Each way, of a BiLSTM before the arc scorer. Low layers need one; 0 leaves it out.
   dropout: 0.5
   learning_rate: 2e-3
   weight_decay: 0.1

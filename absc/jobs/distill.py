@@ -38,6 +38,7 @@ class StudentConfig(Config):
     epochs: Count
     least_steps: Count
     rank: Count
+    hidden: Annotated[int, Field(ge=0)]
     dropout: UnitFloat
     learning_rate: UnitFloat
     weight_decay: UnitFloat

@@ -6,7 +6,8 @@ from torch import Tensor, nn
 from absc.config.base import Count, UnitFloat
 from absc.models.base import Model, View
 from absc.models.batching import Item
-from absc.models.layers import initialise, lstm_states
+from absc.models.layers import initialise
+from trees.encoder.bilstm import lstm_states
 
 
 class Lstm(Model):

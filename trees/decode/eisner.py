@@ -1,5 +1,7 @@
 """Eisner's algorithm: the best projective tree with one root."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from trees.tree import ROOT, Tree
@@ -18,42 +20,84 @@ def eisner(
     Returns:
         The tree.
     """
-    size = len(scores)
-    # Charts are indexed [head, far end]. A complete span holds all that hangs from its head on
-    # that side; an incomplete one has just gained the arc from its head to its far end.
-    complete, incomplete = np.zeros((2, size, size))
-    complete_split, incomplete_split = np.zeros((2, size, size), dtype=int)
+    return _Charts(scores[None], [len(scores)]).tree(0, root, root_scores)
 
-    for width in range(1, size):
-        left = np.arange(size - width)[:, None]
-        right, inner = left + width, left + np.arange(width)
 
-        joined = complete[left, inner] + complete[right, inner + 1]
-        best, split = _best(joined, inner)
-        for head, end in ((left, right), (right, left)):
-            incomplete[head, end] = best + scores[end, head]
-            incomplete_split[head, end] = split
+def eisner_batch(scores: np.ndarray, lengths: Sequence[int]) -> list[Tree]:
+    """Decode several sentences at once, which is faster than one by one.
 
-        for head, end, child in ((left, right, inner + 1), (right, left, inner)):
-            extended = incomplete[head, child] + complete[child, end]
-            complete[head, end], complete_split[head, end] = _best(extended, child)
+    Args:
+        scores: Padded arc scores, [batch, dependents, heads]. The diagonal holds what a tree
+            gains from having each word as its root.
+        lengths: The number of words in each sentence.
 
-    if root is None:
-        root = int(np.argmax(complete[:, 0] + complete[:, -1] + root_scores))
-    heads = [ROOT] * size
-    pending = [(root, 0), (root, size - 1)]
-    while pending:
-        top, far = pending.pop()
-        if top != far:
-            dependent = int(complete_split[top, far])
-            heads[dependent] = top
-            middle = int(incomplete_split[top, dependent])
-            first, last = sorted((top, dependent))
-            pending += [(dependent, far), (first, middle), (last, middle + 1)]
-    return Tree(heads)
+    Returns:
+        The best projective tree of each sentence.
+    """
+    order = np.argsort(lengths)[::-1]
+    charts = _Charts(scores[order], [lengths[sentence] for sentence in order])
+    return [
+        charts.tree(rank, None, scores[sentence].diagonal()[: lengths[sentence]])
+        for sentence, rank in enumerate(order.argsort())
+    ]
+
+
+class _Charts:
+    """The filled charts of some sentences, each indexed [head, far end, sentence].
+
+    A complete span holds all that hangs from its head on that side. An incomplete one has just
+    gained the arc from its head to its far end.
+
+    Args:
+        scores: Padded arc scores, [batch, dependents, heads].
+        lengths: The number of words in each sentence, the longest first.
+    """
+
+    def __init__(self, scores: np.ndarray, lengths: Sequence[int]) -> None:
+        size, self._lengths = lengths[0], lengths
+        totals = np.zeros((2, size, size, len(lengths)))
+        splits = np.zeros(totals.shape, dtype=np.int32)
+        self._complete, (self._complete_split, self._incomplete_split) = totals[0], splits
+
+        for width in range(1, size):
+            unfinished = sum(length > width for length in lengths)
+            complete, incomplete = totals[..., :unfinished]
+            complete_split, incomplete_split = splits[..., :unfinished]
+            arcs = scores[:unfinished].T
+            left = np.arange(size - width)[:, None]
+            right, inner = left + width, left + np.arange(width)
+
+            joined = complete[left, inner] + complete[right, inner + 1]
+            best, split = _best(joined, inner)
+            for head, end in ((left, right), (right, left)):
+                incomplete[head, end] = best + arcs[head, end]
+                incomplete_split[head, end] = split
+
+            for head, end, child in ((left, right, inner + 1), (right, left, inner)):
+                extended = incomplete[head, child] + complete[child, end]
+                complete[head, end], complete_split[head, end] = _best(extended, child)
+
+    def tree(self, sentence: int, root: int | None, root_scores: np.ndarray | float) -> Tree:
+        """Read off one sentence's tree. `root` and `root_scores` are those of `eisner`."""
+        size = self._lengths[sentence]
+        if root is None:
+            complete = self._complete[:size, :size, sentence]
+            root = int(np.argmax(complete[:, 0] + complete[:, -1] + root_scores))
+        heads = [ROOT] * size
+        pending = [(root, 0), (root, size - 1)]
+        while pending:
+            top, far = pending.pop()
+            if top != far:
+                dependent = self._complete_split.item(top, far, sentence)
+                heads[dependent] = top
+                middle = self._incomplete_split.item(top, dependent, sentence)
+                first, last = sorted((top, dependent))
+                pending += [(dependent, far), (first, middle), (last, middle + 1)]
+        return Tree(heads)
 
 
 def _best(values: np.ndarray, choices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    """The largest of `values` [spans, options] and the choice that gave it, each [spans, 1]."""
+    """The largest of `values` [spans, options, batch] and its choice, each [spans, 1, batch]."""
     # Each span's choices are consecutive positions.
-    return values.max(axis=1, keepdims=True), choices[:, :1] + values.argmax(axis=1, keepdims=True)
+    chosen = choices[:, :1, None] + values.argmax(axis=1, keepdims=True)
+    return values.max(axis=1, keepdims=True), chosen

@@ -6,7 +6,8 @@ from typing import Self
 import torch
 from torch import Tensor, nn
 
-from trees.decode.eisner import eisner
+from trees.decode.eisner import eisner_batch
+from trees.encoder.bilstm import BiLstm
 from trees.tree import Tree
 
 _MAX_OFFSET = 20  # Longer arcs share this offset's bias.
@@ -19,19 +20,23 @@ class ArcScorer(nn.Module):
     Args:
         width: The size of a word's state.
         rank: The rank of the bilinear term.
+        hidden: The size, each way, of a BiLSTM that reads the states first. 0 leaves it out.
     """
 
-    def __init__(self, width: int, rank: int) -> None:
+    def __init__(self, width: int, rank: int, hidden: int = 0) -> None:
         super().__init__()
         self.rank = rank
-        self.project = nn.Linear(width, 2 * rank + 2)
+        self.bilstm = BiLstm(width, hidden) if hidden else None
+        self.project = nn.Linear(2 * hidden or width, 2 * rank + 2)
         self.offsets = nn.Parameter(torch.zeros(2 * _MAX_OFFSET + 1))
 
     @classmethod
     def from_weights(cls, weights: Mapping[str, Tensor], width: int) -> Self:
         """Build a scorer from its state dict, for word states of this `width`."""
+        recurrent = weights.get("bilstm.rightward.weight_hh_l0")
+        hidden = 0 if recurrent is None else recurrent.shape[1]
         with torch.device("meta"):  # Drawing first weights would move the caller's random stream.
-            scorer = cls(width, rank=len(weights["project.bias"]) // 2 - 1)
+            scorer = cls(width, len(weights["project.bias"]) // 2 - 1, hidden)
         scorer.load_state_dict(weights, assign=True)
         return scorer
 
@@ -46,6 +51,8 @@ class ArcScorer(nn.Module):
             Logits, [batch, dependents, heads]. The diagonal scores each word as the root, and
             padding is never a head.
         """
+        if self.bilstm:
+            states = self.bilstm.read(states, torch.tensor(lengths, device=states.device))
         parts = self.project(states).split([self.rank, self.rank, 1, 1], dim=2)
         dependent, head, as_head, as_root = parts
         positions = torch.arange(states.shape[1], device=states.device)
@@ -66,6 +73,4 @@ class ArcScorer(nn.Module):
         Returns:
             One tree for each sentence.
         """
-        batch = self(states, lengths).cpu().numpy()
-        squares = [scores[:size, :size] for scores, size in zip(batch, lengths, strict=True)]
-        return [eisner(scores, root_scores=scores.diagonal()) for scores in squares]
+        return eisner_batch(self(states, lengths).cpu().numpy(), lengths)

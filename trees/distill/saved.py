@@ -14,8 +14,9 @@ from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
 from trees.io.storage import atomic_path, write_json
 
-FORMAT = 1
+FORMAT = 2  # Format 1 differs only in that its scorers never have a BiLSTM.
 SHIPPED = Path(__file__).parent / "shipped"
+SHIPPED_SMALL = SHIPPED / "small"
 RECIPE, WEIGHTS, CONTROL = "parser.json", "parser.safetensors", "control.safetensors"
 
 
@@ -75,7 +76,7 @@ def read_recipe(folder: Path) -> Recipe:
     try:
         content = json.loads(path.read_bytes())
         version = content["format"]
-        recipe = Recipe.model_validate(content) if version == FORMAT else None
+        recipe = Recipe.model_validate(content) if version in (1, FORMAT) else None
     except (ValidationError, ValueError, LookupError, TypeError, RecursionError) as error:
         raise InputError(f"{path} is damaged, or was not written by `absc distill`.") from error
     if recipe is None:

@@ -35,6 +35,7 @@ class TrainingConfig:
         weight_decay: AdamW's weight decay.
         batch_size: The number of sentences in a batch.
         seed: The random seed of the first round.
+        hidden: The size, each way, of the scorer's BiLSTM. 0 leaves it out.
     """
 
     rounds: int
@@ -46,6 +47,7 @@ class TrainingConfig:
     weight_decay: float
     batch_size: int
     seed: int
+    hidden: int = 0
 
 
 class Student:
@@ -98,7 +100,7 @@ class Student:
         ]
         with torch.random.fork_rng([self._device] if self._device.type == "cuda" else []):
             torch.manual_seed(seed)
-            scorer = ArcScorer(self._width, config.rank).to(self._device)
+            scorer = ArcScorer(self._width, config.rank, config.hidden).to(self._device)
             optimizer = torch.optim.AdamW(
                 scorer.parameters(), config.learning_rate, weight_decay=config.weight_decay
             )

@@ -2,7 +2,7 @@ import pytest
 import torch
 from torch import nn
 
-from absc.models.layers import lstm_states
+from trees.encoder.bilstm import lstm_states
 
 
 def test_an_lstm_under_bfloat16_autocast_stays_near_the_stock_one():

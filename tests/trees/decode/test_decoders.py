@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from trees import InputError, RandomTrees, Tree
 from trees.decode.cle import chu_liu_edmonds
-from trees.decode.eisner import eisner
+from trees.decode.eisner import eisner, eisner_batch
 from trees.decode.mart import RULES, mart
 
 
@@ -51,6 +51,15 @@ def test_eisner_counts_root_scores_and_avoids_forbidden_heads(size, seed):
         return total(scores, heads) + roots[0, heads.index(-1)]
 
     assert eisner(scores, root_scores=roots[0]).heads == max(all_trees(size, True), key=worth)
+
+
+@given(lengths=st.lists(st.integers(1, 5), min_size=1, max_size=4), seed=st.integers(0, 999))
+def test_each_sentence_of_a_padded_batch_gets_its_best_tree(lengths, seed):
+    batch = np.random.default_rng(seed).normal(size=(len(lengths), 5, 5))
+    for scores, size, tree in zip(batch, lengths, eisner_batch(batch, lengths), strict=True):
+        legal = all_trees(size, True)
+        worth = [total(scores, heads) + scores.diagonal()[heads.index(-1)] for heads in legal]
+        assert tree.heads == legal[np.argmax(worth)]
 
 
 def test_a_tree_accepts_exactly_the_legal_heads():

@@ -13,18 +13,22 @@ from trees.encoder.word_states import WordStates
 SENTENCES = [["The", "tiramisu", "was", "unbeatable", "."], ["Wow"], ["of", "the"], ["!", "?"]]
 
 
+def save_parser(folder, bert, hidden=0):
+    torch.manual_seed(0)
+    scorers = {name: ArcScorer(16, 4, hidden) for name in (saved.WEIGHTS, saved.CONTROL)}
+    saved.save_parser(folder, open_checkpoint(bert), [1, 2], {}, scorers)
+    return folder
+
+
 @pytest.fixture
 def folder(bert, tmp_path):
-    torch.manual_seed(0)
-    scorers = {saved.WEIGHTS: ArcScorer(16, rank=4), saved.CONTROL: ArcScorer(16, rank=4)}
-    saved.save_parser(tmp_path / "parser", open_checkpoint(bert), [1, 2], {}, scorers)
-    return tmp_path / "parser"
+    return save_parser(tmp_path / "parser", bert)
 
 
 class TestContract(ProviderContract):
-    @pytest.fixture
-    def provider(self, folder):
-        return DistilledTrees(folder)
+    @pytest.fixture(params=[0, 8], ids=["linear", "bilstm"])
+    def provider(self, request, bert, tmp_path):
+        return DistilledTrees(save_parser(tmp_path, bert, hidden=request.param))
 
 
 def test_arc_scores_follow_the_formula():
@@ -57,7 +61,7 @@ def test_text_past_the_max_length_is_refused(folder):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format": 2}, "Upgrade"),
+        ({"format": 3}, "Upgrade"),
         ({"layers": []}, "is damaged"),
         ({"layers": [4]}, "has 3 layers"),
         ({"encoder": "/gone/bert"}, "set trees.encoder"),
