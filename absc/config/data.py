@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import PlainValidator, ValidationInfo
+from pydantic import BeforeValidator, PlainValidator, ValidationInfo
 
 from absc.config import paths
-from absc.config.base import Config, Count, Fraction, Location, Name, OptionalLocation
+from absc.config.base import Config, Count, Fraction, Name, OptionalLocation, Role
 from trees.errors import InputError
 
 # These corpora's usual files lack the sentences with no aspect, which a tagger must see.
@@ -19,18 +19,40 @@ XML_FILES = {
 }
 
 
+def _files(value: Any, info: ValidationInfo) -> Any:
+    """A list of one file is that file, so that both spellings make the same job."""
+    names = value if isinstance(value, list) else [value]
+    if value is not None and not (names and all(type(n) in (str, int, float) for n in names)):
+        raise ValueError(
+            f"data.{info.field_name} must be a file or a list of files; got {value!r}."
+        )
+    return names[0] if len(names) == 1 else names
+
+
+Files = Annotated[Name | list[Name] | None, BeforeValidator(_files), Role.LOCATION]
+
+
 class CorpusConfig(Config):
     """A sentiment corpus. `configs/data/custom.yaml` explains each setting."""
 
     source: Literal["local", "public", "bundled"] = "local"
-    train: Location
-    dev: OptionalLocation = None
-    test: OptionalLocation = None
+    train: Files
+    dev: Files = None
+    test: Files = None
     held_out: Fraction = 0.1
     labels: dict[Any, Any] | None = None
     skip_invalid: bool = False
     columns: dict[str, Name | None] | None = None
     offsets: Literal["characters", "utf-16"] | None = None
+
+    def files(self) -> dict[str, list[str]]:
+        """The names of the files of each split that has any."""
+        splits = {"train": self.train, "dev": self.dev, "test": self.test}
+        return {
+            split: [names] if isinstance(names, str) else names
+            for split, names in splits.items()
+            if names is not None
+        }
 
     @property
     def root(self) -> Path:

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import chain
 from pathlib import Path
 
 from absc.config.data import CorpusConfig
@@ -70,7 +71,7 @@ class Corpus:
     """Three splits. `dev` is empty under the paper protocol, which selects on the test set.
 
     Attributes:
-        hashes: of the file of each split.
+        hashes: of the files of each split.
         removed_sentences, removed_examples: those that left `train`, as a scored split has them.
     """
 
@@ -138,21 +139,26 @@ def load_corpus(data: CorpusConfig, protocol: str = "heldout") -> Corpus:
     Args:
         protocol: `heldout`, or `paper`, which has no validation set.
     """
-    files = {split: open_split(data, name) for split, name in data.locations()}
-    contents = read_labelled(list(files.values()), data.labels)
-    splits = dict(zip(files, map(Split.of, contents), strict=True))
+    train = ", ".join(_training_files(data))
+    files = {split: [open_split(data, n) for n in names] for split, names in data.files().items()}
+    every_file = list(chain(*files.values()))
+    rows = dict(zip(every_file, read_labelled(every_file, data.labels), strict=True))
+    splits = {
+        split: Split.of([row for file in group for row in rows[file]])
+        for split, group in files.items()
+    }
     counts = Counter(str(example.label) for example in splits["train"].examples)
     labels = sorted(counts)
     if len(labels) < 2:
-        raise InputError(f"{files['train'].path} has only the label {labels[0]!r}; two are needed.")
+        raise InputError(f"{train} has only the label {labels[0]!r}; two are needed.")
     if rare := [label for label in labels if counts[label] < min(3, counts.total() / 50)]:
         log.warning("%d labels are nearly unused, such as %s. A typo?", len(rare), excerpt(rare[0]))
-    for split, file in files.items():
-        for example in splits[split].examples:
-            if example.label not in labels:
-                cause = f"the label {excerpt(str(example.label))} never occurs in training"
+    for file in every_file:
+        for opinion in (opinion for row in rows[file] for opinion in row.aspects):
+            if not opinion.dropped and opinion.label not in labels:
+                cause = f"the label {excerpt(str(opinion.label))} never occurs in training"
                 known = excerpt(", ".join(labels))
-                raise file.read_log.error(example.opinion.line, f"{cause} ({known}).")
+                raise file.read_log.error(opinion.line, f"{cause} ({known}).")
 
     if protocol == "paper":
         splits["dev"] = Split()
@@ -164,8 +170,23 @@ def load_corpus(data: CorpusConfig, protocol: str = "heldout") -> Corpus:
                     "There are too few training sentences to hold some out for validation and "
                     "testing. Add more, or give data.dev and data.test."
                 )
-    hashes = {split: file_sha256(file.path) for split, file in files.items()}
+    hashes = {split: files_hash(group) for split, group in files.items()}
     return Corpus(splits["train"], splits["dev"], splits["test"], labels, hashes)
+
+
+def files_hash(files: Sequence[SentimentFile]) -> str:
+    """The SHA-256 of a split's one file, or a digest of those of its several."""
+    hashes = [file_sha256(file.path) for file in files]
+    return hashes[0] if len(hashes) == 1 else digest(hashes)
+
+
+def _training_files(data: CorpusConfig) -> list[str]:
+    if data.train is None:
+        raise InputError(
+            "This corpus has no training set. Name one with data.train, or train on another "
+            "corpus and score this one with `absc evaluate`."
+        )
+    return data.files()["train"]
 
 
 def open_split(data: CorpusConfig, name: str) -> SentimentFile:

@@ -7,11 +7,14 @@ from typing import NamedTuple
 
 from absc.data.columns import Columns
 from absc.data.formats import (
+    acos,
     aste,
     atepc,
     delimited,
     inline,
     json_records,
+    memd,
+    oats,
     semeval,
     three_line,
     token_json,
@@ -76,8 +79,15 @@ class Detector:
             objects = json_records.Table(file, self.columns)
             # The files that are keyed by id, ARTS and BERT-PT, are SemEval's XML in another form.
             return self._of_objects(objects.format, str(objects), objects.rows, objects.is_keyed)
-        if any(map(aste.START.match, head.split("\n", 5)[:5])):
-            return Reader("ASTE", partial(aste.read, file, read_log))
+        first_lines = head.split("\n", 5)[:5]
+        if any(map(aste.START.match, first_lines)):
+            if oats.fits(file):
+                return Reader("OATS", partial(oats.read, file, read_log))
+            is_dmaste = aste.is_dmaste(file)
+            read = partial(aste.read, file, read_log, is_dmaste)
+            return Reader("DMASTE" if is_dmaste else "ASTE", read)
+        if acos.fits(head):
+            return Reader("ACOS", partial(acos.read, file, read_log))
         if atepc.START.match(head) or file.suffix == ".atepc":
             return Reader("ATEPC", partial(atepc.read, file, read_log))
 
@@ -99,7 +109,7 @@ class Detector:
         unknown = file.error(
             1,
             "the format is not recognised. Expected three-line examples with a $T$ marker, "
-            "SemEval XML, JSON, ASTE triplets, PyABSA's tags, or a table whose header names "
+            "SemEval XML, JSON, triplets or quads, PyABSA's tags, or a table whose header names "
             "the columns text and aspect. Raw reviews, one a line, go in a .txt file.",
         )
         if file.suffix not in (".txt", ".text", ""):
@@ -114,6 +124,8 @@ class Detector:
         )
         if (first := next(usable, None)) and token_json.fits(first.fields):
             return Reader(f"token {name}", partial(token_json.read, rows, self.read_log))
+        if first and memd.fits(first.fields):
+            return Reader("MEMD", partial(memd.read, rows, self.read_log))
         return self._of_rows(name, layout, rows, trust_offsets, has_header=False)
 
     def _of_rows(

@@ -11,6 +11,7 @@ from trees.errors import InputError, excerpt
 
 POLARITIES = {"-1": "negative", "0": "neutral", "1": "positive"}
 CONFLICT = "conflict"
+_ABBREVIATIONS = {"POS": "positive", "NEG": "negative", "NEU": "neutral"}
 LabelMap = Mapping[Any, object]
 _PADDING = ("-100", "-999")
 # How spreadsheets and data frames write an empty or broken cell.
@@ -38,6 +39,11 @@ def as_written(cell: str) -> str | None:
     """The label in a cell or line, or None if that only says that there is none."""
     label = clean(cell)
     return None if NO_VALUE.fullmatch(label) or normalise(label) in _PADDING else label
+
+
+def spelled_out(cell: str) -> str | None:
+    """The same as `as_written`, for the corpora of tuples, which write POS, NEG and NEU."""
+    return _ABBREVIATIONS.get(cell.strip().upper()) or as_written(cell)
 
 
 @lru_cache(maxsize=1024)

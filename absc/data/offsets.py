@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from bisect import bisect_left
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
@@ -201,6 +202,57 @@ def checked(text: str, span: Span) -> Span:
     if not clean(text[start:end]):
         raise AspectError("no aspect", f"the offsets {start} to {end} hold no word.")
     return trimmed(text, (start, end))
+
+
+def word_range(words: Sequence[Span], first: object, end: object) -> Span | None:
+    """The characters from word `first` up to word `end`. None for -1 and -1, which is implicit."""
+    if first == end == -1:
+        return None
+    if type(first) is not int or type(end) is not int or not 0 <= first < end <= len(words):
+        raise AspectError(
+            "bad offsets",
+            f"the offsets {excerpt(f'{first},{end}')} fit none of the text's {len(words)} words. "
+            "They count words from 0, and the end is exclusive.",
+        )
+    return words[first][0], words[end - 1][1]
+
+
+def phrase_spans(text: str, phrase: str) -> list[Span]:
+    """Wherever the text has the phrase as whole words, whatever their case and spacing."""
+    squeezed, positions = _squeezed(text)
+    wanted, _ = _squeezed(phrase)
+    spans, at = [], squeezed.find(wanted) if wanted else -1
+    while at >= 0:
+        span = positions[at], positions[at + len(wanted) - 1] + 1
+        is_match = is_whole(text, span)
+        if is_match:
+            spans.append(span)
+        at = squeezed.find(wanted, at + (len(wanted) if is_match else 1))
+    return spans
+
+
+def nearest_pair(firsts: Sequence[Span], seconds: Sequence[Span]) -> tuple[Span, Span] | None:
+    """The span of each sorted list that is nearest the other's, or None if two pairs tie."""
+    gaps = {}
+    for first in firsts:
+        at = bisect_left(seconds, first)
+        for second in seconds[max(at - 1, 0) : at + 1]:
+            gaps[first, second] = max(first[0] - second[1], second[0] - first[1], 0)
+    least = min(gaps.values())
+    best, *ties = (pair for pair, gap in gaps.items() if gap == least)
+    return None if ties else best
+
+
+@lru_cache(maxsize=4)  # A text is searched once for each of its phrases.
+def _squeezed(text: str) -> tuple[str, list[int]]:
+    """The text in lower case and without spaces, and where each of those letters came from."""
+    letters = [
+        (letter, index)
+        for index, character in enumerate(text.replace("’", "'"))
+        if not character.isspace()
+        for letter in unicodedata.normalize("NFD", character.casefold())
+    ]
+    return "".join(letter for letter, _ in letters), [index for _, index in letters]
 
 
 def widened(text: str, span: Span) -> Span:

@@ -8,12 +8,14 @@ from pathlib import Path
 from typing import TypeVar
 
 from absc.data.labels import is_conflict
-from absc.document import Opinion
+from absc.document import Document, Opinion
 from trees.errors import InputError
 from trees.io.textfile import line_error
+from trees.tree import Span
 
 log = logging.getLogger(__name__)
 Entry = TypeVar("Entry")
+IMPLICIT = "NULL target"
 
 
 class AspectError(InputError):
@@ -49,9 +51,37 @@ class ReadLog:
             raise self.error(line, f"{cause} {advice}")
         return self.drop(line, reason)
 
-    def implicit(self, line: int, label: str | None, category: str | None = None) -> Opinion:
-        """An opinion with a NULL target. It is kept, and counted as it gives no example."""
-        return Opinion(None, None, label, line, self.drop(line, "NULL target"), category=category)
+    def opinion(
+        self,
+        line: int,
+        aspect: Span | None,
+        label: str | None,
+        opinion_spans: tuple[Span, ...] = (),
+        category: str | None = None,
+    ) -> Opinion:
+        """An opinion. One with an implicit aspect is counted, as it gives a classifier nothing."""
+        if aspect:
+            return Opinion(*aspect, label, line, None, opinion_spans, category)
+        if opinion_spans or category:
+            self.note(line, "with an implicit aspect, which only model=span uses")
+        else:
+            self.drop(line, IMPLICIT)
+        return Opinion(None, None, label, line, IMPLICIT, opinion_spans, category)
+
+    def parse_all(
+        self, document: Document, entries: Iterable[Entry], parse: Callable[[Entry], Opinion]
+    ) -> Document:
+        """The document with an opinion for each entry, or skipped whole if one entry is bad.
+
+        With an opinion missing, it would teach a tagger that those words hold none.
+        """
+        counts, first_lines = self.counts.copy(), self._first_lines.copy()
+        try:
+            return replace(document, opinions=self.mark_repeats(map(parse, entries)))
+        except AspectError as error:
+            self.counts, self._first_lines = counts, first_lines
+            reason = self.reject(document.line, f"a text with {error.kind}", str(error))
+            return replace(document, skipped=reason)
 
     def parse_each(
         self, line: int, entries: Iterable[Entry], parse: Callable[[Entry], Opinion]
@@ -80,7 +110,14 @@ class ReadLog:
         for index, *repeats in by_aspect.values():
             first = marked[index]
             if any(marked[repeat].label != first.label for repeat in repeats):
-                reason = self.drop(first.line, "a span given with different labels")
+                reason = "a span given with different labels"
+                if first.opinion_spans or first.category:
+                    self.note(
+                        first.line,
+                        "with different labels on one aspect, which only model=span uses",
+                    )
+                else:
+                    self.drop(first.line, reason)
                 marked[index] = replace(first, dropped=reason)
             elif repeats:
                 self.note(first.line, "merged: a span given several times with one label")

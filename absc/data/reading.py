@@ -2,15 +2,17 @@
 
 import logging
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 
 from absc.data.columns import ColumnMap, Columns
 from absc.data.detection import Detector
 from absc.data.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
 from absc.data.offsets import UNITS
-from absc.data.read_log import ReadLog
+from absc.data.read_log import IMPLICIT, ReadLog
 from absc.document import Document, Example, Opinion
 from trees.errors import InputError, require_choice
 from trees.tree import Span
@@ -80,7 +82,7 @@ class SentimentFile:
         return replace(opinion, dropped=reason)
 
     def _drop_conflict(self, opinion: Opinion) -> Opinion:
-        if opinion.dropped or not is_conflict(opinion.label or ""):
+        if opinion.dropped not in (None, IMPLICIT) or not is_conflict(opinion.label or ""):
             return opinion
         return replace(self.drop(opinion, "conflict label"), dropped=CONFLICT)
 
@@ -95,12 +97,13 @@ def read_documents(
     """
     keep_conflict = CONFLICT in map(normalise, mapping or ())
     contents = [list(file.annotated(keep_conflict)) for file in files]
-    opinions = (o for documents in contents for document in documents for o in document.aspects)
-    names = name_labels(
-        {opinion.label for opinion in opinions if opinion.label and not opinion.dropped},
-        mapping,
-        source=", ".join(str(file.path) for file in files),
-    )
+    rows, source = list(chain(*contents)), ", ".join(str(file.path) for file in files)
+    of_examples = {o.label for row in rows for o in row.aspects if o.label and not o.dropped}
+    of_all = {o.label for row in rows for o in row.opinions if o.label and o.dropped != CONFLICT}
+    names = name_labels(of_examples, mapping, source)
+    # A stray label on an opinion that gives no example must not cost a classifier the file.
+    with suppress(InputError):
+        names = name_labels(of_all, mapping, source) | names
     for file, documents in zip(files, contents, strict=True):
         documents[:] = (d.map_opinions(partial(_named, names, file)) for d in documents)
         _note_disagreements(file.read_log, documents)
@@ -125,7 +128,8 @@ def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) 
     if not opinion.label or (name := names.get(opinion.label, opinion.label)) == opinion.label:
         return opinion
     if name is None:
-        return opinion if opinion.dropped else file.drop(opinion, "a label that the mapping drops")
+        is_counted = opinion.dropped not in (None, IMPLICIT)
+        return opinion if is_counted else file.drop(opinion, "a label that the mapping drops")
     return replace(opinion, label=name)
 
 

@@ -129,7 +129,7 @@ class Records:
     def _opinion(self, text: str, line: int, entry: Any) -> Opinion:
         span = self._span(annotation_of(text, entry, line), as_integer(entry, "ordinal"))
         label = as_written(as_text(entry.get("label")))
-        return Opinion(*span, label, line) if span else self.read_log.implicit(line, label)
+        return self.read_log.opinion(line, span, label)
 
     def _span(self, annotation: Annotation, ordinal: int | None) -> Span | None:
         text, term, convention = annotation.text, annotation.term, self.schema.convention

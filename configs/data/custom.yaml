@@ -1,5 +1,5 @@
 source: local
-train: ???
+train: ??? # A file or a list of files, as are dev and test.
 dev: null
 test: null
 held_out: 0.1 # The share of training sentences that stands in for a missing dev or test file.

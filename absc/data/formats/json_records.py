@@ -23,6 +23,7 @@ _STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]')
 _SPACE = re.compile(r"[\s\ufeff]*")  # Joined files keep their byte-order marks.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SAMPLE = 20
+_ANNOTATED = {"aspects", "annotations", "tokens", "quadruples"}
 Keys = tuple[str, ...]
 
 
@@ -65,9 +66,7 @@ class Table:
 
     def _find_records(self, first: dict[str, Any], is_alone: bool) -> None:
         # The one object of a file is a page or a product, even if it has a text of its own.
-        is_annotated = {"aspects", "annotations", "tokens"} & {*first} or span_lists.find(
-            first, None
-        )
+        is_annotated = _ANNOTATED & {*first} or span_lists.find(first, None)
         is_wrapper = is_alone and not is_annotated and self._file.suffix != ".jsonl"
         inner = {k: v for k, v in first.items() if not isinstance(v, str)} if is_wrapper else first
         arrays = dict(self._arrays(inner, ()))
@@ -97,7 +96,8 @@ class Table:
         if not isinstance(value, dict):
             return False
         texts = (value[name] for name in self._columns.find(value).get("text", []))
-        return "aspects" in value or "annotations" in value or any(map(is_words, texts))
+        is_annotated = bool({"aspects", "annotations", "quadruples"} & value.keys())
+        return is_annotated or any(map(is_words, texts))
 
     def _records(self, scanner: "_Scanner") -> Iterator[Row]:
         while scanner.peek():

@@ -53,7 +53,7 @@ def _opinion(read_log: ReadLog, text: str, line: int, tag: str, given: dict[str,
     if tag == _CATEGORY:
         return Opinion(None, None, label, line, category=category)
     if given.get("target") == "NULL" or (term is None and "from" not in given):
-        return read_log.implicit(line, label, category)
+        return read_log.opinion(line, None, label, (), category)
     try:
         offsets = int(given["from"]), int(given["to"])
     except (KeyError, ValueError):

@@ -31,7 +31,7 @@ def read(file: TextFile, read_log: ReadLog, tokenised: bool) -> Iterator[Documen
         try:
             if term == "NULL" and "NULL" not in sentence:
                 text = sentence.replace(MARKER, "")
-                aspects = [read_log.implicit(number, as_written(label))]
+                aspects = [read_log.opinion(number, None, as_written(label))]
             else:
                 text, span = _filled(read_log, number, sentence, term, tokenised)
                 aspects = [Opinion(*span, as_written(label), number)]

@@ -69,7 +69,7 @@ def _opinion(read_log: ReadLog, document: Document, words: list[Span], given: An
     term = " ".join(map(str, term)) if isinstance(term, list) else str(term)
     label = None if given.get("polarity") is None else as_written(str(given["polarity"]))
     if term == "NULL" and term not in document.text:
-        return read_log.implicit(document.line, label)
+        return read_log.opinion(document.line, None, label)
     first, last = (whole_number(str(given.get(name))) for name in ("from", "to"))
     if first is None or last is None or not 0 <= first < last <= len(words):
         message = f"`from` and `to` must count the {len(words)} tokens from 0, the end exclusive."

@@ -1,0 +1,44 @@
+"""ACOS quads: a text, then `0,1 FOOD#QUALITY 2 3,4` for each quad, with tabs between them."""
+
+import re
+from collections.abc import Iterator
+from functools import partial
+
+from absc.data.labels import spelled_out
+from absc.data.offsets import word_range
+from absc.data.read_log import AspectError, ReadLog
+from absc.document import Document, Opinion
+from trees.cleaning import chunk_spans
+from trees.errors import excerpt
+from trees.io.textfile import TextFile
+from trees.tree import Span
+
+_QUAD = re.compile(
+    r"(-?\d{1,9}),(-?\d{1,9}) ++(\S[^\t]{0,199}?) ++(\S++) ++(-?\d{1,9}),(-?\d{1,9})"
+)
+_LABELS = {"0": "negative", "1": "neutral", "2": "positive"}
+
+
+def fits(head: str) -> bool:
+    """Whether a quad follows the text on one of a file's first lines."""
+    return any(_QUAD.match(line.partition("\t")[2].lstrip()) for line in head.splitlines())
+
+
+def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
+    """A document for each line, with an opinion for each quad."""
+    for number, line in file.lines():
+        if line.strip():
+            text, *cells = line.split("\t")
+            document = Document(text, (), {"text": text}, number, tokenised=True)
+            parse = partial(_opinion, read_log, chunk_spans(text), number)
+            yield read_log.parse_all(document, filter(None, map(str.strip, cells)), parse)
+
+
+def _opinion(read_log: ReadLog, words: list[Span], line: int, cell: str) -> Opinion:
+    if not (quad := _QUAD.fullmatch(cell)):
+        message = f"{excerpt(cell)} is not a quad such as `0,1 FOOD#QUALITY 2 3,4`."
+        raise AspectError("a bad quad", message)
+    aspect = word_range(words, int(quad[1]), int(quad[2]))
+    opinion = word_range(words, int(quad[5]), int(quad[6]))
+    label = _LABELS.get(quad[4]) or spelled_out(quad[4])
+    return read_log.opinion(line, aspect, label, (opinion,) if opinion else (), quad[3])
