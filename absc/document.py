@@ -2,7 +2,7 @@
 
 import sys
 from bisect import bisect_left, bisect_right
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from operator import itemgetter
@@ -70,6 +70,7 @@ class Example:
         tree: the file's own tree over `words`, if it has one.
         edges: the word at which each sentence begins, and then the number of words. They follow
             the line breaks and block tags of the text, which `words` alone cannot show.
+        opinion_words: the places among `words` of all that the file marks as the aspect's opinions.
     """
 
     words: tuple[str, ...]
@@ -78,6 +79,7 @@ class Example:
     text: str = ""
     tree: Tree | None = None
     edges: tuple[int, ...] | None = None
+    opinion_words: tuple[int, ...] = ()
 
     @property
     def label(self) -> str | None:
@@ -149,13 +151,17 @@ class Document:
 
     def examples(self) -> list[Example]:
         """An example for each aspect that is not dropped. An aspect's ends always end a word."""
-        return [self._example(opinion) for opinion in self.aspects if not opinion.dropped]
+        marks: dict[tuple[int | None, int | None], list[Span]] = {}
+        for opinion in self.opinions:
+            marks.setdefault((opinion.start, opinion.end), []).extend(opinion.opinion_spans)
+        return [self._example(o, marks[o.offsets]) for o in self.aspects if not o.dropped]
 
-    def _example(self, opinion: Opinion) -> Example:
+    def _example(self, opinion: Opinion, marks: list[Span]) -> Example:
         text, (start, end) = self.text, opinion.offsets
         words, spans, edges = _split(text, self.tokenised)
-        first = bisect_right(spans, start, key=itemgetter(1))
-        last = bisect_left(spans, end, key=itemgetter(0))
+        first, last = words_touched(spans, (start, end))
+        marked = {word for mark in marks for word in range(*words_touched(spans, mark))}
+        linked = sorted(word for word in marked if not first <= word < last)
         touched = spans[first:last] or [(start, end)]
         left, right = touched[0][0], touched[-1][1]
         if left < start or end < right or first == last:
@@ -166,8 +172,15 @@ class Document:
             added = len(words) - len(spans)
             outside = (edge for edge in edges[:-1] if not first < edge < last)
             edges = (*(edge if edge <= first else edge + added for edge in outside), len(words))
+            linked = [word if word < first else word + added for word in linked]
             first, last = first + len(before), first + len(before) + len(inside)
-        return Example(words, (first, last), opinion, text, self.tree, edges)
+        return Example(words, (first, last), opinion, text, self.tree, edges, tuple(linked))
+
+
+def words_touched(words: Sequence[Span], characters: Span) -> Span:
+    """The words that overlap some characters, given the offsets of each word."""
+    start, end = characters
+    return bisect_right(words, start, key=itemgetter(1)), bisect_left(words, end, key=itemgetter(0))
 
 
 def examples_of(documents: Iterable[Document]) -> list[Example]:

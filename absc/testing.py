@@ -1,8 +1,9 @@
 """The contracts of tree sources and of models, as tests that their authors can inherit."""
 
 import zlib
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -15,7 +16,7 @@ from absc.models.dataset import Dataset, batches
 from absc.models.sources import Sources
 from absc.vectors.embeddings import StaticVectors
 from trees.providers.baselines import RandomTrees
-from trees.tree import Tree, TreeProvider
+from trees.tree import AspectTreeProvider, Sentences, Span, Tree, TreeProvider
 
 SENTENCES = [
     ("The", "soup", "was", "cold", "."),
@@ -25,6 +26,7 @@ SENTENCES = [
     ("it", "is", "so"),
     ("!", "?"),
 ]
+_Pairs = list[tuple[Sequence[str], Span]]
 _WIDTH, _LABELS = 12, ["negative", "neutral", "positive"]
 _DOCUMENTS = [
     Document(
@@ -38,25 +40,32 @@ _DOCUMENTS = [
 
 
 class ProviderContract:
-    """Subclass it as `Test...`, with a pytest fixture `provider`."""
+    """Subclass it as `Test...`, with a pytest fixture `provider`.
+
+    It tests `parse`, `parse_around` or both, whichever the provider has.
+    """
 
     sentences = SENTENCES
 
-    def test_every_sentence_gets_a_tree_over_its_own_words(self, provider: TreeProvider) -> None:
-        shapes = [(type(tree), len(tree)) for tree in provider.parse(self.sentences)]
-        assert shapes == [(Tree, len(words)) for words in self.sentences], shapes
+    def test_every_sentence_gets_a_tree_over_its_own_words(self, provider: object) -> None:
+        for parse, pairs in _methods(provider, self.sentences):
+            shapes = [(type(tree), len(tree)) for tree in parse(pairs)]
+            assert shapes == [(Tree, len(words)) for words, _ in pairs], shapes
 
-    def test_a_word_alone_is_the_root(self, provider: TreeProvider) -> None:
-        assert provider.parse([("Wow",)]) == [Tree([-1])]
+    def test_a_word_alone_is_the_root(self, provider: object) -> None:
+        for parse, pairs in _methods(provider, [("Wow",)]):
+            assert parse(pairs) == [Tree([-1])]
 
-    def test_no_sentence_gives_no_tree(self, provider: TreeProvider) -> None:
-        assert list(provider.parse([])) == []
+    def test_no_sentence_gives_no_tree(self, provider: object) -> None:
+        for parse, pairs in _methods(provider, []):
+            assert parse(pairs) == []
 
-    def test_a_tree_ignores_its_batch_mates(self, provider: TreeProvider) -> None:
-        together = list(provider.parse(self.sentences))
-        assert list(provider.parse(self.sentences[::-1]))[::-1] == together, "order matters"
-        alone = [provider.parse([list(words)])[0] for words in self.sentences]
-        assert alone == together, "a sentence alone gets another tree"
+    def test_a_tree_ignores_its_batch_mates(self, provider: object) -> None:
+        for parse, pairs in _methods(provider, self.sentences):
+            together = parse(pairs)
+            assert parse(pairs[::-1])[::-1] == together, "order matters"
+            alone = [parse([(list(words), aspect)])[0] for words, aspect in pairs]
+            assert alone == together, "a sentence alone gets another tree"
 
 
 class ModelContract:
@@ -95,6 +104,26 @@ class ModelContract:
         fresh = reopened.load(_width(model), len(_LABELS), tmp_path)
         expected = _probabilities(model, network, _DOCUMENTS)
         torch.testing.assert_close(_probabilities(reopened, fresh, _DOCUMENTS), expected)
+
+
+def _methods(
+    provider: Any, sentences: Sentences
+) -> Iterator[tuple[Callable[[_Pairs], list[Tree]], _Pairs]]:
+    """Each of the provider's methods, with the pairs of a sentence and an aspect to try it on."""
+
+    def parse(pairs: _Pairs) -> list[Tree]:
+        return list(provider.parse([words for words, _ in pairs]))
+
+    def parse_around(pairs: _Pairs) -> list[Tree]:
+        return list(provider.parse_around([w for w, _ in pairs], [aspect for _, aspect in pairs]))
+
+    if isinstance(provider, TreeProvider) or not isinstance(provider, AspectTreeProvider):
+        yield parse, [(words, (0, 1)) for words in sentences]
+    if isinstance(provider, AspectTreeProvider):
+        # The first word, the last word, and the whole sentence.
+        aspects = ({(0, 1), (len(words) - 1, len(words)), (0, len(words))} for words in sentences)
+        spans = zip(sentences, aspects, strict=True)
+        yield parse_around, [(words, aspect) for words, group in spans for aspect in sorted(group)]
 
 
 class _RandomVectors(StaticVectors):

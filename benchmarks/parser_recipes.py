@@ -22,7 +22,7 @@ from trees.encoder.word_states import WordStates
 from trees.providers.content import ContentControl, ContentTrees
 from trees.tree import Sentences, TreeProvider
 
-SHIPPED = {"data": "restaurant", "data@also_train": "laptop", "impact": "fast"}
+SHIPPED = {"data": ["restaurant", "laptop"], "impact": "fast"}
 LAYERS = (6, 8, 10, 12)
 
 
@@ -48,7 +48,7 @@ def main() -> None:
         print(f"{name:32}{describe(ratios(agreement(gold, heads, True)))}", flush=True)
 
     print(f"Scored on {len(gold)} sentences.")
-    reviews = training_sentences([data for data in (task.data, task.also_train) if data])
+    reviews = training_sentences([task.data, *task.other_data.values()])
     content = ContentTrees(impact)
     row("As shipped", reviews, content)
     row("Its control", reviews, ContentControl())

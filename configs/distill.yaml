@@ -1,8 +1,8 @@
 defaults:
   - common
   - _self_
-  - data: demo # Any corpus or treebank. For plain text: data=custom data.train=FILE.
-  - data@also_train: null # A second one, as in data@also_train=laptop.
+  # Any corpus or treebank, or a list of them. For plain text: data=custom data.train=FILE.
+  - data: demo
   - trees: content # The teacher.
   - impact: exact
   - override hydra/job_logging: none

@@ -56,7 +56,7 @@ pud() {
 }
 
 parser() {
-  absc distill data=restaurant data@also_train=laptop impact=fast output_dir=outputs/parser
+  absc distill 'data=[restaurant,laptop]' impact=fast output_dir=outputs/parser
   cp outputs/parser/parser.json outputs/parser/*.safetensors trees/distill/shipped
 }
 

@@ -10,6 +10,7 @@ _MODULES = {
     "InputError": "errors",
     "Tree": "tree",
     "TreeProvider": "tree",
+    "AspectTreeProvider": "tree",
     "PerturbedMasking": "impact.masking",
     "CachedImpact": "impact.cache",
     "LeftChain": "providers.baselines",

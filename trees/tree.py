@@ -1,6 +1,6 @@
 """Dependency trees, and the protocols that tree sources implement."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import index
 from typing import Protocol, runtime_checkable
@@ -99,6 +99,22 @@ class TreeProvider(Protocol):
 
 
 @runtime_checkable
+class AspectTreeProvider(Protocol):
+    """A source that gives each aspect its own tree. It may define `parse` as well."""
+
+    def parse_around(self, sentences: Sentences, aspects: Sequence[Span]) -> list[Tree]:
+        """Parse sentences, each around one span of its words.
+
+        Args:
+            sentences: Each sentence as a list of words. One with two aspects comes twice.
+            aspects: For each sentence, the words of its aspect, with an exclusive end.
+
+        Returns:
+            One tree for each pair of a sentence and an aspect.
+        """
+
+
+@runtime_checkable
 class BracketProvider(Protocol):
     """A source of unlabelled constituency trees."""
 
@@ -113,7 +129,7 @@ class BracketProvider(Protocol):
         """
 
 
-def checked_parse(provider: TreeProvider, sentences: Sentences) -> list[Tree]:
+def checked_parse(provider: object, sentences: Sentences) -> list[Tree]:
     """Parse each distinct sentence once, and check what the provider returns.
 
     Args:
@@ -124,15 +140,50 @@ def checked_parse(provider: TreeProvider, sentences: Sentences) -> list[Tree]:
         One tree for each sentence.
 
     Raises:
-        InputError: The provider did not give one `Tree` of the right length for each sentence.
+        InputError: The provider needs aspects, or did not give one `Tree` of the right length for
+            each sentence.
     """
     name = type(provider).__name__
+    if not isinstance(provider, TreeProvider):
+        raise InputError(
+            f"{name} builds each tree around an aspect, and this needs one tree for the whole "
+            "sentence. Use a source such as trees=distilled."
+        )
     distinct = list(dict.fromkeys(map(tuple, sentences)))
-    trees = list(provider.parse(distinct))
-    if len(trees) != len(distinct):
-        raise InputError(f"{name}.parse gave {len(trees)} trees for {len(distinct)} sentences.")
-    for words, tree in zip(distinct, trees, strict=True):
-        if not isinstance(tree, Tree) or len(tree) != len(words):
-            raise InputError(f"{name}.parse must give a Tree of {len(words)} words; got {tree!r}.")
+    trees = _checked(f"{name}.parse", provider.parse(distinct), distinct)
     parsed = dict(zip(distinct, trees, strict=True))
     return [parsed[tuple(words)] for words in sentences]
+
+
+def checked_parse_around(
+    provider: object, sentences: Sentences, aspects: Sequence[Span]
+) -> list[Tree]:
+    """As `checked_parse`, for pairs of a sentence and an aspect.
+
+    Args:
+        provider: Any tree source. One with only `parse` gives a sentence's aspects the same tree.
+        sentences: Each sentence as a list of words.
+        aspects: For each sentence, the words of its aspect.
+
+    Returns:
+        One tree for each pair.
+    """
+    if not isinstance(provider, AspectTreeProvider):
+        return checked_parse(provider, sentences)
+    pairs = list(zip(map(tuple, sentences), aspects, strict=True))
+    distinct = list(dict.fromkeys(pairs))
+    texts = [words for words, _ in distinct]
+    given = provider.parse_around(texts, [aspect for _, aspect in distinct])
+    trees = _checked(f"{type(provider).__name__}.parse_around", given, texts)
+    parsed = dict(zip(distinct, trees, strict=True))
+    return [parsed[pair] for pair in pairs]
+
+
+def _checked(method: str, given: Iterable[Tree], sentences: Sentences) -> list[Tree]:
+    trees = list(given)
+    if len(trees) != len(sentences):
+        raise InputError(f"{method} gave {len(trees)} trees for {len(sentences)} sentences.")
+    for words, tree in zip(sentences, trees, strict=True):
+        if not isinstance(tree, Tree) or len(tree) != len(words):
+            raise InputError(f"{method} must give a Tree of {len(words)} words; got {tree!r}.")
+    return trees

@@ -15,7 +15,7 @@ from trees.errors import InputError
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.io.storage import digest
-from trees.tree import TreeProvider
+from trees.tree import AspectTreeProvider, TreeProvider
 
 if TYPE_CHECKING:
     from trees.impact.cache import CachedImpact
@@ -64,6 +64,7 @@ class TreeConfig(Config):
     """A tree source's class and its arguments, of which any may be `impact` or another source.
 
     The class may list arguments in `machine_settings`, which are then no part of a job's identity.
+    If it has a `caveat`, that stands beside every score.
     """
 
     model_config = ConfigDict(extra="allow")
@@ -81,6 +82,9 @@ class TreeConfig(Config):
 
     def ignored(self) -> set[str]:
         return super().ignored() | set(getattr(self._factory, "machine_settings", ()))
+
+    def caveats(self) -> list[str]:
+        return list(filter(None, [getattr(self._factory, "caveat", None), *super().caveats()]))
 
     def treebank_settings(self) -> set[str]:
         """The dotted names of the arguments that name a file of parsed text, nested ones too."""
@@ -125,9 +129,9 @@ def provider_fingerprint(provider: object) -> str | None:
     return digest([str(declared), code_fingerprint(type(provider)), encoders])
 
 
-def require_parser(provider: object) -> TreeProvider:
+def require_parser(provider: object) -> TreeProvider | AspectTreeProvider:
     """The tree source, if it gives dependency trees."""
-    if not isinstance(provider, TreeProvider):
+    if not isinstance(provider, TreeProvider | AspectTreeProvider):
         raise InputError(
             f"{type(provider).__name__} has no parse method, so it gives no dependency trees. "
             "Use a source such as trees=eisner."

@@ -105,7 +105,10 @@ def _keep(example: Example, span: Span) -> Example:
     if edges:
         inner = edges[bisect_right(edges, start) : bisect_left(edges, start + len(words))]
         edges = (0, *(edge - start for edge in inner), len(words))
-    return replace(example, words=words, aspect=aspect, tree=tree, edges=edges)
+    linked = tuple(word - start for word in example.opinion_words if start <= word < end)
+    return replace(
+        example, words=words, aspect=aspect, tree=tree, edges=edges, opinion_words=linked
+    )
 
 
 def _subtree(tree: Tree, start: int, end: int) -> Tree:

@@ -49,7 +49,7 @@ class DistillConfig(JobConfig):
     """The settings that `configs/distill.yaml` explains."""
 
     data: AnyData
-    also_train: AnyData | None = None
+    other_data: dict[str, AnyData] = {}  # Those after the first of `data=[a,b,c]`.
     trees: TreeConfig
     impact: Annotated[ImpactConfig, Role.MACHINE]  # It counts where `trees` refers to it.
     encoder: EncoderConfig
@@ -98,7 +98,7 @@ def distill(job: Job[DistillConfig]) -> Result:
 def short_sentences(config: DistillConfig) -> list[tuple[str, ...]]:
     """The training sentences that fit `max_words` and the encoder."""
     checkpoint = config.encoder.checkpoint
-    read = training_sentences([data for data in (config.data, config.also_train) if data])
+    read = training_sentences([config.data, *config.other_data.values()])
     kept = [
         words
         for words in read

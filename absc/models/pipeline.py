@@ -26,6 +26,7 @@ from absc.models.span import SpanModel
 from absc.vectors.config import AnyVectors
 from trees.errors import InputError, require_choice
 from trees.providers.conllu_file import GivenTrees
+from trees.tree import AspectTreeProvider
 
 MODELS: dict[str, type[Model]] = {
     "asgcn": Asgcn,
@@ -99,7 +100,7 @@ class Pipeline:
         self._truncator = self.model.truncator(config.max_words, list(dict.fromkeys(encoders)))
 
         self._by_sentence = config.by_sentence
-        if not config.trees or isinstance(provider, GivenTrees):
+        if not config.trees or isinstance(provider, GivenTrees | AspectTreeProvider):
             self._by_sentence = False
         elif config.trees.treebank_settings():  # A file's trees are looked up by the whole text.
             self._by_sentence = bool(config.by_sentence)

@@ -1,15 +1,51 @@
 """The word vectors and the trees that a model may ask for."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from torch import Tensor
 
 from absc.document import Example
 from absc.vectors.config import Vectors
+from trees.errors import InputError
 from trees.providers.by_sentence import BySentence, split_sentences
 from trees.providers.conllu_file import GivenTrees
-from trees.tree import Sentences, Tree, TreeProvider
+from trees.tree import ROOT, AspectTreeProvider, Sentences, Span, Tree, checked_parse_around
+
+
+def opinion_tree(size: int, aspect: Span, opinion_words: Collection[int]) -> Tree:
+    """Hang an aspect's opinion words from it, and leave the other words in a chain on each side.
+
+    Args:
+        size: the number of words.
+        aspect: its words, of which the last is the root.
+        opinion_words: the places of its opinion words, whose arcs are labelled `opinion`.
+    """
+    root = aspect[1] - 1
+    heads, labels = [ROOT] * size, ["neighbour"] * size
+    labels[root] = "root"
+    for side in (range(root - 1, -1, -1), range(root + 1, size)):
+        nearer = root
+        for word in side:
+            if word in opinion_words and word not in range(*aspect):
+                heads[word], labels[word] = root, "opinion"
+            else:
+                heads[word], nearer = nearer, word
+    return Tree(heads, labels)
+
+
+class GoldOpinionTrees:
+    """The oracle `trees=gold_opinions`, which builds opinion trees from the data's own marks."""
+
+    caveat = "trees=gold_opinions is an oracle: its trees show the scored text's gold opinion words"
+
+    def parse_around(self, sentences: Sentences, aspects: Sequence[Span]) -> list[Tree]:
+        """Raise `InputError`, since text that needs parsing has brought no marks."""
+        raise InputError(
+            "trees=gold_opinions takes the opinion words that the data marks, as data=aste_14res "
+            "does, and this text has none. trees=opinions finds them with a model."
+        )
 
 
 @dataclass(frozen=True)
@@ -21,7 +57,7 @@ class Sources:
     """
 
     vectors: Vectors | None
-    provider: TreeProvider | None
+    provider: Any
     by_sentence: Callable[[Example], bool] = lambda _: False
 
     def embed(self, examples: Sequence[Example], is_corpus: bool) -> list[Tensor | None]:
@@ -40,10 +76,15 @@ class Sources:
         return [example.words]
 
     def trees_of(self, examples: Sequence[Example]) -> Sequence[Tree | None]:
-        """A tree over the words of each example."""
+        """A tree over the words of each example, which may be built around its aspect."""
         given = [example.tree for example in examples]
         if isinstance(self.provider, GivenTrees) and all(given):
             return given
+        if isinstance(self.provider, GoldOpinionTrees) and any(e.opinion_words for e in examples):
+            return [opinion_tree(len(e.words), e.aspect, e.opinion_words) for e in examples]
+        if isinstance(self.provider, AspectTreeProvider) and examples:
+            sentences, aspects = [e.words for e in examples], [e.aspect for e in examples]
+            return checked_parse_around(self.provider, sentences, aspects)
         return self.parse(list(map(self.sentences, examples)))
 
     def parse(self, texts: Sequence[Sentences]) -> Sequence[Tree | None]:

@@ -1,17 +1,18 @@
 """The opinion probe: does a tree put an aspect nearer to its opinion words than to the rest?"""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 from typing import Any
 
 from absc.data.reading import SentimentFile
-from absc.document import Document
+from absc.document import Document, words_touched
 from absc.metrics import count
 from absc.probes.base import Probe, ProbeScores, ScoringRules
 from trees.errors import InputError
-from trees.tree import Span, Tree, checked_parse
+from trees.io.conll import write_conllu
+from trees.tree import Sentences, Span, Tree, checked_parse_around
 
 FAR = 4  # Words apart. From there on, position alone does worse than chance.
 
@@ -44,13 +45,10 @@ def read_pairs(path: Path) -> list[GoldPairs]:
 def _gold_pairs(document: Document) -> GoldPairs:
     spans = document.word_spans()
 
-    def words_in(start: int, end: int) -> Span:
-        inside = [word for word, (left, right) in enumerate(spans) if left < end and start < right]
-        return inside[0], inside[-1] + 1
-
     pairs = (
-        Pair(words_in(*opinion.offsets), words_in(*span))
+        Pair(words_touched(spans, opinion.offsets), words_touched(spans, span))
         for opinion in document.opinions
+        if opinion.start is not None
         for span in opinion.opinion_spans
     )
     words = tuple(document.text[start:end] for start, end in spans)
@@ -63,7 +61,9 @@ class Opinions(Probe):
     name = "opinions"
 
     def score(self, gold: list[GoldPairs], provider: Any, rules: ScoringRules) -> ProbeScores:
-        trees = checked_parse(provider, [sentence.words for sentence in gold])
+        pairs = [(sentence.words, pair.aspect) for sentence in gold for pair in sentence.pairs]
+        parsed = iter(checked_parse_around(provider, *zip(*pairs, strict=True)))
+        trees = [[next(parsed) for _ in sentence.pairs] for sentence in gold]
         measured = [list(_measure(*both)) for both in zip(gold, trees, strict=True)]
         if not (everything := [pair for group in measured for pair in group]):
             raise InputError("No sentence has a word beside its aspect and opinion to compare.")
@@ -78,6 +78,14 @@ class Opinions(Probe):
         }
         return ProbeScores(count(credits), trees, details)
 
+    def predict_split(self, provider: Any, texts: Sequence[Sentences]) -> list[Any]:
+        return [[tree] for tree in super().predict_split(provider, texts)]
+
+    def save(self, path: Path, texts: Sentences, predicted: list[Any]) -> None:
+        """Write each sentence once for each distinct tree that its aspects have."""
+        sentences = zip(texts, predicted, strict=True)
+        write_conllu(path, ((words, t) for words, trees in sentences for t in dict.fromkeys(trees)))
+
 
 @dataclass(frozen=True)
 class _Nearness:
@@ -86,8 +94,8 @@ class _Nearness:
     is_far: bool
 
 
-def _measure(sentence: GoldPairs, tree: Tree) -> Iterator[_Nearness]:
-    for pair in sentence.pairs:
+def _measure(sentence: GoldPairs, trees: list[Tree]) -> Iterator[_Nearness]:
+    for pair, tree in zip(sentence.pairs, trees, strict=True):
         distances = tree.distances(pair.aspect)
         nearest = min(distances[slice(*pair.opinion)])
         taken = {*range(*pair.aspect), *range(*pair.opinion)}

@@ -25,7 +25,6 @@ FORMAT = 2  # Of result.json, job.json and model.json.
 _ADDED = {
     r"train_share": 1.0,
     r"by_sentence|data_weights|data_schemes": None,
-    r"by_sentence": None,
     r"student\.hidden": 0,
     r"(data|also_train)\.(columns|offsets)": None,
     r"(vectors|encoder|(.+\.)?impact)\.revision": None,

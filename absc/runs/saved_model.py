@@ -32,6 +32,7 @@ TREE_SOURCES = {
     "content_control": "trees.ContentControl",
     "distilled": "trees.DistilledTrees",
     "given": "trees.GivenTrees",
+    "gold_opinions": "absc.models.sources.GoldOpinionTrees",
     "induced": "trees.InducedTrees",
     "left_chain": "trees.LeftChain",
     "noise": "trees.NoiseTrees",

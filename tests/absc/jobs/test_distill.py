@@ -70,6 +70,12 @@ def test_no_corpus_brings_in_a_sentence_that_another_is_scored_on(write):
     assert sorted(found) == sorted(expected)
 
 
+def test_the_text_may_come_from_several_corpora(distill, plain):
+    result = distill("data=[demo,custom]", plain[1], "trees=right_chain", "student.rounds=1")
+    in_demo = {example.words for example in corpus_of(**DEMO).train.examples}
+    assert result["details"]["taught"]["sentences"] == len(in_demo) + 3
+
+
 def test_long_sentences_are_counted_and_left_out(distill, plain):
     assert distill(*plain, "max_words=5")["details"]["taught"]["sentences"] == 2
     assert "Left out 1 sentences" in distill.printed.err

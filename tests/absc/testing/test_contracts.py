@@ -74,11 +74,17 @@ class Eager:
         return RandomTrees().parse(sentences) or [Tree([-1])]
 
 
+class CountingAround(RandomTrees):
+    def parse_around(self, sentences, aspects):
+        return Counting().parse(sentences)
+
+
 @pytest.mark.parametrize(
     ("provider", "check"),
     [
         (Retokenising(), "test_every_sentence_gets_a_tree_over_its_own_words"),
         (Counting(), "test_a_tree_ignores_its_batch_mates"),
+        (CountingAround(), "test_a_tree_ignores_its_batch_mates"),
         (Eager(), "test_no_sentence_gives_no_tree"),
     ],
 )
