@@ -9,7 +9,7 @@ import re
 import shlex
 from pathlib import Path
 
-import absc
+from absc.cli.report import add_arguments, build_report
 
 RESULTS = Path(__file__).resolve().parent.parent / "results"
 _REPORT = re.compile(
@@ -26,17 +26,10 @@ def refreshed(page: str) -> str:
 
 def _report(arguments: str) -> str:
     parser = argparse.ArgumentParser("absc report")
-    parser.add_argument("folders", nargs="+", type=Path)
-    parser.add_argument("--baseline")
-    parser.add_argument("--validation", action="store_true")
-    parser.add_argument("--slices", action="store_true")
-    parser.add_argument("--format", required=True)
+    add_arguments(parser)
     options = parser.parse_args(shlex.split(arguments))
-    folders = [RESULTS.parent / path for path in options.folders]
-    report = absc.report(
-        *folders, baseline=options.baseline, validation=options.validation, slices=options.slices
-    )
-    return report.render(options.format).strip()
+    options.folder = [RESULTS.parent / path for path in options.folder]
+    return build_report(options).render(options.format).strip()
 
 
 if __name__ == "__main__":

@@ -8,8 +8,10 @@ import absc
 from absc.cli.options import add_overwrite_option
 from absc.output.overwriting import require_writable
 from absc.reports.layout import alarms
+from absc.reports.pivot import AXES
 from absc.reports.render import FORMATS
-from absc.reports.report import report_files
+from absc.reports.report import Report, report_files
+from trees.errors import InputError
 
 log = logging.getLogger(__name__)
 
@@ -20,10 +22,34 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--baseline", metavar="ROW", help="the row or tree source to compare with (position)")
     add("--validation", action="store_true", help="show validation scores, and no test score")
     add("--slices", action="store_true", help="also score training runs by aspects a sentence")
+    add("--rows", choices=AXES, help="make one table for a paper, with these as its rows (trees)")
+    add("--columns", choices=AXES, help="and these as its columns (data)")
+    add("--scores", metavar="A,B", help="the scores in that table, such as accuracy,macro_f1")
     add("--format", choices=list(FORMATS), default="text")
     add("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
     add("--out", type=Path, metavar="FOLDER", help="also write every format here")
     add_overwrite_option(parser)
+
+
+def build_report(options: Namespace) -> Report:
+    """The report that the options ask for."""
+    is_pivot = bool(options.rows or options.columns or options.scores)
+    if is_pivot and options.format == "csv":
+        raise InputError(
+            "--rows, --columns and --scores lay out text, markdown or latex. A CSV always has a "
+            "line for each system and score."
+        )
+    report = absc.report(
+        *options.folder,
+        baseline=options.baseline,
+        validation=options.validation,
+        slices=options.slices,
+    )
+    if not is_pivot:
+        return report
+    rows = options.rows or ("model" if options.columns == "trees" else "trees")
+    columns = options.columns or ("trees" if rows == "data" else "data")
+    return report.pivot(rows, columns, options.scores.split(",") if options.scores else ())
 
 
 def run(options: Namespace) -> None:
@@ -34,12 +60,7 @@ def run(options: Namespace) -> None:
 
         require_picture(plot)
     require_writable(*files, plot, overwrite=options.overwrite)
-    report = absc.report(
-        *options.folder,
-        baseline=options.baseline,
-        validation=options.validation,
-        slices=options.slices,
-    )
+    report = build_report(options)
     print(report.render(options.format), end="")
     if options.format == "csv":
         for line in [*report.problems, *(a for table in report.tables for a in alarms(table))]:

@@ -42,6 +42,7 @@ def table_of(comparison: Comparison, baseline: str | None) -> Table:
     parts = systems[0].resampled[systems[0].first_run.seed]
     return Table(
         title=comparison.title,
+        heading=first.heading,
         task=first.task,
         protocol=first.heading["protocol"],
         rows=rows,
@@ -98,6 +99,7 @@ def _row(
         model=first_run.model,
         trees=first_run.trees,
         family=system.family_label,
+        settings=first_run.settings,
         seeds=len(runs),
         means=means,
         deviations={name: stdev(seeds) for name, seeds in values.items() if len(seeds) > 1},

@@ -36,7 +36,7 @@ def alarms(table: Table) -> list[str]:
 def _scores(table: Table) -> list[Section]:
     """Two scores fit on a line with their differences. More take further sections."""
     rows, shown = table.rows, [*table.validation, *table.scores]
-    cell = _mean_and_interval if table.task == EVALUATION else _mean
+    cell = _mean_and_interval if table.task == EVALUATION else mean_and_spread
     means = {"System": [row.label for row in rows], "n": [str(row.seeds) for row in rows]}
     means |= {score_name(score): [cell(row, score) for row in rows] for score in shown}
     if len(shown) <= 2 and table.task != EVALUATION:
@@ -73,7 +73,7 @@ def _grids(table: Table) -> list[Section]:
         columns = {"Model": list(grid)}
         for source in table.sources:
             rows = (cells.get(source) for cells in grid.values())
-            columns[source] = [_mean(row, score) if row else "" for row in rows]
+            columns[source] = [mean_and_spread(row, score) if row else "" for row in rows]
         parts.append(_section(f"{table.title}: {score_name(score)} by model and trees", columns))
     return parts
 
@@ -144,7 +144,8 @@ def _statistics(rows: list[Row]) -> _Columns:
     return columns if any(statistics) else {}
 
 
-def _mean(row: Row, score: str) -> str:
+def mean_and_spread(row: Row, score: str) -> str:
+    """A row's mean, with its standard deviation if it has several seeds."""
     if score not in row.means:
         return ""
     spread = f" ± {100 * row.deviations[score]:.1f}" if score in row.deviations else ""
@@ -154,7 +155,7 @@ def _mean(row: Row, score: str) -> str:
 def _mean_and_interval(row: Row, score: str) -> str:
     estimate = row.intervals.get(score)
     ends = _interval(estimate, lambda end: f"{100 * min(max(end, 0), 1):.1f}") if estimate else ""
-    return _mean(row, score) + ends
+    return mean_and_spread(row, score) + ends
 
 
 def _gap(contrast: Contrast, score: str, seeds: int) -> str:

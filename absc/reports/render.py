@@ -2,13 +2,13 @@
 
 import csv
 import io
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from typing import Any
 
 from absc.output import escaping
 from absc.output.tables import markdown_table, text_table
 from absc.reports.bootstrap import Estimate
-from absc.reports.layout import Section, sections
+from absc.reports.layout import Section
 from absc.reports.tables import Contrast, Row, Table
 
 _PROBLEMS = "Failed or missing runs"
@@ -20,18 +20,16 @@ COLUMNS = [
 ]
 
 
-def text(tables: list[Table], problems: list[str]) -> str:
-    blocks = [
-        [section.title, *text_table(section.grid), *section.notes] for section in _sections(tables)
-    ]
+def text(sections: list[Section], problems: list[str]) -> str:
+    blocks = [[section.title, *text_table(section.grid), *section.notes] for section in sections]
     if problems:
         blocks.append([f"{_PROBLEMS}:", *(f"  {problem}" for problem in problems)])
     return _join([list(map(escaping.terminal, block)) for block in blocks])
 
 
-def markdown(tables: list[Table], problems: list[str]) -> str:
+def markdown(sections: list[Section], problems: list[str]) -> str:
     blocks = []
-    for section in _sections(tables):
+    for section in sections:
         blocks += [[f"**{escaping.markdown(section.title)}**"], markdown_table(section.grid)]
         blocks.append(list(map(escaping.markdown, section.notes)))
     if problems:
@@ -40,9 +38,9 @@ def markdown(tables: list[Table], problems: list[str]) -> str:
     return _join(blocks)
 
 
-def latex(tables: list[Table], problems: list[str]) -> str:
+def latex(sections: list[Section], problems: list[str]) -> str:
     blocks = []
-    for section in _sections(tables):
+    for section in sections:
         header, *rows = (" & ".join(map(escaping.latex, cells)) + r" \\" for cells in section.grid)
         caption = escaping.latex(" ".join([f"{section.title}.", *section.notes]))
         blocks.append(
@@ -60,24 +58,20 @@ def latex(tables: list[Table], problems: list[str]) -> str:
     return _join(blocks)
 
 
-def comma_separated(tables: list[Table], _problems: list[str]) -> str:
+def comma_separated(tables: list[Table]) -> str:
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     writer.writerows(map(escaping.spreadsheet, row) for row in [COLUMNS, *records(tables)])
     return buffer.getvalue()
 
 
-# Each format's renderer and file suffix.
-FORMATS: dict[str, tuple[Callable[[list[Table], list[str]], str], str]] = {
-    "text": (text, ".txt"),
-    "markdown": (markdown, ".md"),
-    "latex": (latex, ".tex"),
-    "csv": (comma_separated, ".csv"),
-}
-
-
-def _sections(tables: list[Table]) -> list[Section]:
-    return [section for table in tables for section in sections(table)]
+RENDERERS = {"text": text, "markdown": markdown, "latex": latex}  # CSV has no layout.
+FORMATS = {
+    "text": ".txt",
+    "markdown": ".md",
+    "latex": ".tex",
+    "csv": ".csv",
+}  # With their suffixes.
 
 
 def _join(blocks: list[list[str]]) -> str:

@@ -2,15 +2,17 @@
 
 import zipfile
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from absc.output.overwriting import record_output, require_writable
 from absc.reports.bootstrap import resample
 from absc.reports.comparing import is_called, table_of
 from absc.reports.entries import Comparison, Entry, System, control_of, entry_of
+from absc.reports.layout import Section, sections
 from absc.reports.naming import name_all
-from absc.reports.render import FORMATS
+from absc.reports.pivot import pivot
+from absc.reports.render import FORMATS, RENDERERS, comma_separated
 from absc.reports.tables import Table
 from absc.runs.result import (
     EVALUATION,
@@ -32,6 +34,7 @@ class Report:
     tables: list[Table]
     problems: list[str]
     inputs: list[Path] = field(default_factory=list, repr=False, compare=False)
+    layout: Section | None = None  # What `pivot` shows in place of the tables.
 
     def __str__(self) -> str:
         return self.render("text")
@@ -42,7 +45,25 @@ class Report:
     def render(self, format: str) -> str:
         """The report as `text`, `markdown`, `latex` or `csv`."""
         require_choice("format", format, FORMATS)
-        return FORMATS[format][0](self.tables, self.problems)
+        if format == "csv":
+            return comma_separated(self.tables)
+        shown = [self.layout] if self.layout else [s for t in self.tables for s in sections(t)]
+        return RENDERERS[format](shown, self.problems)
+
+    def pivot(
+        self, rows: str = "trees", columns: str = "data", scores: Sequence[str] = ()
+    ) -> "Report":
+        """The same report as one table for a paper, with means, spreads and significance marks.
+
+        Args:
+            rows, columns: two of `trees`, `model` and `data`. If the third varies too, the rows
+                are grouped by it.
+            scores: those to show, such as `macro_f1`. The default is the first table's first.
+
+        Returns:
+            A report that shows that table. Its CSV and its plot are unchanged.
+        """
+        return replace(self, layout=pivot(self.tables, rows, columns, scores))
 
     def plot(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Draw the tables. With `overwrite`, it may replace a file that absc did not write."""
@@ -69,8 +90,7 @@ class Report:
 
 def report_files(folder: Path) -> list[Path]:
     """What `Report.write` writes: a file for each format, and last the picture."""
-    suffixes = [suffix for _, suffix in FORMATS.values()]
-    return [folder / f"report{suffix}" for suffix in (*suffixes, ".png")]
+    return [folder / f"report{suffix}" for suffix in (*FORMATS.values(), ".png")]
 
 
 def find_results(root: Path) -> Sequence[StoredPath]:

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from absc.config.settings import Settings
 from absc.metrics import SCORE_NAMES, SLICE_NAMES
 from absc.reports.bootstrap import Estimate
 
@@ -25,6 +26,7 @@ class Row:
     model: str | None
     trees: str | None
     family: str  # The model, with the settings that set it apart.
+    settings: Settings
     seeds: int
     means: dict[str, float]
     deviations: dict[str, float]  # Empty for one seed.
@@ -44,6 +46,7 @@ class Table:
     """The systems that were scored on one test set under one protocol."""
 
     title: str
+    heading: Settings  # The corpus, the protocol, and the split or share of the data.
     task: str
     protocol: str
     rows: list[Row]
