@@ -2,14 +2,18 @@
 
 import logging
 from argparse import ArgumentParser, Namespace
-from collections import Counter
+from collections import Counter, defaultdict
+from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 from absc.cli.options import add_file_options, file_options, mapping
 from absc.data.labels import LabelMap
+from absc.data.read_log import DISPUTED
 from absc.data.reading import SentimentFile, read_documents
-from absc.document import examples_of
+from absc.document import Document, Opinion, examples_of
 from absc.output.escaping import json_line
+from absc.scheme import Scheme
 from trees.cleaning import clean
 from trees.errors import InputError
 from trees.sentences import sentence_spans
@@ -47,14 +51,48 @@ def _print_texts(file: SentimentFile) -> str:
 
 def _print_examples(file: SentimentFile, names: LabelMap | None) -> str:
     (documents,) = read_documents([file], names)
-    labels: Counter[str] = Counter()
-    sentences, longest = set(), 0
-    for example in examples_of(documents):
-        print(json_line({"words": example.words, "aspect": example.aspect, "label": example.label}))
-        labels[example.label or "no label"] += 1
-        sentences.add(example.sentence)
-        longest = max(longest, len(example.words))
-    return (
-        f"{labels.total()} examples in {len(sentences)} sentences of at most {longest} words; "
-        + ", ".join(f"{count} {label}" for label, count in sorted(labels.items()))
-    )
+    scheme = Scheme.of(documents)
+    for document in documents:
+        for record in _records(document, scheme):
+            print(json_line(record))
+    examples = examples_of(documents)
+    labels = Counter(example.label or "no label" for example in examples)
+    sentences = {example.sentence for example in examples}
+    longest = max((len(example.words) for example in examples), default=0)
+    parts = [
+        f"{len(examples)} examples in {len(sentences)} sentences of at most {longest} words",
+        ", ".join(f"{count} {label}" for label, count in sorted(labels.items())),
+    ]
+    if scheme.layers:
+        opinions = [opinion for document in documents for opinion in document.labelled]
+        parts.append(
+            f"{len(opinions)} opinions, {sum(bool(o.opinion_spans) for o in opinions)} with "
+            f"opinion words and {sum(o.start is None for o in opinions)} with an implicit aspect, "
+            f"in {len(scheme.categories)} categories"
+        )
+    return "; ".join(parts)
+
+
+def _records(document: Document, scheme: Scheme) -> Iterator[dict[str, object]]:
+    """One for each example, with its opinions if the file has layers.
+
+    With opinion words, an implicit aspect or one with several labels has a record too.
+    """
+    by_aspect: dict[tuple[int | None, int | None], list[dict[str, object]]] = defaultdict(list)
+    for opinion in document.labelled if scheme.layers else ():
+        by_aspect[opinion.start, opinion.end].append(_layers(document.text, opinion))
+    if scheme.opinions:
+        document = document.map_opinions(
+            lambda o: replace(o, label=None, dropped=None) if o.dropped == DISPUTED else o
+        )
+    for example in document.examples():
+        record = {"words": example.words, "aspect": example.aspect, "label": example.label}
+        yield record | ({"opinions": by_aspect[example.opinion.offsets]} if scheme.layers else {})
+    if scheme.opinions and (implicit := by_aspect[None, None]):
+        words = [document.text[start:end] for start, end in document.word_spans()]
+        yield {"words": words, "aspect": None, "label": None, "opinions": implicit}
+
+
+def _layers(text: str, opinion: Opinion) -> dict[str, object]:
+    words = "; ".join(text[start:end] for start, end in opinion.opinion_spans)
+    return {"opinion": words or None, "label": opinion.label, "category": opinion.category}

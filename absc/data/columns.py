@@ -21,6 +21,13 @@ USUAL_NAMES = {
     "end": ("end", "to", "end_char", "char_end", "end_offset"),
     "ordinal": ("ordinal",),
 }
+# These never help to find a header or the text, as raw reviews often have such columns too.
+LAYER_NAMES = {
+    "opinion": ("opinion", "opinion_term", "opinion_words"),
+    "opinion_spans": ("opinion_spans",),
+    "category": ("category", "aspect_category"),
+}
+_ALL_NAMES = USUAL_NAMES | LAYER_NAMES
 
 
 class Columns:
@@ -31,17 +38,24 @@ class Columns:
             raise InputError("data.columns must be a mapping, such as '{text:Comment}'.")
         self.given = {field: name and str(name) for field, name in (given or {}).items()}
         for field in self.given:
-            require_choice("A field of data.columns or --columns", field, USUAL_NAMES)
+            require_choice("A field of data.columns or --columns", field, _ALL_NAMES)
         self._meanings = {
             name_key(name): (field, rank)
-            for field, names in USUAL_NAMES.items()
+            for field, names in _ALL_NAMES.items()
             for rank, name in enumerate(names)
             if field not in self.given
         }
         self._meanings |= {name_key(name): (field, 0) for field, name in self.given.items() if name}
 
     def find(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """The names that could hold each field, best first."""
+        """The names that could hold each field but the layers, best first."""
+        return {field: held for field, held in self._find(names).items() if field in USUAL_NAMES}
+
+    def find_layers(self, names: Iterable[str]) -> dict[str, list[str]]:
+        """The same for the opinion words and the category."""
+        return {field: held for field, held in self._find(names).items() if field in LAYER_NAMES}
+
+    def _find(self, names: Iterable[str]) -> dict[str, list[str]]:
         known = [(self._meanings[key], n) for n in names if (key := name_key(n)) in self._meanings]
         by_field: dict[str, list[str]] = {}
         for (field, _), name in sorted(known, key=lambda pair: pair[0][1]):

@@ -1,7 +1,7 @@
 """A file's format, from its content."""
 
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from typing import NamedTuple
 
@@ -15,6 +15,7 @@ from absc.data.formats import (
     json_records,
     memd,
     oats,
+    predictions,
     semeval,
     three_line,
     token_json,
@@ -38,12 +39,14 @@ class Reader(NamedTuple):
     Attributes:
         no_aspects: the error for whoever needs aspects, if the file has only raw reviews.
         layout: what was decided about a file with columns, in words.
+        read_layers: `read` with the columns of opinion words and categories, if it has columns.
     """
 
     format: str
     read: Callable[[], Iterator[Document]]
     no_aspects: InputError | None = None
     layout: str | None = None
+    read_layers: Callable[[], Iterator[Document]] | None = None
 
 
 @dataclass(frozen=True)
@@ -119,14 +122,16 @@ class Detector:
     def _of_objects(
         self, name: str, layout: str, rows: Rows, trust_offsets: bool = False
     ) -> Reader:
-        usable = (
-            row for row in rows(ReadLog(self.read_log.path, skip_invalid=True)) if not row.skipped
-        )
-        if (first := next(usable, None)) and token_json.fits(first.fields):
+        first = self._first_row(rows)
+        if token_json.fits(first):
             return Reader(f"token {name}", partial(token_json.read, rows, self.read_log))
-        if first and memd.fits(first.fields):
+        if memd.fits(first):
             return Reader("MEMD", partial(memd.read, rows, self.read_log))
         return self._of_rows(name, layout, rows, trust_offsets, has_header=False)
+
+    def _first_row(self, rows: Rows) -> dict[str, object]:
+        uncounted = ReadLog(self.read_log.path, skip_invalid=True)
+        return next((row.fields for row in rows(uncounted) if not row.skipped), {})
 
     def _of_rows(
         self,
@@ -136,12 +141,14 @@ class Detector:
         trust_offsets: bool = False,
         has_header: bool = True,
     ) -> Reader:
+        if predictions.fits(self._first_row(rows)):
+            rows = partial(predictions.restored, rows)
         schema = infer_schema(rows, self.columns, self.offsets, self.read_log, has_header)
         records = Records(rows, schema, self.columns, self.read_log, trust_offsets)
         no_aspects = None if schema.names_aspects else records.no_aspects()
-        return Reader(
-            name, records.read, no_aspects, "; ".join(filter(None, [layout, str(schema)]))
-        )
+        layout = "; ".join(filter(None, [layout, str(schema)]))
+        read_layers = replace(records, with_layers=True).read
+        return Reader(name, records.read, no_aspects, layout, read_layers)
 
 
 def _read_reviews(file: TextFile) -> Iterator[Document]:

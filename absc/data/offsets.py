@@ -18,6 +18,7 @@ from trees.tree import Span
 from trees.words import is_inside_word, trimmed
 
 UNITS = ("characters", "utf-16")
+NEAREST = "with repeated words, placed where aspect and opinion are nearest"
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
 # For each way to count: the text that the offsets were taken from.
 _ORIGINALS = {
@@ -217,8 +218,12 @@ def word_range(words: Sequence[Span], first: object, end: object) -> Span | None
     return words[first][0], words[end - 1][1]
 
 
-def phrase_spans(text: str, phrase: str) -> list[Span]:
-    """Wherever the text has the phrase as whole words, whatever their case and spacing."""
+def require_phrase(text: str, phrase: str, role: str) -> list[Span]:
+    """Wherever the text has the phrase as whole words, whatever their case and spacing.
+
+    Args:
+        role: what to call the phrase in the error, if the text does not have it.
+    """
     squeezed, positions = _squeezed(text)
     wanted, _ = _squeezed(phrase)
     spans, at = [], squeezed.find(wanted) if wanted else -1
@@ -228,6 +233,9 @@ def phrase_spans(text: str, phrase: str) -> list[Span]:
         if is_match:
             spans.append(span)
         at = squeezed.find(wanted, at + (len(wanted) if is_match else 1))
+    if not spans:
+        message = f"the {role} {excerpt(phrase)} is not a whole word or phrase of {excerpt(text)}."
+        raise AspectError(f"{role} not found", message)
     return spans
 
 

@@ -15,7 +15,9 @@ from trees.tree import Span
 
 log = logging.getLogger(__name__)
 Entry = TypeVar("Entry")
+# Why an opinion gives a classifier no example, although a model of tuples can use it.
 IMPLICIT = "NULL target"
+DISPUTED = "a span given with different labels"
 
 
 class AspectError(InputError):
@@ -63,7 +65,7 @@ class ReadLog:
         if aspect:
             return Opinion(*aspect, label, line, None, opinion_spans, category)
         if opinion_spans or category:
-            self.note(line, "with an implicit aspect, which only model=span uses")
+            self.note(line, "with an implicit aspect (a NULL target), which only model=span uses")
         else:
             self.drop(line, IMPLICIT)
         return Opinion(None, None, label, line, IMPLICIT, opinion_spans, category)
@@ -80,7 +82,7 @@ class ReadLog:
             return replace(document, opinions=self.mark_repeats(map(parse, entries)))
         except AspectError as error:
             self.counts, self._first_lines = counts, first_lines
-            reason = self.reject(document.line, f"a text with {error.kind}", str(error))
+            reason = self.reject(document.line, f"a whole text ({error.kind})", str(error))
             return replace(document, skipped=reason)
 
     def parse_each(
@@ -110,15 +112,16 @@ class ReadLog:
         for index, *repeats in by_aspect.values():
             first = marked[index]
             if any(marked[repeat].label != first.label for repeat in repeats):
-                reason = "a span given with different labels"
                 if first.opinion_spans or first.category:
                     self.note(
                         first.line,
                         "with different labels on one aspect, which only model=span uses",
                     )
                 else:
-                    self.drop(first.line, reason)
-                marked[index] = replace(first, dropped=reason)
+                    self.drop(first.line, DISPUTED)
+                marked[index] = replace(first, dropped=DISPUTED)
+            elif repeats and (first.opinion_spans or first.category):
+                self.note(first.line, "merged into one example: an aspect with several opinions")
             elif repeats:
                 self.note(first.line, "merged: a span given several times with one label")
             for repeat in repeats:
@@ -134,6 +137,8 @@ class ReadLog:
             for event, count in self.counts.items()
         ]
 
-    def warn(self) -> None:
+    def warn(self, with_folder: bool = False) -> None:
+        """Log the events. The file's folder tells it from others of its name."""
+        name = Path(*self.path.parts[-2:]) if with_folder else self.path.name
         for line in self.lines():
-            log.warning("%s: %s", self.path.name, line)
+            log.warning("%s: %s", name, line)

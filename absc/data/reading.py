@@ -45,25 +45,31 @@ class SentimentFile:
         self.path = Path(path).expanduser()
         self.read_log = ReadLog(self.path, skip_invalid)
         reader = Detector(Columns(columns), offsets, self.read_log).reader()
-        self.format, self._read, self.no_aspects, layout = reader
+        self.format, self._read, self.no_aspects, layout, read_layers = reader
+        self._read_layers = read_layers or self._read
         self.has_columns, self.names_aspects = layout is not None, self.no_aspects is None
         if layout:
             log.info("Reading %s as %s.", self.path.name, layout)
 
-    def documents(self, keep_conflict: bool = False) -> Iterator[Document]:
-        """Every row in file order, also those that are skipped or have no aspect."""
+    def documents(self, keep_conflict: bool = False, layers: bool = False) -> Iterator[Document]:
+        """Every row in file order, also those that are skipped or have no aspect.
+
+        Args:
+            layers: also read a table's opinion words and categories. They are left out by
+                default, so that a mistake in them stops no job that has no use for them.
+        """
         self.read_log.counts.clear()
-        for document in self._read():
+        for document in self._read_layers() if layers else self._read():
             is_final = keep_conflict or not document.opinions
             yield document if is_final else document.map_opinions(self._drop_conflict)
 
-    def annotated(self, keep_conflict: bool = False) -> Iterator[Document]:
+    def annotated(self, keep_conflict: bool = False, layers: bool = False) -> Iterator[Document]:
         """The same as `documents`, but it is an error if none of them gives an example."""
         if self.no_aspects:
             advice = "In raw reviews, `absc predict` finds the aspects with a run of model=span."
             raise InputError(f"{self.no_aspects} {advice}")
         is_usable, cause = False, "it has no rows"
-        for document in self.documents(keep_conflict):
+        for document in self.documents(keep_conflict, layers):
             cause = "it names no aspect"
             is_usable = is_usable or any(not opinion.dropped for opinion in document.aspects)
             yield document
@@ -88,15 +94,16 @@ class SentimentFile:
 
 
 def read_documents(
-    files: Sequence[SentimentFile], mapping: LabelMap | None
+    files: Sequence[SentimentFile], mapping: LabelMap | None, layers: bool = True
 ) -> list[list[Document]]:
     """Each file's documents with label names, which are settled for all the files together.
 
     Args:
         mapping: the user's name for each label as written. None as a name drops the label.
+        layers: as for `SentimentFile.documents`.
     """
     keep_conflict = CONFLICT in map(normalise, mapping or ())
-    contents = [list(file.annotated(keep_conflict)) for file in files]
+    contents = [list(file.annotated(keep_conflict, layers)) for file in files]
     rows, source = list(chain(*contents)), ", ".join(str(file.path) for file in files)
     of_examples = {o.label for row in rows for o in row.aspects if o.label and not o.dropped}
     of_all = {o.label for row in rows for o in row.opinions if o.label and o.dropped != CONFLICT}
@@ -110,9 +117,12 @@ def read_documents(
     return contents
 
 
-def read_labelled(files: Sequence[SentimentFile], mapping: LabelMap | None) -> list[list[Document]]:
+def read_labelled(
+    files: Sequence[SentimentFile], mapping: LabelMap | None, layers: bool = True
+) -> list[list[Document]]:
     """The same as `read_documents`, for training or scoring, where every aspect needs a label."""
-    contents = read_documents(files, mapping)
+    contents = read_documents(files, mapping, layers)
+    shares_names = len({file.path.name for file in files}) < len({file.path for file in files})
     for file, documents in zip(files, contents, strict=True):
         if not any(o.label and not o.dropped for d in documents for o in d.aspects):
             raise InputError(
@@ -120,20 +130,27 @@ def read_labelled(files: Sequence[SentimentFile], mapping: LabelMap | None) -> l
                 "used for prediction but not for training or scoring."
             )
         documents[:] = (d.map_opinions(partial(_require_label, file.read_log)) for d in documents)
-        file.read_log.warn()
+        file.read_log.warn(with_folder=shares_names)
     return contents
 
 
 def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) -> Opinion:
+    # Opinion words or a category keep an opinion in use, so an unwanted label must go itself.
+    is_tuple = bool(opinion.opinion_spans or opinion.category)
+    if is_tuple and opinion.dropped == CONFLICT:
+        return replace(opinion, label=None)
     if not opinion.label or (name := names.get(opinion.label, opinion.label)) == opinion.label:
         return opinion
     if name is None:
         is_counted = opinion.dropped not in (None, IMPLICIT)
-        return opinion if is_counted else file.drop(opinion, "a label that the mapping drops")
+        opinion = opinion if is_counted else file.drop(opinion, "a label that the mapping drops")
+        return replace(opinion, label=None) if is_tuple else opinion
     return replace(opinion, label=name)
 
 
 def _require_label(read_log: ReadLog, opinion: Opinion) -> Opinion:
+    if opinion.start is None and opinion.opinion_spans and not opinion.label:
+        read_log.drop(opinion.line, "an implicit aspect with no usable label")
     if opinion.label or opinion.dropped or opinion.start is None or opinion.is_repeat:
         return opinion
     reason = read_log.reject(opinion.line, "no label", "the example has no label.")

@@ -5,9 +5,10 @@ from dataclasses import dataclass, replace
 from functools import partial
 from typing import Any
 
-from absc.data.cells import as_integer, as_text
+from absc.data import layers
+from absc.data.cells import as_integer, as_text, is_blank, is_filled
 from absc.data.columns import Columns
-from absc.data.formats import inline, span_lists
+from absc.data.formats import inline, relations, span_lists
 from absc.data.formats.grid import Rows
 from absc.data.formats.three_line import MARKER
 from absc.data.labels import as_written
@@ -24,14 +25,18 @@ _FIELDS_BY_ERROR = {
     "no aspect": ["aspect"],
     "aspect not found": ["aspect"],
     "bad offsets": ["start", "end"],
+    "opinion not found": ["opinion"],
 }
+_NONE_FOUND = ("no aspect", "no opinion")
 
 
 @dataclass(frozen=True)
 class Records:
     """A file's rows, each read by one schema.
 
-    With `trust_offsets`, they count even where the term disagrees, as in SemEval's XML.
+    Attributes:
+        trust_offsets: they count even where the term disagrees, as in SemEval's XML.
+        with_layers: the columns of opinion words and categories are read, and so can fail.
     """
 
     rows: Rows
@@ -39,6 +44,7 @@ class Records:
     columns: Columns
     read_log: ReadLog
     trust_offsets: bool = False
+    with_layers: bool = False
 
     def no_aspects(self) -> InputError:
         """The error for whoever needs aspects from raw reviews."""
@@ -47,7 +53,8 @@ class Records:
         return self.read_log.error(self.schema.first_line, cause)
 
     def read(self) -> Iterator[Document]:
-        for reason in self.schema.ignored:
+        unused_layers = self.schema.ignored_layers if self.with_layers else ()
+        for reason in (*self.schema.ignored, *unused_layers):
             self.read_log.note(self.schema.first_line, f"column ignored: {reason}")
         is_raw, has_opinion = not self.schema.names_aspects, False
         for line, fields, skipped in self.rows(self.read_log):
@@ -91,16 +98,62 @@ class Records:
         if self.schema.has_span_lists and not has_aspect(cells):
             if reason := span_lists.withdrawn(document.fields):
                 return replace(document, skipped=self.read_log.drop(line, reason))
+            if role := self.schema.unnamed_role:
+                links = relations.links(document.fields, role)
+                return self.read_log.parse_all(document, links, partial(self._linked, text, line))
             entries = self.schema.entries(document.fields, cells)
             opinions, skipped = self.read_log.parse_each(
                 line, entries, partial(self._opinion, text, line)
             )
             return replace(document, opinions=self.read_log.mark_repeats(opinions), skipped=skipped)
+        if not _names_aspect(cells) and (whole := self._without_aspect(document, cells)):
+            return whole
         if not has_aspect(cells):
             raise AspectError("a missing field", "no field holds the aspect.")
+        entry = cells
         if MARKER in text:
-            text, cells = self._fill_marker(text, line, cells)
-        return replace(document, text=text, opinions=(self._opinion(text, line, cells),))
+            text, entry = self._fill_marker(text, line, cells)
+        opinion = self._in_row(text, line, self._aspect(text, line, entry), cells)
+        return replace(document, text=text, opinions=(opinion,))
+
+    def _without_aspect(self, document: Document, cells: Mapping[str, object]) -> Document | None:
+        """A row whose aspect is empty, if it has an implicit one or says that the text has none."""
+        has_label = is_filled(cells.get("label"))
+        has_text = bool(clean(document.text))
+        if layers.has_opinion(cells) or (has_label and is_filled(cells.get("category"))):
+            if not has_text:
+                return None
+            return replace(
+                document, opinions=(self._in_row(document.text, document.line, None, cells),)
+            )
+        # `absc predict` says under `skipped` why a text has no opinion.
+        why = document.fields.get("skipped")
+        if has_label or (is_blank(why) and "opinion" not in self.schema.fields):
+            return None
+        if has_text and (is_blank(why) or why in _NONE_FOUND):
+            self.read_log.note(document.line, "kept as a text with no opinion")
+            return document
+        reason = self.read_log.drop(document.line, "a skipped row" if has_text else "no text")
+        return replace(document, skipped=reason)
+
+    def _in_row(
+        self, text: str, line: int, aspect: Span | None, cells: Mapping[str, object]
+    ) -> Opinion:
+        """The opinion of a table's row, whose aspect has been found."""
+        label = as_written(as_text(cells.get("label")))
+        if not self.with_layers:
+            return self.read_log.opinion(line, aspect, label)
+        row, convention = Annotation(text, "", line=line), self.schema.convention
+        spans = layers.opinion_spans(row, aspect, cells, convention, self.read_log)
+        category = as_written(as_text(cells.get("category")))
+        return self.read_log.opinion(line, aspect, label, spans, category)
+
+    def _linked(self, text: str, line: int, link: relations.Link) -> Opinion:
+        aspect, words = (
+            self._aspect(text, line, region.cells) if region else None
+            for region in (link.aspect, link.opinion)
+        )
+        return self.read_log.opinion(line, aspect, link.label, (words,) if words else ())
 
     def _fill_marker(
         self, text: str, line: int, cells: Mapping[str, object]
@@ -127,9 +180,11 @@ class Records:
         return text, cells
 
     def _opinion(self, text: str, line: int, entry: Any) -> Opinion:
-        span = self._span(annotation_of(text, entry, line), as_integer(entry, "ordinal"))
-        label = as_written(as_text(entry.get("label")))
-        return self.read_log.opinion(line, span, label)
+        span = self._aspect(text, line, entry)
+        return self.read_log.opinion(line, span, as_written(as_text(entry.get("label"))))
+
+    def _aspect(self, text: str, line: int, entry: Any) -> Span | None:
+        return self._span(annotation_of(text, entry, line), as_integer(entry, "ordinal"))
 
     def _span(self, annotation: Annotation, ordinal: int | None) -> Span | None:
         text, term, convention = annotation.text, annotation.term, self.schema.convention
@@ -159,3 +214,9 @@ class Records:
                 raise
         self.read_log.note(annotation.line, f"kept by their offsets, which {reason}")
         return span
+
+
+def _names_aspect(cells: Mapping[str, object]) -> bool:
+    return not is_blank(as_text(cells.get("aspect"))) or any(
+        is_filled(cells.get(field)) for field in ("start", "end")
+    )

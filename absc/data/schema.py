@@ -1,12 +1,14 @@
 """What a table's columns hold, decided once from the content of the whole file."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import islice
 
+from absc.data import layers
 from absc.data.cells import as_integer, as_text, is_filled, is_number, is_prose, is_words
-from absc.data.columns import Columns, name_key
-from absc.data.formats import inline, span_lists
+from absc.data.columns import LAYER_NAMES, Columns, name_key
+from absc.data.formats import inline, relations, span_lists
 from absc.data.formats.grid import Row, Rows
 from absc.data.labels import whole_number
 from absc.data.offsets import (
@@ -20,6 +22,7 @@ from absc.data.read_log import AspectError, ReadLog
 from trees.errors import excerpt
 
 _SAMPLE_VALUES = 300  # Of each column, wherever in the file they stand.
+_SAMPLE_ROWS = 1000  # The first, which show what a column of opinions or categories holds.
 _NO_OFFSETS = "{} holds no offsets of whole words, counted from 0"
 Values = Mapping[str, list[object]]
 
@@ -36,6 +39,8 @@ class Schema:
         has_span_lists: a row lists its aspects, as labelling tools write them.
         by_choice: those spans have their labels as Label Studio's choices.
         offsets_fit: most offsets hold whole words, so the few that do not were meant so.
+        ignored_layers: why each column with a layer's name is passed over.
+        unnamed_role: if relations link aspects to opinions, which of them a span is by default.
     """
 
     names: list[str]
@@ -47,6 +52,8 @@ class Schema:
     has_tags: bool = False
     offsets_fit: bool = True
     convention: OffsetConvention = AS_WRITTEN
+    ignored_layers: Sequence[str] = ()
+    unnamed_role: str | None = None
 
     @property
     def names_aspects(self) -> bool:
@@ -71,6 +78,8 @@ class Schema:
     def __str__(self) -> str:
         shown = self.fields if self.names_aspects else ["text"]
         parts = [f"the {name} is in {excerpt(self.fields[name][0].strip())}" for name in shown]
+        if self.unnamed_role:
+            parts.append("relations link aspects to opinions")
         if self.convention != AS_WRITTEN:
             parts.append(f"the offsets {self.convention}")
         return ", ".join(parts)
@@ -103,6 +112,11 @@ def infer_schema(
         return Schema([], {})
 
     schema = _by_content(values, first, columns, read_log)
+    if has_aspect(schema.fields):
+        schema = _with_layers(schema, columns, usable_rows)
+    elif schema.has_span_lists and {"relations", "annotations"} & values.keys():
+        role = relations.unnamed_role(row.fields for row in usable_rows())
+        schema = replace(schema, unnamed_role=role)
     if not schema.has_span_lists and not {"start", "end"} & schema.fields.keys():
         return schema
     candidates = [
@@ -149,7 +163,7 @@ def annotation_of(text: str, entry: object, line: int) -> Annotation:
 def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog) -> Schema:
     names, named = list(values), columns.find(values)
     for field, name in columns.given.items():
-        if name and field not in named:
+        if name and field not in named | columns.find_layers(values):
             raise read_log.error(first.line, columns.missing(field, names))
     fields: dict[str, list[str]] = {"text": []}
     ignored = []
@@ -161,7 +175,9 @@ def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog)
                 fields.setdefault(field, []).append(name)
 
     if not columns.given.get("text"):
-        chosen = _text_columns(values, fields, read_log, first.line)
+        reserved = {name_key(name) for name in map(columns.given.get, LAYER_NAMES) if name}
+        others = {name: held for name, held in values.items() if name_key(name) not in reserved}
+        chosen = _text_columns(others, fields, read_log, first.line)
         if not chosen:
             cause = " ".join([columns.missing("text", names), *(f"{why}." for why in ignored)])
             raise read_log.error(first.line, cause)
@@ -184,6 +200,29 @@ def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog)
     has_tags = any(inline.has_tags(str(text)) for text in values[fields["text"][0]])
     by_choice = any(map(span_lists.has_choices, lists))
     return Schema(names, fields, first.line, ignored, any(lists), by_choice, has_tags)
+
+
+def _with_layers(schema: Schema, columns: Columns, rows: Callable[[], Iterator[Row]]) -> Schema:
+    """With the columns of opinion words and categories, unless they hold something else."""
+    taken = {name for names in schema.fields.values() for name in names}
+    named = columns.find_layers(name for name in schema.names if name not in taken)
+    if not named:
+        return schema
+    schema = replace(schema, fields=schema.fields | named)
+    sample = [schema.cells(row.fields) for row in islice(rows(), _SAMPLE_ROWS)]
+    reasons = {
+        field: f"{reason.format(excerpt(names[0]))}. To use it, name it as the {field} column"
+        for field, names in named.items()
+        if field not in columns.given and (reason := layers.misfit(field, sample))
+    }
+    if columns.given.get("opinion", "") is None and "opinion_spans" not in columns.given:
+        named.pop("opinion_spans", None)  # One switch turns off the whole layer.
+    fields = {
+        field: names
+        for field, names in schema.fields.items()
+        if field not in LAYER_NAMES or field in named.keys() - reasons.keys()
+    }
+    return replace(schema, fields=fields, ignored_layers=list(reasons.values()))
 
 
 def _misfit(field: str, sample: list[object]) -> str | None:

@@ -16,6 +16,7 @@ from trees.tree import Span
 _QUAD = re.compile(
     r"(-?\d{1,9}),(-?\d{1,9}) ++(\S[^\t]{0,199}?) ++(\S++) ++(-?\d{1,9}),(-?\d{1,9})"
 )
+_OFFSETS_AT_END = re.compile(r" [012] -?\d{1,9},-?\d{1,9} *$")
 _LABELS = {"0": "negative", "1": "neutral", "2": "positive"}
 
 
@@ -29,6 +30,8 @@ def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
     for number, line in file.lines():
         if line.strip():
             text, *cells = line.split("\t")
+            if _OFFSETS_AT_END.search(text):  # Quads that lost their tab must not become words.
+                cells = [line]
             document = Document(text, (), {"text": text}, number, tokenised=True)
             parse = partial(_opinion, read_log, chunk_spans(text), number)
             yield read_log.parse_all(document, filter(None, map(str.strip, cells)), parse)
@@ -36,8 +39,8 @@ def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
 
 def _opinion(read_log: ReadLog, words: list[Span], line: int, cell: str) -> Opinion:
     if not (quad := _QUAD.fullmatch(cell)):
-        message = f"{excerpt(cell)} is not a quad such as `0,1 FOOD#QUALITY 2 3,4`."
-        raise AspectError("a bad quad", message)
+        message = f"{excerpt(cell)} is not a quad such as `0,1 FOOD#QUALITY 2 3,4`, after a tab."
+        raise AspectError("bad quad", message)
     aspect = word_range(words, int(quad[1]), int(quad[2]))
     opinion = word_range(words, int(quad[5]), int(quad[6]))
     label = _LABELS.get(quad[4]) or spelled_out(quad[4])

@@ -80,9 +80,11 @@ def _opinion(
 ) -> Opinion:
     match triplet:
         case [[_, *_] as aspect, [*opinion], str(label)]:
-            places = _spans(words, aspect, by_ends)
+            places, opinions = _spans(words, aspect, by_ends), _spans(words, opinion, by_ends)
+            if len(opinions) == len(opinion) == 2:
+                read_log.note(line, "with two opinion words apart, not read as a DMASTE range")
             span = (places[0][0], places[-1][1]) if places else None
-            return read_log.opinion(line, span, spelled_out(label), _spans(words, opinion, by_ends))
+            return read_log.opinion(line, span, spelled_out(label), opinions)
     raise AspectError("bad triplets", _EXPECTED)
 
 

@@ -25,8 +25,8 @@ def fits(fields: Mapping[str, object]) -> bool:
 
 def read(rows: Rows, read_log: ReadLog) -> Iterator[Document]:
     """A document for each record, with an opinion for each quad."""
-    fields: Mapping[str, Any]
-    for line, fields, skipped in rows(read_log):
+    for line, record, skipped in rows(read_log):
+        fields: Mapping[str, Any] = record
         if not skipped and not fits(fields):
             cause = "expected the text `raw_words` and the list `quadruples`."
             skipped = read_log.reject(line, "a missing field", cause)
@@ -49,7 +49,7 @@ def _opinion(read_log: ReadLog, document: Document, words: list[Span], quad: Any
             spans = (opinion,) if opinion else ()
             return read_log.opinion(document.line, aspect, label, spans, category)
     message = f"{excerpt(str(quad))} needs an `aspect` and an `opinion`, with `from` and `to`."
-    raise AspectError("a bad quad", message)
+    raise AspectError("bad quad", message)
 
 
 def _span(text: str, words: list[Span], given: Mapping[str, Any]) -> Span | None:

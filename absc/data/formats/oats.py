@@ -11,7 +11,7 @@ from typing import Any
 
 from absc.data.formats.aste import parse_list, split_line
 from absc.data.labels import as_written, spelled_out
-from absc.data.offsets import nearest_pair, phrase_spans
+from absc.data.offsets import NEAREST, nearest_pair, require_phrase
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import excerpt
@@ -59,7 +59,7 @@ def _opinion(read_log: ReadLog, document: Document, entry: object) -> Opinion:
         case [str(term), str(category), str(label), str(phrase)]:
             pass
         case _:
-            raise AspectError("a bad quad", _EXPECTED)
+            raise AspectError("bad quad", _EXPECTED)
     aspects = _occurrences(document.text, "aspect", term)
     opinions = _occurrences(document.text, "opinion", phrase)
     if len(aspects) > 1 or len(opinions) > 1:
@@ -68,9 +68,7 @@ def _opinion(read_log: ReadLog, document: Document, entry: object) -> Opinion:
             message = f"{repeated} occurs several times, and nothing shows which is meant."
             raise AspectError("ambiguous words", message)
         aspects, opinions = [pair[0]], [pair[1]]
-        read_log.note(
-            document.line, "with repeated words, placed where aspect and opinion are nearest"
-        )
+        read_log.note(document.line, NEAREST)
     aspect = aspects[0] if aspects else None
     return read_log.opinion(
         document.line, aspect, spelled_out(label), tuple(opinions), as_written(category)
@@ -78,11 +76,7 @@ def _opinion(read_log: ReadLog, document: Document, entry: object) -> Opinion:
 
 
 def _occurrences(text: str, role: str, phrase: str) -> list[Span]:
-    if phrase.strip() == "NULL":
+    phrase = phrase.strip()
+    if phrase == "NULL" or (phrase.casefold() == "null" and "null" not in text.casefold()):
         return []
-    if spans := phrase_spans(text, phrase):
-        return spans
-    if phrase.strip().casefold() == "null":
-        return []
-    message = f"the {role} {excerpt(phrase)} is not a whole word or phrase of {excerpt(text)}."
-    raise AspectError("words that it does not hold", message)
+    return require_phrase(text, phrase, role)

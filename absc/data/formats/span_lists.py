@@ -45,7 +45,7 @@ def withdrawn(fields: Mapping[str, Any]) -> str | None:
 
 def has_choices(spans: list[Any]) -> bool:
     """Whether Label Studio was set up to mark an aspect first, and to choose its label after."""
-    return any("choices" in region for work in spans for region in _regions(work))
+    return any("choices" in region for work in spans for region in regions(work).values())
 
 
 def cells(spans: list[Any], by_choice: bool = False) -> Iterator[object]:
@@ -59,22 +59,28 @@ def cells(spans: list[Any], by_choice: bool = False) -> Iterator[object]:
             case [start, end, label]:
                 yield {"start": start, "end": end, "label": label}
             case {"result": list()}:
-                yield from cells([] if span.get("was_cancelled") else _regions(span), by_choice)
+                if not span.get("was_cancelled"):
+                    yield from cells(list(regions(span).values()), by_choice)
             case dict():
-                named = {field: span[names[0]] for field, names in _COLUMNS.find(span).items()}
                 labels = span.get("choices" if by_choice else "labels")
                 for label in labels if labels and isinstance(labels, list) else [None]:
-                    yield {"aspect": named.get("text"), "label": label, **named}
+                    yield {"label": label, **named_cells(span)}
             case _:
                 yield span
 
 
-def _regions(work: object) -> list[dict[str, Any]]:
-    """One person's spans in Label Studio, which stores each control's part of a span apart."""
+def named_cells(span: Mapping[str, object]) -> dict[str, object]:
+    """The fields of a span that is an object. Its `text` is the words that it marks."""
+    named = {field: span[names[0]] for field, names in _COLUMNS.find(span).items()}
+    return {"aspect": named.get("text"), **named}
+
+
+def regions(work: object) -> dict[str, dict[str, Any]]:
+    """One person's spans by id. Label Studio stores each control's part of a span apart."""
     results = work.get("result") if isinstance(work, dict) else None
-    regions: dict[str, dict[str, Any]] = {}
+    by_id: dict[str, dict[str, Any]] = {}
     for number, result in enumerate(results if isinstance(results, list) else []):
         match result:
             case {"value": {"start": _} as value}:
-                regions.setdefault(str(result.get("id", number)), {}).update(value)
-    return list(regions.values())
+                by_id.setdefault(str(result.get("id", number)), {}).update(value)
+    return by_id
