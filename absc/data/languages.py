@@ -1,5 +1,6 @@
 """The languages that a run was trained on, and the texts that are in none of them."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
@@ -20,6 +21,15 @@ _ODDS_IF_CONFIDENT, _ODDS_IF_UNSURE, _ODDS_IN_CONTEXT = 60, 1000, 10
 _NO_LANGUAGE = "zxx"
 # Informal English, Chinese and Arabic are often taken for these.
 _VARIETIES = {"pcm", "wuu", "yue", "ary", "arz"}
+# English function words. Only the first kind is rare in every other language.
+_ONLY_ENGLISH = frozenset(
+    "the and but with this that they were very too it not have would you our there".split()  # noqa: SIM905
+)
+_ALSO_ENGLISH = frozenset(
+    "a an i we my is was are be had of to in on at for so as".split()  # noqa: SIM905
+)
+_PLAIN_ENGLISH_SHARE = 0.3
+_LETTERS = re.compile(r"[^\W\d_]+")
 
 
 def training_languages(texts: Iterable[str]) -> list[str]:
@@ -39,7 +49,10 @@ def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | No
         texts: neighbours in a file. Those whose language is certain settle the doubtful ones.
         known: ISO 639 codes.
     """
-    guesses = {text: _probabilities(text) for text in texts}
+    guesses = {
+        text: {"en": 1.0} if "en" in known and _is_plain_english(text) else _probabilities(text)
+        for text in texts
+    }
     counts = _count_confident(guesses.values())
     known_count = 1 + sum(counts.pop(code, 0) for code in known)
 
@@ -58,6 +71,17 @@ def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | No
         return best if guess[best] > odds * p_known else None
 
     return [other_language(guesses[text]) for text in texts]
+
+
+def _is_plain_english(text: str) -> bool:
+    """Whether its function words leave no doubt. The identifier takes most of a second to load."""
+    words = _LETTERS.findall(clean(text[:_SAMPLE_CHARACTERS]).lower())
+    common = [word for word in words if word in _ONLY_ENGLISH or word in _ALSO_ENGLISH]
+    return (
+        len(common) >= max(2, _PLAIN_ENGLISH_SHARE * len(words))
+        and not _ONLY_ENGLISH.isdisjoint(common)
+        and all(map(str.isascii, words))
+    )
 
 
 def _probabilities(text: str) -> dict[str, float]:

@@ -2,16 +2,21 @@
 
 import re
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import chain
+from typing import TYPE_CHECKING, Self
 
 from trees.cleaning import Cleaned, clean, render
-from trees.encoder.checkpoint import Checkpoint
 from trees.sentences import sentence_spans
 from trees.tree import Span
 from trees.words import word_spans, words_with_spans
+
+if TYPE_CHECKING:
+    from tokenizers import Tokenizer
+
+    from trees.encoder.checkpoint import Checkpoint
 
 LONGEST = 160  # Subwords. A longer sentence is read in parts.
 _SURROGATE = re.compile("[\ud800-\udfff]")
@@ -62,43 +67,87 @@ class Passage:
         (start, end), before = self.subwords[subword], self.subwords[subword - 1][1]
         if start == end or start < before:  # Bare white space, or more bytes of one character.
             return True
-        is_one_word = self.word_ids[subword] == self.word_ids[subword - 1]
+        if self.word_ids[subword] != self.word_ids[subword - 1]:
+            return False
         left, right = (
             render(self.text[slice(*self.subwords[at])]) for at in (subword - 1, subword)
         )
-        return is_one_word and not {"-", "'", "’"} & {left[-1:], right[:1]}
+        return not {"-", "'", "’"} & {left[-1:], right[:1]}
 
 
-def passages(text: str, checkpoint: Checkpoint) -> list[Passage]:
-    """Passages that cover every word. A text with no word gives one unknown subword."""
-    parts = [p for span in sentence_spans(text) for p in _parts(text, span, checkpoint)]
-    whole = [(0, len(text))]
-    return parts or [Passage(text, [checkpoint.tokenizer.unk_token_id], whole, whole)]
+@dataclass(frozen=True)
+class Splitter:
+    """Splits texts into the passages of one encoder.
+
+    Attributes:
+        tokenise: gives a sentence's subword ids, and their offsets in the sentence as given.
+        room: the most subwords in a passage.
+        unknown: the id of the unknown subword.
+    """
+
+    tokenise: Callable[[str], tuple[list[int], list[Span]]]
+    room: int
+    unknown: int
+
+    @classmethod
+    def of(cls, checkpoint: "Checkpoint") -> Self:
+        """The splitter of an encoder that transformers opens."""
+        tokenizer = checkpoint.tokenizer
+        room = min(LONGEST, checkpoint.max_length - tokenizer.num_special_tokens_to_add())
+        return cls(partial(_checkpoint_subwords, checkpoint), room, tokenizer.unk_token_id)
+
+    @classmethod
+    def of_tokenizer(cls, tokenizer: "Tokenizer", room: int, unknown: int) -> Self:
+        """The same splitter from the tokenizers library alone, which imports no torch."""
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # A `[SEP]` in a user's text is only text.
+        return cls(partial(_tokenizer_subwords, tokenizer), room, unknown)
+
+    def passages(self, text: str) -> list[Passage]:
+        """Passages that cover every word. A text with no word gives one unknown subword."""
+        parts = [part for span in sentence_spans(text) for part in self._parts(text, span)]
+        whole = [(0, len(text))]
+        return parts or [Passage(text, [self.unknown], whole, whole)]
+
+    def _parts(self, text: str, span: Span) -> Iterator[Passage]:
+        sentence = _SURROGATE.sub("\ufffd", text[slice(*span)])
+        ids, offsets = self.tokenise(sentence)
+        subwords, words = (
+            [(span[0] + start, span[0] + end) for start, end in spans]
+            for spans in (offsets, word_spans(sentence))
+        )
+        if not words or not subwords:
+            return
+        whole = Passage(text, ids, subwords, words)
+        edges = [end for _, end in whole.units] if len(ids) > self.room else [len(ids)]
+        first = 0
+        while first < len(subwords):
+            edge = edges[max(bisect_right(edges, first + self.room) - 1, 0)]
+            last = edge if first < edge <= first + self.room else first + self.room
+            part_words = words[slice(*whole.words_of((first, last)))]
+            yield Passage(text, whole.ids[first:last], subwords[first:last], part_words)
+            first = last
 
 
-def _parts(text: str, span: Span, checkpoint: Checkpoint) -> Iterator[Passage]:
-    sentence = _SURROGATE.sub("\ufffd", text[slice(*span)])
-    ids, offsets = _subwords(sentence, checkpoint)
-    subwords, words = (
-        [(span[0] + start, span[0] + end) for start, end in spans]
-        for spans in (offsets, word_spans(sentence))
-    )
-    if not words or not subwords:
-        return
-    whole = Passage(text, ids, subwords, words)
-    room = min(LONGEST, checkpoint.max_length - checkpoint.tokenizer.num_special_tokens_to_add())
-    edges = [end for _, end in whole.units]
-    first = 0
-    while first < len(subwords):
-        edge = edges[max(bisect_right(edges, first + room) - 1, 0)]
-        last = edge if first < edge <= first + room else first + room
-        part_words = words[slice(*whole.words_of((first, last)))]
-        yield Passage(text, whole.ids[first:last], subwords[first:last], part_words)
-        first = last
+def passages(text: str, checkpoint: "Checkpoint") -> list[Passage]:
+    """The passages of a text, as that encoder reads it."""
+    return Splitter.of(checkpoint).passages(text)
 
 
-def _subwords(sentence: str, checkpoint: Checkpoint) -> tuple[list[int], list[Span]]:
-    """The ids of the clean sentence's subwords, and their offsets in the sentence as given."""
+def locate(parts: Sequence[Passage], offsets: Span) -> tuple[int, Span]:
+    """The number of the passage in which those characters start, and their subwords in it."""
+    index = max(bisect_right(parts, offsets[0], key=lambda part: part.subwords[0][0]) - 1, 0)
+    return index, parts[index].subwords_of(offsets)
+
+
+def _tokenizer_subwords(tokenizer: "Tokenizer", sentence: str) -> tuple[list[int], list[Span]]:
+    cleaned = Cleaned(sentence)
+    encoded = tokenizer.encode(cleaned.text, add_special_tokens=False)
+    return encoded.ids, [_source(cleaned, *at) for at in encoded.offsets]
+
+
+def _checkpoint_subwords(checkpoint: "Checkpoint", sentence: str) -> tuple[list[int], list[Span]]:
     cleaned = Cleaned(sentence)
     encoded = checkpoint.tokenizer(
         cleaned.text,
