@@ -3,22 +3,24 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from absc.api import Evaluation, RunResult, evaluate, load, probe, report, train
+from absc.api import Evaluation, RunResult, evaluate, export, load, probe, report, train
 from trees.errors import InputError
 
 if TYPE_CHECKING:
-    from absc.document import Document, Opinion
+    from absc.document import Document, Evidence, Opinion
     from absc.models.base import Model, View
 
 __all__ = [
     "Document",
     "Evaluation",
+    "Evidence",
     "InputError",
     "Model",
     "Opinion",
     "RunResult",
     "View",
     "evaluate",
+    "export",
     "load",
     "probe",
     "report",
@@ -27,6 +29,7 @@ __all__ = [
 # These need numpy or torch, so they load on first use.
 _HOMES = {
     "Document": "document",
+    "Evidence": "document",
     "Opinion": "document",
     "Model": "models.base",
     "View": "models.base",

@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING, Any
 if TYPE_CHECKING:
     from absc.inference.predictor import Predictor
     from absc.reports.report import Report
+    from absc.runs.exported import Agreement
 
 
 @dataclass(frozen=True)
@@ -75,7 +76,7 @@ def probe(
 
 
 def evaluate(
-    run: str | Path,
+    run: str | Path | None,
     file: str | Path,
     *,
     out: str | Path | None = None,
@@ -151,7 +152,7 @@ def report(
 
 
 def load(
-    run: str | Path,
+    run: str | Path | None = None,
     *,
     device: str = "auto",
     trees: str | Path | None = None,
@@ -159,10 +160,10 @@ def load(
     any_language: bool = False,
     scheme: str | None = None,
 ) -> "Predictor":
-    """Open a training run for prediction.
+    """Open a training run or an exported model for prediction.
 
     Args:
-        run: its folder, or its name on the Hugging Face hub.
+        run: its folder, or its name on the Hugging Face hub. The default is the ready model.
         device: `auto`, `cpu`, `cuda` and so on.
         trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
         trust_provider: import the run's tree source or model even if it is from outside absc.
@@ -171,11 +172,39 @@ def load(
             default is the first of those with the most layers.
 
     Returns:
-        A model with `predict`, `extract` and `predict_file`.
+        A model with `predict`, `extract`, `extract_many` and `predict_file`.
     """
     from absc.inference.predictor import Predictor, locate_run
 
     return Predictor(locate_run(run), device, trees, trust_provider, any_language, scheme)
+
+
+def export(
+    run: str | Path,
+    out: str | Path,
+    *,
+    scheme: str | None = None,
+    check: str | Path | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    overwrite: bool = False,
+) -> "Agreement":
+    """Save a run of `model=span` as ONNX with int8 weights, which predicts with no torch.
+
+    Args:
+        run: as for `load`.
+        out: the folder to write, which then serves as a run in `load` and `evaluate`.
+        scheme: as for `load`. The export keeps only that one.
+        check: a file of texts on which to compare the two. The default is the demo corpus.
+        columns: for that file, as the `data` setting of this name.
+        overwrite: also replace files in `out` that absc did not write.
+
+    Returns:
+        How closely the export follows the run.
+    """
+    from absc.exporting.exporter import export_run
+    from absc.inference.predictor import locate_run
+
+    return export_run(locate_run(run), Path(out).expanduser(), scheme, check, columns, overwrite)
 
 
 def _run(command: str, settings: Mapping[str, Any], config_dir: str | Path | None) -> RunResult:

@@ -14,6 +14,21 @@ from trees.words import split_words, word_spans, words_with_spans
 
 
 @dataclass(frozen=True, slots=True)
+class Evidence:
+    """What one word does for a predicted label.
+
+    Attributes:
+        word, start, end: the word as written, and its offsets in the text.
+        effect: how far the log odds of the label fall when the word is masked.
+    """
+
+    word: str
+    start: int
+    end: int
+    effect: float
+
+
+@dataclass(frozen=True, slots=True)
 class Opinion:
     """One opinion in a text, whether a file marks it or a model predicts it.
 
@@ -33,6 +48,7 @@ class Opinion:
         probabilities: in a prediction, the probability of each label.
         words, span: the words that the model saw, and the aspect's place among them.
         tree, weights: the tree over those words and the weight of each, if the model uses a tree.
+        evidence: in an explained prediction, each word's effect, the strongest support first.
     """
 
     start: int | None
@@ -50,6 +66,7 @@ class Opinion:
     span: Span | None = None
     tree: Tree | None = None
     weights: list[float] | None = field(default=None, hash=False)
+    evidence: list[Evidence] | None = field(default=None, hash=False)
 
     @property
     def offsets(self) -> Span:

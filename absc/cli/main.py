@@ -24,6 +24,7 @@ _PLAIN_COMMANDS = {
     "evaluate": "score trained runs on a labelled file or a corpus",
     "report": "make tables from the results under a folder",
     "predict": "label a file or a text with a trained run",
+    "export": "save a span run as a small, fast model that needs no torch",
     "show": "draw a sentence's impact map and tree",
     "inspect": "show how a sentiment file is read",
 }

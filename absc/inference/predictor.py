@@ -1,45 +1,49 @@
-"""Opinions for new text, from a training run's folder."""
+"""Opinions for new text, from a training run or an exported model."""
 
 import logging
 import re
-from bisect import bisect_left
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from itertools import chain, islice
+from itertools import compress
 from pathlib import Path
 
 from absc.config.encoders import ENCODER_FOLDER
-from absc.data.corpus import Split
 from absc.data.labels import CONFLICT
 from absc.data.languages import other_languages
 from absc.data.offsets import Annotation, find_aspect
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
-from absc.document import Document, Example, Opinion
+from absc.document import Document, Opinion
 from absc.inference.progress import Progress
 from absc.inference.rows import Results
-from absc.models.base import WEIGHTS, Extractor
-from absc.runs.result import MODEL, package_versions
-from absc.runs.saved_model import load_model
-from trees.encoder.checkpoint import pick_device
+from absc.inference.runtime import Groups, Runtime
+from absc.runs.exported import HASHES, READY, is_exported
+from absc.runs.result import package_versions
+from absc.scheme import choose_scheme
 from trees.errors import InputError, first_line, require_choice
-from trees.io.storage import digest, file_sha256, folder_digest
+from trees.io.storage import digest
 
 log = logging.getLogger(__name__)
 
 _CHUNK = 256
 _CHUNK_CHARACTERS = 50_000
-_LONG_TEXT = 5000
 _SKIPPED_FOR_LANGUAGE = (
     "skipped: in another language, which --any-language or any_language=True would label"
 )
 _HUB_NAME = re.compile(r"(?P<name>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
-_RUN_FILES = ["*.json", WEIGHTS, f"{ENCODER_FOLDER}/*", "inputs/*"]
+_RUN_FILES = ["*.json", "weights.pt", f"{ENCODER_FOLDER}/*", "inputs/*", "*.onnx", HASHES]
 
 
-def locate_run(run: str | Path) -> Path:
-    """A run's folder. `OWNER/NAME[@REVISION]` is on the hub, unless a folder `OWNER` is here."""
+def locate_run(run: str | Path | None) -> Path:
+    """A run's folder, or for None the ready model's.
+
+    `OWNER/NAME[@REVISION]` is on the hub, unless a folder `OWNER` is here.
+    """
+    if run is None:
+        if not is_exported(READY):
+            raise InputError(f"The ready model is missing from {READY}. Name a run of your own.")
+        return READY
     named = _HUB_NAME.fullmatch(run) if isinstance(run, str) else None
     if not named or Path(named["owner"]).exists():
         return Path(run).expanduser()
@@ -53,12 +57,28 @@ def locate_run(run: str | Path) -> Path:
         raise InputError(f"{run} is not a folder, and {cause}") from error
 
 
+def open_runtime(run: Path, device: str, trees: str | Path | None, trust_provider: bool) -> Runtime:
+    """Load a folder's model. Each kind imports its own library, and never the other's."""
+    if not is_exported(run):
+        from absc.inference.torch_runtime import TorchRuntime
+
+        return TorchRuntime(run, device, trees, trust_provider)
+    if trees is not None:
+        raise InputError("An exported model uses no trees, so it cannot take yours.")
+    if device not in ("auto", "cpu"):
+        raise InputError(f"An exported model runs on the CPU, and not on {device!r}.")
+    from absc.inference.onnx_runtime import OnnxRuntime
+
+    return OnnxRuntime(run)
+
+
 class Predictor:
-    """A trained run, ready to predict. `absc.load` makes it, and explains the arguments.
+    """A trained or exported model. `absc.load` makes it, and explains the arguments.
 
     Attributes:
         labels: those that the run knows.
         scheme: the name of the annotation scheme that it follows, or None for its default.
+        runtime: the loaded model.
     """
 
     def __init__(
@@ -70,64 +90,78 @@ class Predictor:
         any_language: bool = False,
         scheme: str | None = None,
     ) -> None:
-        saved = load_model(run, device)
-        if trees is not None:
-            if "trees" not in saved.recipe:
-                raise InputError("This run's model uses no trees, so it cannot take yours.")
-            saved.recipe["trees"] = {"_target_": "trees.ConlluTrees", "path": str(trees)}
-            saved.recipe["by_sentence"] = False
-        self.labels, self._run = saved.labels, run
-        self._languages = None if any_language else saved.languages
-        self.pipeline = saved.pipeline(trust_provider)
-        here, trained = self.pipeline.fingerprints, saved.fingerprints
-        if here.get("vectors") != trained.get("vectors"):
-            raise InputError(
-                f"The {saved.recipe['vectors']['name']} vectors here ({here.get('vectors')}) are "
-                f"not those that {run} was trained on ({trained.get('vectors')})."
-            )
-        if trees is None and here.get("trees") != trained.get("trees"):
-            log.warning("The tree source has changed since training, so labels may differ.")
-        if here.get("model") != trained.get("model"):
-            log.warning("The model's code has changed since training, so labels may differ.")
-        self._model, self.scheme = self.pipeline.model, scheme
+        self.runtime = open_runtime(run, device, trees, trust_provider)
+        self.labels, self.scheme = self.runtime.labels, scheme
+        self._languages = None if any_language else self.runtime.languages
         if scheme is not None:
-            require_choice(
-                "The scheme", scheme, [each.name for each in self._model.schemes_learnt()]
-            )
-        self._network = self._model.load(self.pipeline.width, len(self.labels), run)
-        self._network.to(pick_device(device)).eval()
+            require_choice("The scheme", scheme, [each.name for each in self.runtime.schemes])
 
     @property
     def finds_aspects(self) -> bool:
         """Whether the run can find aspects, and so has a working `extract`."""
-        return isinstance(self._model, Extractor)
+        return self.runtime.finds_aspects
 
     @property
     def layers(self) -> frozenset[str]:
         """Which of `opinions` and `categories` it predicts, beside aspects and labels."""
-        return self._model.scheme(self.scheme).layers
+        return choose_scheme(self.runtime.schemes, self.scheme).layers
 
     def predict(
-        self, text: str, aspect: str, *, start: int | None = None, ordinal: int | None = None
+        self,
+        text: str,
+        aspect: str,
+        *,
+        start: int | None = None,
+        ordinal: int | None = None,
+        explain: bool = False,
     ) -> Opinion:
         """Label one aspect of a text.
 
         Args:
             aspect: its words, as they stand in the text.
             start, ordinal: if they occur twice, their first character or which of them, from 0.
+            explain: also mask each word in turn, and give its effect in the opinion's `evidence`.
 
         Returns:
             The opinion, with its `label` and `probabilities`.
         """
         self._require_language(text)
         offsets = find_aspect(Annotation(text, aspect, start), ordinal)
-        ((_, (opinion,)),) = self.predict_documents([Document(text, (Opinion(*offsets),))])
+        ((opinion,),) = self._predict([Document(text, (Opinion(*offsets),))], False, explain)
+        self.runtime.report_truncation()
         return opinion
 
-    def extract(self, text: str) -> list[Opinion]:
-        """Find the aspects of a text of any length, and return an opinion on each, in order."""
+    def extract(self, text: str, *, explain: bool = False) -> list[Opinion]:
+        """Find the opinions of a text of any length, in order. `explain` is as for `predict`."""
         self._require_language(text)
-        return self._extract([Document(text)])[0]
+        return self._predict([Document(text)], True, explain)[0]
+
+    def extract_many(self, texts: Iterable[str], *, explain: bool = False) -> list[list[Opinion]]:
+        """`extract` for each text, which is quicker than a loop.
+
+        Args:
+            texts: one in a language that the run does not know gets no opinions, with a warning.
+            explain: as for `predict`.
+
+        Returns:
+            A list of opinions for each text.
+        """
+        if isinstance(texts, str):
+            raise InputError("extract_many takes a list of texts. For one text, use extract.")
+        texts, groups, skipped = list(texts), [], []
+        for number, text in enumerate(texts):
+            if not isinstance(text, str):
+                raise InputError(f"The text at index {number} is {text!r:.60}, and not a string.")
+        for chunk in _chunks(map(Document, texts)):
+            reasons = self.reasons_to_skip([document.text for document in chunk])
+            skipped += [len(groups) + number for number, reason in enumerate(reasons) if reason]
+            chunk = [replace(d, skipped=reason) for d, reason in zip(chunk, reasons, strict=True)]
+            groups += self._predict(chunk, True, explain)
+        if skipped:
+            log.warning(
+                "%d %s (first at index %d).", len(skipped), _SKIPPED_FOR_LANGUAGE, skipped[0]
+            )
+        return groups
 
     def predict_file(
         self,
@@ -136,19 +170,23 @@ class Predictor:
         skip_invalid: bool = False,
         columns: Mapping[str, str | None] | None = None,
         offsets: str | None = None,
+        explain: bool = False,
     ) -> Iterator[Opinion]:
         """Stream the opinions of a file in any sentiment format. Its own labels are ignored.
 
         Args:
             path: if the file names no aspects, the run finds them.
             skip_invalid, columns, offsets: as the `data` settings of these names.
+            explain: as for `predict`.
         """
         file = SentimentFile(path, skip_invalid, columns, offsets)
-        for _, opinions in self.predict_rows(file):
+        for _, opinions in self.predict_rows(file, explain=explain):
             yield from opinions
         file.read_log.warn()
 
-    def predict_rows(self, file: SentimentFile, progress: Progress | None = None) -> Results:
+    def predict_rows(
+        self, file: SentimentFile, progress: Progress | None = None, explain: bool = False
+    ) -> Results:
         """`predict_documents` for a file, but text in another language is skipped and counted.
 
         Args:
@@ -160,27 +198,22 @@ class Predictor:
             documents = file.documents()
         else:
             raise InputError(f"{file.no_aspects} This run cannot find aspects; model=span can.")
-        predict = self._classify if file.names_aspects else self._extract
         # A whole chunk is kept or none of it, so that a continued job has the same batches.
         for chunk in _chunks(documents):
             chunk = list(self._in_known_languages(chunk, file.read_log))
-            opinions = progress.step(partial(predict, chunk)) if progress else predict(chunk)
-            yield from zip(chunk, opinions, strict=True)
-        self.pipeline.report_truncation()
+            predict = partial(self._predict, chunk, not file.names_aspects, explain)
+            yield from zip(chunk, progress.step(predict) if progress else predict(), strict=True)
+        self.runtime.report_truncation()
 
     def predict_documents(self, documents: Iterable[Document], extract: bool = False) -> Results:
         """Each document with an opinion on each aspect. With `extract`, the model finds those."""
         for chunk in _chunks(documents):
-            opinions = self._extract(chunk) if extract else self._classify(chunk)
-            yield from zip(chunk, opinions, strict=True)
-        self.pipeline.report_truncation()
+            yield from zip(chunk, self._predict(chunk, extract), strict=True)
+        self.runtime.report_truncation()
 
     def identity(self) -> str:
         """A hash of all that the predictions depend on, apart from the text."""
-        files = [file_sha256(self._run / name) for name in (MODEL, WEIGHTS)]
-        files.append(folder_digest(self._run / ENCODER_FOLDER))
-        settings = self.pipeline.fingerprints, self._languages, self.scheme
-        return digest([package_versions(), files, *settings])
+        return digest([package_versions(), self.runtime.identity(), self._languages, self.scheme])
 
     def reasons_to_skip(self, texts: Sequence[str]) -> list[str | None]:
         """For each of a file's texts, None, or else that the run does not know its language."""
@@ -203,51 +236,29 @@ class Predictor:
                 document = replace(document, opinions=opinions, skipped=reason)
             yield document
 
-    def _classify(self, documents: Sequence[Document]) -> list[list[Opinion]]:
-        groups = [_examples(document, self.pipeline.config.max_words) for document in documents]
-        if not (examples := list(chain(*groups))):
-            return [[] for _ in documents]
-        (encoded,) = self.pipeline.encode(
-            self.pipeline.truncate(Split(examples, scheme=self.scheme))
-        )
-        opinions = self._model.predict(self._network, encoded, examples, self.labels)
-        pending = (
-            replace(opinion, aspect=" ".join(example.aspect_words), line=example.opinion.line)
-            for example, opinion in zip(examples, opinions, strict=True)
-        )
-        return [list(islice(pending, len(group))) for group in groups]
+    def _predict(self, chunk: Sequence[Document], extract: bool, explain: bool = False) -> Groups:
+        groups = self._extract(chunk) if extract else self._classify(chunk)
+        if explain:
+            return self.runtime.explain(chunk, groups, self.scheme, is_given=not extract)
+        return groups
 
-    def _extract(self, documents: Sequence[Document]) -> list[list[Opinion]]:
-        if not isinstance(self._model, Extractor):
+    def _classify(self, documents: Sequence[Document]) -> Groups:
+        return self.runtime.classify(documents, self.scheme)
+
+    def _extract(self, documents: Sequence[Document]) -> Groups:
+        if not self.finds_aspects:
             raise InputError(
                 "This run cannot find aspects, so it must be given them: in an aspect column, or "
                 "with --aspect. A run of model=span can find them."
             )
-        texts = [Document("" if d.skipped else d.text, line=d.line) for d in documents]
-        (encoded,) = self.pipeline.encode(Split(documents=texts, scheme=self.scheme))
-        opinions = self._model.extract(self._network, encoded, self.labels)
-        return [[replace(o, line=d.line) for o in opinions.get(d.text, [])] for d in texts]
-
-
-def _examples(document: Document, max_words: int) -> list[Example]:
-    """A document's examples, which in a long text hold only the words that truncation could keep.
-
-    With all the words in each, time and memory would grow with length times aspects.
-    """
-    if len(document.text) <= _LONG_TEXT or len(document.opinions) < 2 or document.tree:
-        return document.examples()
-    text, examples = document.text, []
-    starts = [start for start, _ in document.word_spans()]
-    reach = max_words + 2  # The words at the edges may be split differently.
-    for opinion in document.aspects:
-        start, end = opinion.offsets
-        first, last = bisect_left(starts, start) - reach, bisect_left(starts, end) + reach
-        left = starts[first] if first > 0 else 0
-        right = starts[last] if last < len(starts) else len(text)
-        moved = replace(opinion, start=start - left, end=end - left)
-        for example in replace(document, text=text[left:right], opinions=(moved,)).examples():
-            examples.append(replace(example, text=text, opinion=opinion))
-    return examples
+        # Where there is no word, an opinion could only be noise.
+        wanted = [not document.skipped and bool(document.sentence) for document in documents]
+        texts = [document.text for document in compress(documents, wanted)]
+        found = iter(self.runtime.extract(texts, self.scheme) if texts else ())
+        return [
+            [replace(opinion, line=document.line) for opinion in next(found)] if is_wanted else []
+            for document, is_wanted in zip(documents, wanted, strict=True)
+        ]
 
 
 def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:

@@ -6,18 +6,20 @@ import re
 import shutil
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
-from dataclasses import asdict, replace
+from dataclasses import asdict, fields
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 
-from absc.document import Opinion
+from absc.document import Evidence, Opinion
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 1
+_FORMAT = 2
 _LOCK, _DRAFTS = "progress.lock", "drafts"
+_STORED = [field.name for field in fields(Opinion) if field.name not in ("tree", "weights")]
 
 
 class Progress:
@@ -35,12 +37,20 @@ class Progress:
         self._chunks += 1
         path = self._folder / f"{self._chunks}.json"
         with suppress(FileNotFoundError, ValueError):  # A kill can cut a file short.
-            return [[Opinion(**o) for o in group] for group in json.loads(path.read_bytes())]
+            return [list(map(_restored, group)) for group in json.loads(path.read_bytes())]
         groups = predict()
-        stored = [[asdict(replace(o, tree=None, weights=None)) for o in group] for group in groups]
+        stored = [[{name: getattr(o, name) for name in _STORED} for o in g] for g in groups]
         path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(stored), encoding="ascii")
+        path.write_text(json.dumps(stored, default=asdict), encoding="ascii")
         return groups
+
+
+def _restored(stored: dict[str, Any]) -> Opinion:
+    """An opinion from JSON, which has made lists of its tuples and objects of its evidence."""
+    stored["opinion_spans"] = tuple(map(tuple, stored["opinion_spans"]))
+    if stored["evidence"]:
+        stored["evidence"] = [Evidence(**word) for word in stored["evidence"]]
+    return Opinion(**stored)
 
 
 def progress_folder(output: Path) -> Path:

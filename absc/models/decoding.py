@@ -15,6 +15,7 @@ from trees.tree import Span
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 NO_LINK = 0  # A link's other classes are the labels, counted from 1.
+LINKED = 0.5  # A link is kept if its strength is above this.
 _PAIRS_AT_ONCE = 512  # Memory grows with pairs times subwords.
 # What each subword of a passage counts for in an aspect's context, given the passage's row.
 Context = Callable[[int, Span], np.ndarray]
@@ -185,7 +186,7 @@ class Decoder:
 
     def _kept(self, candidates: list[Link]) -> list[Link]:
         """The likely links. With categories every aspect needs one, and takes its strongest."""
-        kept = [link for link in candidates if link.strength > 0.5]
+        kept = [link for link in candidates if link.strength > LINKED]
         if self.scheme.categories:
             linked = {None, *(link.aspect for link in kept)}
             for link in sorted(candidates, key=lambda link: -link.strength):

@@ -135,6 +135,12 @@ def passages(text: str, checkpoint: "Checkpoint") -> list[Passage]:
     return Splitter.of(checkpoint).passages(text)
 
 
+def mask_id(checkpoint: "Checkpoint") -> int:
+    """The subword that hides another: the mask, or the unknown one if the encoder has none."""
+    tokenizer = checkpoint.tokenizer
+    return tokenizer.unk_token_id if tokenizer.mask_token_id is None else tokenizer.mask_token_id
+
+
 def locate(parts: Sequence[Passage], offsets: Span) -> tuple[int, Span]:
     """The number of the passage in which those characters start, and their subwords in it."""
     index = max(bisect_right(parts, offsets[0], key=lambda part: part.subwords[0][0]) - 1, 0)

@@ -7,6 +7,7 @@ from pathlib import Path
 from absc.metrics import SCORE_NAMES
 from absc.output import escaping
 from absc.output.tables import markdown_table
+from absc.runs.exported import ExportedModel
 from absc.runs.result import Result
 from trees.io.storage import atomic_path
 
@@ -25,9 +26,9 @@ Its labels are {labels}.
 import absc
 
 model = absc.load("OWNER/NAME")  # Or this folder.
-model.predict("The soup was lovely.", "soup")
+{usage}
 ```
-
+{export}
 ## Scores
 
 {scores}
@@ -40,6 +41,16 @@ model.predict("The soup was lovely.", "soup")
 
 {recipe}
 """
+_EXPORT = """
+## Export
+
+This is the run as ONNX with int8 weights, for ONNX Runtime on a CPU. It follows the annotation
+scheme of *{scheme}*, and gives {layers}. Its languages are: {languages}.
+
+{agreement}
+
+The scores below are those of the run in float32. `absc evaluate` scores the export itself.
+"""
 
 
 def is_card(path: Path) -> bool:
@@ -51,23 +62,48 @@ def write_card(folder: Path, result: Result) -> None:
     """Write the run's README, unless the user has one of their own there."""
     if (folder / CARD).exists() and not is_card(folder / CARD):
         return
-    scores = [["", "Test", "Validation"]]
-    for name, value in result.scores.items():
-        validation = f"{100 * result.validation[name]:.1f}" if result.validation else ""
-        scores.append([SCORE_NAMES[name], f"{100 * value:.1f}", validation])
+    with atomic_path(folder / CARD) as scratch:
+        scratch.write_text(card_text(result), encoding="utf-8", newline="\n")
+
+
+def card_text(result: Result, exported: ExportedModel | None = None) -> str:
+    """The card of a run, or of the model that was `exported` from it."""
+    tables = [_score_table(each, result.corpora is not None) for each in result.by_corpus()]
     notes = [*result.caveats, *(f"this model {alarm}" for alarm in result.details["alarms"])]
     if removed := result.details["overlap"]["removed_sentences"]:
         notes.append(f"sentences left out of training, as validation or test has them: {removed}")
     notes.append("these are the scores of one seed, on text like the training data")
     recipe = json.dumps({**result.experiment, "commits": result.commits}, indent=2)
-    card = _TEMPLATE.format(
+    is_tagger = result.config["model"].get("name") == "span"
+    usage = 'model.predict("The soup was lovely.", "soup")'
+    if is_tagger:
+        usage += '\nmodel.extract("The soup was lovely, but the service was slow.")'
+    return _TEMPLATE.format(
         start=_START,
         title=escaping.markdown(" with ".join(result.row.values())),
         data=escaping.markdown(result.names["data"]),
         labels=", ".join(f"*{escaping.markdown(label)}*" for label in result.predictions.labels),
-        scores="\n".join(markdown_table(scores)),
+        usage=usage,
+        export=_export_section(exported) if exported else "",
+        scores="\n\n".join(tables),
         caveats="\n".join(f"- {escaping.markdown(note[0].upper() + note[1:])}." for note in notes),
         recipe=textwrap.indent(recipe, "    "),
     )
-    with atomic_path(folder / CARD) as scratch:
-        scratch.write_text(card, encoding="utf-8", newline="\n")
+
+
+def _score_table(result: Result, is_named: bool) -> str:
+    rows = [[result.names["data"] if is_named else "", "Test", "Validation"]]
+    for name in filter(result.scores.__contains__, SCORE_NAMES):
+        validation = f"{100 * result.validation[name]:.1f}" if name in result.validation else ""
+        rows.append([SCORE_NAMES[name], f"{100 * result.scores[name]:.1f}", validation])
+    return "\n".join(markdown_table(rows))
+
+
+def _export_section(model: ExportedModel) -> str:
+    layers = ["aspects", *sorted(model.scheme.layers, reverse=True)]
+    return _EXPORT.format(
+        scheme=escaping.markdown(model.scheme.name or "its corpus"),
+        layers=f"{', '.join(layers)} and labels",
+        languages=", ".join(model.languages or ["unknown"]),
+        agreement=escaping.markdown(model.agreement.describe()) if model.agreement else "",
+    )

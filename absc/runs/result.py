@@ -123,14 +123,14 @@ def read_status(folder: StoredPath) -> dict[str, Any]:
 
 
 @contextmanager
-def reading(path: StoredPath) -> Iterator[dict[str, Any]]:
+def reading(path: StoredPath, newest: int = migrate.FORMAT) -> Iterator[dict[str, Any]]:
     """The content of a run's JSON file. If the block finds it malformed, the error says so."""
     try:
         content = json.loads(path.read_bytes())
     except (ValueError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
         raise InputError(f"{path} is damaged: it is not valid JSON.") from error
     try:
-        if (version := content["format"]) > migrate.FORMAT:
+        if (version := content["format"]) > newest:
             raise InputError(f"{path} has format {version}, from a later absc. Upgrade to read it.")
         yield content
     except InputError:

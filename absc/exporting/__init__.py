@@ -1,0 +1,1 @@
+"""`absc export`: a span run as ONNX graphs, which predict with no torch."""

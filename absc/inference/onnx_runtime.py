@@ -1,0 +1,175 @@
+"""An exported model, run by ONNX Runtime with no torch."""
+
+import os
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import onnxruntime
+import tokenizers
+
+from absc.document import Document, Opinion
+from absc.inference.evidence import SpanExplainer
+from absc.inference.runtime import Groups, Runtime
+from absc.models.decoding import Backend, Decoder, Frame, in_reading_order
+from absc.models.passages import Passage, Splitter, locate
+from absc.runs import exported
+from absc.runs.exported import ExportedModel, read_export
+from trees.tree import Span
+from trees.words import split_words
+
+_MOST_THREADS = 8  # The Python around the encoder runs on one core, and cannot feed many more.
+
+
+class OnnxBackend:
+    """The decoder's `Backend` for an exported folder. The rows of a batch must be equally long."""
+
+    def __init__(self, folder: Path, model: ExportedModel) -> None:
+        options = onnxruntime.SessionOptions()
+        # A sentence is too little work to share, so each thread takes whole sentences.
+        options.intra_op_num_threads = 1
+        names = [exported.ENCODER, exported.TAGGER, exported.CLASSIFIER]
+        if model.scheme.layers:
+            names.append(exported.LINKER)
+        self._sessions = {
+            name: onnxruntime.InferenceSession(
+                model.read(folder, name), options, providers=["CPUExecutionProvider"]
+            )
+            for name in names
+        }
+
+    def encode(self, ids: np.ndarray) -> np.ndarray:
+        """[batch, subwords] -> [batch, subwords, width]. Each row is quantised alone."""
+        return np.concatenate([self._run(exported.ENCODER, ids=row[None])[0] for row in ids])
+
+    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        assert lengths.min() == ids.shape[1], "The exported encoder cannot ignore padding."
+        states = self.encode(ids)
+        return states, self._run(exported.TAGGER, states=states)[0]
+
+    def classify(
+        self, states: np.ndarray, rows: np.ndarray, aspect_mask: np.ndarray, weights: np.ndarray
+    ) -> np.ndarray:
+        inputs = {"rows": rows, "aspect_mask": aspect_mask, "weights": weights}
+        return self._run(exported.CLASSIFIER, states=states, **inputs)[0]
+
+    def link(self, states: np.ndarray, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        labels, *categories = self._run(exported.LINKER, states=states, pairs=pairs)
+        return labels, categories[0] if categories else labels[:, :0]
+
+    def _run(self, graph: str, **inputs: np.ndarray) -> list[np.ndarray]:
+        return self._sessions[graph].run(None, inputs)
+
+
+class _EncodingOnce:
+    """A backend for one passage, which it encodes on the first call alone."""
+
+    def __init__(self, backend: Backend) -> None:
+        self._backend, self.classify, self.link = backend, backend.classify, backend.link
+        self._tagged: tuple[np.ndarray, np.ndarray] | None = None
+
+    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self._tagged is None:
+            self._tagged = self._backend.tag(ids, lengths)
+        return self._tagged
+
+
+class OnnxRuntime(Runtime):
+    """Predicts each passage alone, so that its result depends on no other text, bit for bit."""
+
+    finds_aspects = True
+
+    def __init__(self, folder: Path) -> None:
+        self._model = model = read_export(folder)
+        self.labels, self.languages, self.schemes = model.labels, model.languages, [model.scheme]
+        tokenizer = tokenizers.Tokenizer.from_buffer(model.read(folder, exported.TOKENIZER))
+        self._splitter = Splitter.of_tokenizer(tokenizer, model.room, model.unknown)
+        frame = Frame(model.before, model.after)
+        self._decoder = Decoder(OnnxBackend(folder, model), frame, model.labels, model.scheme)
+
+    def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:
+        wanted = [[o for o in document.aspects if not o.dropped] for document in documents]
+        # A table repeats a text for each of its aspects, and the text is read once.
+        texts: dict[str, set[Span]] = {}
+        for document, aspects in zip(documents, wanted, strict=True):
+            for aspect in aspects:
+                texts.setdefault(document.text, set()).add(aspect.offsets)
+        jobs = (job for text, aspects in texts.items() for job in self._by_passage(text, aspects))
+        labelled = dict(chain.from_iterable(_map_in_threads(self._label, jobs)))
+        return [
+            [
+                replace(
+                    labelled[document.text, aspect.offsets],
+                    start=aspect.start,
+                    end=aspect.end,
+                    line=aspect.line,
+                    aspect=_words(document, aspect),
+                )
+                for aspect in aspects
+            ]
+            for document, aspects in zip(documents, wanted, strict=True)
+        ]
+
+    def extract(self, texts: Sequence[str], scheme: str | None) -> Groups:
+        parts = {text: self._splitter.passages(text) for text in dict.fromkeys(texts)}
+        pending = _map_in_threads(self._find, chain(*parts.values()))
+        found = {text: [*chain(*islice(pending, len(group)))] for text, group in parts.items()}
+        return [found[text] for text in texts]
+
+    def explain(
+        self, documents: Sequence[Document], groups: Groups, scheme: str | None, is_given: bool
+    ) -> Groups:
+        explainer = SpanExplainer(self._decoder, self._splitter, self._model.mask, is_given)
+        return explainer.explain(documents, groups, _map_in_threads)
+
+    def identity(self) -> object:
+        return [onnxruntime.__version__, tokenizers.__version__, self._model.model_dump()]
+
+    def _find(self, passage: Passage) -> list[Opinion]:
+        return in_reading_order(self._decoder.decode([passage])[0])
+
+    def _by_passage(
+        self, text: str, aspects: Iterable[Span]
+    ) -> Iterator[tuple[Passage, dict[Span, Span]]]:
+        """Each passage that has any of the aspects, with the subwords of each."""
+        parts, located = self._splitter.passages(text), dict[int, dict[Span, Span]]()
+        for offsets in aspects:
+            index, subwords = locate(parts, offsets)
+            located.setdefault(index, {})[offsets] = subwords
+        return ((parts[index], subwords) for index, subwords in located.items())
+
+    def _label(
+        self, job: tuple[Passage, dict[Span, Span]]
+    ) -> list[tuple[tuple[str, Span], Opinion]]:
+        passage, aspects = job
+        # The heads round differently for several aspects than for one, and a table may give a
+        # text's aspects in rows far apart. So each aspect is decoded alone, from one encoding.
+        decoder = replace(self._decoder, backend=_EncodingOnce(self._decoder.backend))
+        return [
+            ((passage.text, offsets), decoder.decode([passage], [[subwords]])[0][0])
+            for offsets, subwords in aspects.items()
+        ]
+
+
+def _words(document: Document, aspect: Opinion) -> str:
+    """A given aspect's words, as every model writes them."""
+    written = document.text[aspect.start : aspect.end]
+    return " ".join(written.split() if document.tokenised else split_words(written))
+
+
+def _map_in_threads(function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
+    """`map` on every core, or on as many as OMP_NUM_THREADS says, as torch does."""
+    setting = os.environ.get("OMP_NUM_THREADS", "")
+    threads = int(setting) if setting.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
+    if threads <= 1:
+        yield from map(function, jobs)
+        return
+    pool = ThreadPoolExecutor(threads)
+    try:
+        yield from pool.map(function, jobs)
+    finally:
+        pool.shutdown(cancel_futures=True)
