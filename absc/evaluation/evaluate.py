@@ -17,6 +17,7 @@ from absc.metrics import Predictions, classification_scores, extraction_counts, 
 from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import write_table
 from absc.runs import migrate
+from absc.runs.exported import is_exported, read_hashes, read_run_result
 from absc.runs.result import (
     EVALUATION,
     MODEL,
@@ -27,7 +28,6 @@ from absc.runs.result import (
     find_runs,
     read_result,
 )
-from absc.runs.saved_model import load_model
 from trees.errors import InputError
 from trees.io.storage import digest, file_sha256
 
@@ -76,7 +76,7 @@ def evaluate_runs(
         model.scheme = scheme or source.scheme_in(run)
         is_trained_file = file_sha256(data.path) in run.data_hashes.values()
         if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
-            model.pipeline.keep_whole(data.texts)  # As training parsed them.
+            model.runtime.keep_whole(data.texts)  # As training parsed them.
         result, wrong = _score(model, data, run)
         result.evaluated, result.identity = source.heading, identity
         result.caveats += _overlap_caveats(folder, run, data, source.split)
@@ -96,6 +96,8 @@ def _trained_runs(root: Path) -> dict[Path, Result]:
     runs, unusable = {}, []
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.")
+    if is_exported(root):
+        return {root: read_run_result(root)}
     for folder in [root] if (root / MODEL).is_file() else find_runs(root):
         result = read_result(folder) if (folder / RESULT).is_file() else None
         if result is None:
@@ -181,7 +183,12 @@ def _long_texts_once(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
 
 
 def _overlap_caveats(folder: Path, run: Result, data: Labelled, split: str | None) -> list[str]:
-    hashes = load_model(folder).sentence_hashes
+    if is_exported(folder):
+        hashes = read_hashes(folder)
+    else:
+        from absc.runs.saved_model import load_model  # It imports torch, which an export spares.
+
+        hashes = load_model(folder).sentence_hashes
     hashes = hashes or migrate.sentence_hashes(run.config, run.data_hashes, data.path, data.texts)
     shared = {name: known.count(data.texts) for name, known in hashes.items()}
     caveats = []
