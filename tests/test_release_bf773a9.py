@@ -114,7 +114,7 @@ def test_the_old_name_of_given_trees_is_migrated_and_still_names_the_job():
         content = json.loads(Path("runs/pwcn", name).read_text())
         content[key]["trees"] = old
         Path("runs/pwcn", name).write_text(json.dumps(content))
-    assert isinstance(absc.load("runs/pwcn").pipeline.sources.provider, trees.GivenTrees)
+    assert isinstance(absc.load("runs/pwcn").runtime.pipeline.sources.provider, trees.GivenTrees)
     job = create_job("train", from_mapping("train", {"trees": "given"}), True)
     assert read_result(Path("runs/pwcn")).config["trees"] == job.composed.settings["trees"]
     assert job.experiment["trees"] == old

@@ -25,7 +25,7 @@ _PLAIN_COMMANDS = {
     "report": "make tables from the results under a folder",
     "predict": "label a file or a text with a trained run",
     "export": "save a span run as a small, fast model that needs no torch",
-    "show": "draw a sentence's impact map and tree",
+    "show": "draw a sentence's impact map and tree, or the evidence for its labels",
     "inspect": "show how a sentiment file is read",
 }
 

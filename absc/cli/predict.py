@@ -44,6 +44,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--aspect", help="the aspect's words in that text; without it, the run finds the aspects")
     add("--start", type=int, help="the aspect's first character, from 0")
     add("--ordinal", type=int, help="which occurrence of the aspect, from 0")
+    add("--explain", action="store_true", help="add each word's effect on the label, as evidence")
     add("--draw", type=Path, metavar="PICTURE", help="draw its tree and weights")
     add("--out", type=Path, metavar="TABLE", help=f"write {', '.join(SUFFIXES)}, and print nothing")
     add("--summary", type=Path, metavar="TABLE", help="write each aspect's mentions and sentiments")
@@ -61,12 +62,16 @@ def run(options: Namespace) -> None:
     outputs = _outputs(options)
     folder = progress_folder(next(iter(outputs.values()))) if outputs and options.file else None
     file = SentimentFile(options.file, **file_options(options)) if options.file else None
-    layout = RowLayout(file, extract=not file.names_aspects if file else options.aspect is None)
+    layout = RowLayout(
+        file,
+        extract=not file.names_aspects if file else options.aspect is None,
+        explain=options.explain,
+    )
     model = absc.load(options.run, any_language=options.any_language, **model_options(options))
     if file and folder:
         with keeping_progress(folder, _identity(model, file, options)) as progress:
             drafts = {name: progress.drafts / (name + p.suffix) for name, p in outputs.items()}
-            _write(_of_file(model, file, layout.documents, progress), layout, model, drafts)
+            _write(_of_file(model, file, layout, progress), layout, model, drafts)
             _check_outputs(options)  # Hours may have passed.
             for name, path in outputs.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -74,7 +79,7 @@ def run(options: Namespace) -> None:
                 record_output(path)
     elif file:
         try:
-            _write(_of_file(model, file, layout.documents), layout, model, outputs)
+            _write(_of_file(model, file, layout), layout, model, outputs)
         except KeyboardInterrupt:
             log.error("Interrupted. With --out, an interrupted prediction can be continued.")
             raise SystemExit(128 + signal.SIGINT) from None
@@ -105,14 +110,14 @@ def _write(results: Results, layout: RowLayout, model: "Predictor", paths: dict[
 
 def _identity(model: "Predictor", file: SentimentFile, options: Namespace) -> str:
     """A hash of all that the predictions depend on. The run's identity covers --trees."""
-    settings = [file_options(options), options.device]
+    settings = [file_options(options), options.device, options.explain]
     return digest([model.identity(), file_sha256(file.path), file.format, settings])
 
 
 def _of_file(
-    model: "Predictor", file: SentimentFile, total: int, progress: Progress | None = None
+    model: "Predictor", file: SentimentFile, layout: RowLayout, progress: Progress | None = None
 ) -> Results:
-    results = model.predict_rows(file, progress)
+    results, total = model.predict_rows(file, progress, layout.explain), layout.documents
     aspects = without = 0
     for document, predictions in tqdm(
         results, "Predicting", total, unit=" texts", delay=1, smoothing=0
@@ -133,11 +138,12 @@ def _of_text(model: "Predictor", options: Namespace) -> Results:
         log.warning("%s", advice)
         return [(Document(text, skipped=reason), [])]
     if aspect is None:
-        predictions = model.extract(text)
+        predictions = model.extract(text, explain=options.explain)
         if not predictions:
             log.info("The run finds no aspect in this text.")
     else:
-        predictions = [model.predict(text, aspect, start=options.start, ordinal=options.ordinal)]
+        place = {"start": options.start, "ordinal": options.ordinal}
+        predictions = [model.predict(text, aspect, **place, explain=options.explain)]
         if options.draw:
             _draw(predictions[0], options)
     return [(Document(text), predictions)]

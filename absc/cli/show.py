@@ -9,12 +9,13 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
+import absc
 from absc.cli.options import add_overwrite_option
 from absc.config.compose import from_mapping
 from absc.config.encoders import BERT
 from absc.config.settings import Settings, shareable
 from absc.config.trees import TreeConfig
-from absc.output.drawing import Structure, draw_sentence, require_picture
+from absc.output.drawing import Structure, draw_evidence, draw_sentence, require_picture
 from absc.output.overwriting import record_output, require_writable
 from trees.errors import InputError, excerpt
 from trees.impact.methods import METHODS
@@ -47,6 +48,15 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--decoder", choices=["eisner", "cle"], default="eisner")
     add("--root", default="most_affected", help="or most_influential, or free")
     add("--device", default="auto")
+    add = parser.add_argument_group(
+        "why a label was given, in place of a map and trees"
+    ).add_argument
+    add("--explain", action="store_true", help="draw each word's effect on each opinion's label")
+    add("--run", help="the run to explain; by default the ready model")
+    add("--aspect", help="the aspect's words; without it, the run finds the aspects")
+    add("--ordinal", type=int, help="which occurrence of the aspect, from 0")
+    add("--any-language", action="store_true", help="also label languages the run never saw")
+    add("--trust-provider", action="store_true", help="import an outside tree source or model")
 
 
 def run(options: Namespace) -> None:
@@ -54,6 +64,32 @@ def run(options: Namespace) -> None:
     require_picture(out)
     if not (words := split_words(options.text)):
         raise InputError("A sentence needs at least one word.")
+    if options.explain or options.run:
+        _show_evidence(out, options)
+    elif options.aspect is not None or options.ordinal is not None:
+        raise InputError("--aspect and --ordinal go with --explain.")
+    else:
+        _show_trees(out, words, options)
+    record_output(out)
+    log.info("Wrote %s", options.out)
+
+
+def _show_evidence(out: Path, options: Namespace) -> None:
+    if options.trees:
+        raise InputError("--explain draws no trees, so it does not go with --trees.")
+    if options.ordinal is not None and options.aspect is None:
+        raise InputError("--ordinal is about one aspect: give --aspect.")
+    require_writable(out, inputs=[options.run], overwrite=options.overwrite)
+    settings = {n: getattr(options, n) for n in ("device", "trust_provider", "any_language")}
+    model, text = absc.load(options.run, **settings), options.text
+    if options.aspect is not None:
+        opinions = [model.predict(text, options.aspect, ordinal=options.ordinal, explain=True)]
+    elif not (opinions := model.extract(text, explain=True)):
+        raise InputError("The run finds no opinion in this text. Name an aspect with --aspect.")
+    draw_evidence(out, opinions)
+
+
+def _show_trees(out: Path, words: list[str], options: Namespace) -> None:
     sources = {
         _title(name, settings): _tree_settings(name, settings, options)
         for source in options.trees or [options.decoder]
@@ -69,8 +105,6 @@ def run(options: Namespace) -> None:
         model, (layer, metric) = shareable(masking.checkpoint.name), impact.reading
         title = f"{model}, layer {layer}, {metric}, {METHODS[masking.method].title}"
     draw_sentence(out, words, structures, matrix, title)
-    record_output(out)
-    log.info("Wrote %s", options.out)
 
 
 def _read_source(source: str) -> list[tuple[str, Settings]]:

@@ -181,4 +181,4 @@ def _regrouped(opinions: list[Opinion], groups: Groups) -> Groups:
 
 
 def _progress(steps: Iterable[Any], total: int, unit: str) -> Iterable[Any]:
-    return tqdm(steps, "Explaining", total, leave=False, unit=f" {unit}", delay=2)
+    return tqdm(steps, "Explaining", total, leave=False, unit=f" {unit}", delay=2, mininterval=1)

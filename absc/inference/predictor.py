@@ -148,7 +148,7 @@ class Predictor:
         """
         if isinstance(texts, str):
             raise InputError("extract_many takes a list of texts. For one text, use extract.")
-        texts, groups, skipped = list(texts), [], []
+        texts, groups, skipped = list(texts), Groups(), list[int]()
         for number, text in enumerate(texts):
             if not isinstance(text, str):
                 raise InputError(f"The text at index {number} is {text!r:.60}, and not a string.")
@@ -205,10 +205,12 @@ class Predictor:
             yield from zip(chunk, progress.step(predict) if progress else predict(), strict=True)
         self.runtime.report_truncation()
 
-    def predict_documents(self, documents: Iterable[Document], extract: bool = False) -> Results:
+    def predict_documents(
+        self, documents: Iterable[Document], extract: bool = False, explain: bool = False
+    ) -> Results:
         """Each document with an opinion on each aspect. With `extract`, the model finds those."""
         for chunk in _chunks(documents):
-            yield from zip(chunk, self._predict(chunk, extract), strict=True)
+            yield from zip(chunk, self._predict(chunk, extract, explain), strict=True)
         self.runtime.report_truncation()
 
     def identity(self) -> str:
@@ -236,7 +238,7 @@ class Predictor:
                 document = replace(document, opinions=opinions, skipped=reason)
             yield document
 
-    def _predict(self, chunk: Sequence[Document], extract: bool, explain: bool = False) -> Groups:
+    def _predict(self, chunk: Sequence[Document], extract: bool, explain: bool) -> Groups:
         groups = self._extract(chunk) if extract else self._classify(chunk)
         if explain:
             return self.runtime.explain(chunk, groups, self.scheme, is_given=not extract)

@@ -34,8 +34,8 @@ class RowLayout:
     over 5,000 characters is written only in the first of its document's rows.
     """
 
-    def __init__(self, file: SentimentFile | None, extract: bool) -> None:
-        self._file, self._extract = file, extract
+    def __init__(self, file: SentimentFile | None, extract: bool, explain: bool = False) -> None:
+        self._file, self._extract, self.explain = file, extract, explain
         self.documents = 0
         given: dict[str, None] = {}
         self._numbers = NumberColumns()
@@ -70,6 +70,8 @@ class RowLayout:
             if layer in layers or (is_json and layers)
             for name in names
         ]
+        if self.explain:
+            predicted.append("evidence")
         predicted += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
         kept = [name for name in self._given_names if name not in predicted]
         colliding = [name for name in self._given_names if name in predicted]
@@ -145,6 +147,7 @@ def _predicted(opinion: Opinion) -> Row:
     """Every field that a prediction has. The columns say which are written."""
     cells = {name: getattr(opinion, name) for name in _OPINION_FIELDS}
     cells["opinion_spans"] = [list(span) for span in opinion.opinion_spans]
+    cells["evidence"] = opinion.evidence and list(map(dataclasses.asdict, opinion.evidence))
     return cells | {f"p({label})": p for label, p in opinion.probabilities.items()}
 
 

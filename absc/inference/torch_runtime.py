@@ -6,6 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import torch
@@ -59,7 +60,7 @@ class TorchRuntime(Runtime):
             log.warning("The model's code has changed since training, so labels may differ.")
         self._model = model = self.pipeline.model
         self.schemes, self.finds_aspects = model.schemes_learnt(), isinstance(model, Extractor)
-        self.network = model.load(self.pipeline.width, len(self.labels), run)
+        self.network: Any = model.load(self.pipeline.width, len(self.labels), run)
         self.network.to(pick_device(device)).eval()
 
     def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:
@@ -77,7 +78,8 @@ class TorchRuntime(Runtime):
     def extract(self, texts: Sequence[str], scheme: str | None) -> Groups:
         assert isinstance(self._model, Extractor)
         split = Split(documents=list(map(Document, texts)), scheme=scheme)
-        opinions = self._model.extract(self.network, *self.pipeline.encode(split), self.labels)
+        (encoded,) = self.pipeline.encode(split)
+        opinions = self._model.extract(self.network, encoded, self.labels)
         return [opinions.get(text, []) for text in texts]
 
     @torch.inference_mode()

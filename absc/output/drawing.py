@@ -1,4 +1,4 @@
-"""Pictures of impact maps, trees, proximity weights and aspects."""
+"""Pictures of impact maps, trees, proximity weights, evidence and aspects."""
 
 import logging
 import warnings
@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 from matplotlib.patches import FancyArrowPatch
 from matplotlib.ticker import MaxNLocator, PercentFormatter
 
+from absc.document import Opinion
 from absc.output.escaping import terminal
 from trees.errors import InputError
 from trees.io.storage import atomic_path
@@ -26,6 +27,7 @@ Structure = Tree | set[Span]
 _ROW_INCHES = 0.27
 _MOST_INCHES = 40
 _MOST_ASPECTS = 20
+_MOST_PANELS, _PANELS_ACROSS = 9, 3
 # These stay apart for the colour-blind too.
 _COLOURS = {"negative": "#e8845c", "neutral": "#d0d0d0", "positive": "#67a9cf"}
 
@@ -95,6 +97,42 @@ def draw_weights(
         bars.set(xlim=(1, 0), ylim=(len(words) - 0.5, -0.5), yticks=[], xlabel="Proximity weight")
         _draw_tree(arcs, tree, words)
         figure.suptitle(terminal(title))
+
+
+def draw_evidence(path: Path, opinions: Sequence[Opinion]) -> None:
+    """A panel for each explained opinion, with the effect of each word in reading order."""
+    shown = opinions[:_MOST_PANELS]
+    if len(shown) < len(opinions):
+        log.warning("Only the first %d of %d opinions are drawn.", len(shown), len(opinions))
+    columns = min(len(shown), _PANELS_ACROSS)
+    rows, words = -(-len(shown) // columns), 1 + max(len(o.evidence or ()) for o in shown)
+    with figure_file(path, (3.6 * columns + 1, rows * (_ROW_INCHES * words + 1) + 0.5)) as figure:
+        first = None
+        for number, opinion in enumerate(shown, start=1):
+            axes = figure.add_subplot(rows, columns, number, sharex=first)
+            _draw_effects(axes, opinion, words)
+            first = first or axes
+        figure.supxlabel("Fall in the label's log odds when the word is masked", fontsize=10)
+
+
+def _draw_effects(axes: Axes, opinion: Opinion, rows: int) -> None:
+    bars = [(word.start, word.word, word.effect) for word in opinion.evidence or ()]
+    if opinion.start is not None:
+        bars.append((opinion.start, str(opinion.aspect), 0))
+    bars.sort()
+    effects = [effect for *_, effect in bars]
+    axes.barh(range(len(bars)), effects, color=["C0" if e > 0 else "0.6" for e in effects])
+    axes.set_yticks(range(len(bars)), tick_labels([word for _, word, _ in bars]))
+    for row, (start, *_) in enumerate(bars):
+        if start == opinion.start:
+            axes.axhspan(row - 0.5, row + 0.5, color="C1", alpha=0.25, linewidth=0)
+            axes.text(0, row, " aspect", va="center", fontsize=9)
+    axes.axvline(0, color="0.3", linewidth=0.8)
+    axes.set_ylim(rows - 0.5, -0.5)
+    axes.spines[["top", "right", "left"]].set_visible(False)
+    axes.tick_params(axis="y", length=0)
+    name, label = tick_labels([opinion.aspect or "(implicit)", str(opinion.label)])
+    axes.set_title(f"{name}: {label} ({max(opinion.probabilities.values()):.0%})", fontsize=10)
 
 
 def _draw_map(axes: Axes, impact: np.ndarray, words: Sequence[str], title: str) -> None:

@@ -11,7 +11,7 @@ import pytest
 
 import absc
 from absc.document import Document, Opinion
-from absc.inference import predictor
+from absc.inference import predictor, torch_runtime
 from absc.inference.predictor import Predictor
 from absc.inference.rows import RowLayout
 from absc.output import drawing
@@ -152,10 +152,10 @@ def test_a_long_review_gives_short_examples_and_the_same_predictions(monkeypatch
     text = "".join(f"We didn't like soup {n}, but it's cheap. " for n in range(400))
     starts = [at for at in range(len(text)) if text.startswith("soup", at)]
     document = Document(text, tuple(Opinion(at, at + 4) for at in starts[::57]))
-    assert max(len(example.words) for example in predictor._examples(document, 20)) < 50
+    assert max(len(example.words) for example in torch_runtime._examples(document, 20)) < 50
     model = absc.load(CLASSIFIER)
     ((_, predictions),) = model.predict_documents([document])
-    monkeypatch.setattr(predictor, "_LONG_TEXT", len(text))
+    monkeypatch.setattr(torch_runtime, "_LONG_TEXT", len(text))
     assert [(document, predictions)] == list(model.predict_documents([document]))
 
 
