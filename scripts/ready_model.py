@@ -141,7 +141,9 @@ def export() -> None:
 
 
 if __name__ == "__main__":
-    stages = {stage.__name__: stage for stage in (teacher, sentences, labels, encoder, student, export)}
+    stages = {
+        stage.__name__: stage for stage in (teacher, sentences, labels, encoder, student, export)
+    }
     WORK.mkdir(parents=True, exist_ok=True)
     for name in [word for word in sys.argv[1:] if "=" not in word] or stages:
         stages[name](*(word for word in sys.argv[1:] if "=" in word and name == "student"))

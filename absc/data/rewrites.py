@@ -8,12 +8,12 @@ from dataclasses import replace
 
 from absc.document import Document, Opinion
 from trees.errors import InputError
-from trees.sentences import sentence_spans
 
 _OPPOSITE = {"positive": "negative", "negative": "positive"}
 _SHORT = 16  # Words.
 _NEGATED_SHARE = 0.25
 _CONJUNCTIONS = (", but ", " but ", ", and ", " and ", ", ")
+_SENTENCE_END = re.compile(r"[.!?\n]\s+\w")
 _NEGATION = re.compile(r"\b(not|no|never|nothing|hardly)\b|n ?['’] ?t\b", re.IGNORECASE)
 # A copula and a predicate that ends its clause, as in "is really good".
 _PREDICATE = re.compile(
@@ -30,7 +30,7 @@ def rewrite(documents: Sequence[Document], count: int, generator: random.Random)
     """
     if not count:
         return []
-    sentences = [d for d in _merged(documents) if d.labelled and len(sentence_spans(d.text)) == 1]
+    sentences = [d for d in _merged(documents) if d.labelled and not _SENTENCE_END.search(d.text)]
     if not any(o.label == "negative" for document in documents for o in document.opinions):
         raise InputError(
             "model.rewrites needs the labels positive and negative. Name them with data.labels."
