@@ -20,8 +20,8 @@ class Asgcn(Model):
 
     def encode(self, view: View) -> Item:
         links = torch.eye(len(view.words), dtype=torch.bool)
-        for word, head in view.tree.arcs:
-            links[word, head] = links[head, word] = True
+        words, heads = torch.tensor(view.tree.arcs, dtype=torch.long).view(-1, 2).T
+        links[words, heads] = links[heads, words] = True
         return {
             "vectors": view.vectors,
             "links": links,
