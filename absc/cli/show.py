@@ -15,14 +15,23 @@ from absc.config.compose import from_mapping
 from absc.config.encoders import BERT
 from absc.config.settings import Settings, shareable
 from absc.config.trees import TreeConfig
+from absc.data.offsets import Annotation, find_aspect
+from absc.document import words_touched
 from absc.output.drawing import Structure, draw_evidence, draw_sentence, require_picture
 from absc.output.overwriting import record_output, require_writable
 from trees.errors import InputError, excerpt
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.providers.induced import FromImpact
-from trees.tree import BracketProvider, checked_parse
-from trees.words import split_words
+from trees.tree import (
+    AspectTreeProvider,
+    BracketProvider,
+    Span,
+    TreeProvider,
+    checked_parse,
+    checked_parse_around,
+)
+from trees.words import split_words, word_spans
 
 log = logging.getLogger(__name__)
 _IMPACT_OPTIONS = ("model", "method", "metric", "layer", "device")
@@ -40,6 +49,8 @@ def add_arguments(parser: ArgumentParser) -> None:
         help="a choice of trees=, and any settings, as in 'distilled trees.path=parser'; "
         "repeat it, or write content,spacy, to draw several",
     )
+    add("--aspect", help="the aspect's words, for a source such as opinions, or for --explain")
+    add("--ordinal", type=int, help="which occurrence of the aspect, from 0")
     add("--config-dir", type=Path, help="a folder with your own trees/NAME.yaml")
     add("--model", default=BERT, help="name, folder or run")
     add("--method", choices=list(METHODS), default="exact")
@@ -53,8 +64,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     ).add_argument
     add("--explain", action="store_true", help="draw each word's effect on each opinion's label")
     add("--run", help="the run to explain; by default the ready model")
-    add("--aspect", help="the aspect's words; without it, the run finds the aspects")
-    add("--ordinal", type=int, help="which occurrence of the aspect, from 0")
     add("--any-language", action="store_true", help="also label languages the run never saw")
     add("--trust-provider", action="store_true", help="import an outside tree source or model")
 
@@ -64,10 +73,10 @@ def run(options: Namespace) -> None:
     require_picture(out)
     if not (words := split_words(options.text)):
         raise InputError("A sentence needs at least one word.")
+    if options.ordinal is not None and options.aspect is None:
+        raise InputError("--ordinal is about one aspect: give --aspect.")
     if options.explain or options.run:
         _show_evidence(out, options)
-    elif options.aspect is not None or options.ordinal is not None:
-        raise InputError("--aspect and --ordinal go with --explain.")
     else:
         _show_trees(out, words, options)
     record_output(out)
@@ -77,8 +86,6 @@ def run(options: Namespace) -> None:
 def _show_evidence(out: Path, options: Namespace) -> None:
     if options.trees:
         raise InputError("--explain draws no trees, so it does not go with --trees.")
-    if options.ordinal is not None and options.aspect is None:
-        raise InputError("--ordinal is about one aspect: give --aspect.")
     require_writable(out, inputs=[options.run], overwrite=options.overwrite)
     settings = {n: getattr(options, n) for n in ("device", "trust_provider", "any_language")}
     model, text = absc.load(options.run, **settings), options.text
@@ -98,7 +105,15 @@ def _show_trees(out: Path, words: list[str], options: Namespace) -> None:
     inputs = [value for source in sources.values() for _, value in source.locations()]
     require_writable(out, inputs=inputs, overwrite=options.overwrite)
     providers = {name: source.build() for name, source in sources.items()}
-    structures = {name: _structure(provider, words) for name, provider in providers.items()}
+    aspect = None
+    if options.aspect is not None:
+        if not any(isinstance(provider, AspectTreeProvider) for provider in providers.values()):
+            raise InputError(
+                "--aspect goes with --explain, or with a source such as --trees opinions."
+            )
+        offsets = find_aspect(Annotation(options.text, options.aspect), options.ordinal)
+        aspect = words_touched(word_spans(options.text), offsets)
+    structures = {name: _structure(source, words, aspect) for name, source in providers.items()}
     matrix, title = None, ""
     if impact := next((p.impact for p in providers.values() if isinstance(p, FromImpact)), None):
         (matrix,), masking = impact.matrices([words]), impact.masking
@@ -140,7 +155,13 @@ def _tree_settings(name: str, settings: Settings, options: Namespace) -> TreeCon
     return TreeConfig.read(trees, "trees")
 
 
-def _structure(provider: Any, words: Sequence[str]) -> Structure:
+def _structure(provider: Any, words: Sequence[str], aspect: Span | None) -> Structure:
     if isinstance(provider, BracketProvider):
         return provider.bracket([words])[0]
+    if aspect:
+        return checked_parse_around(provider, [words], [aspect])[0]
+    if not isinstance(provider, TreeProvider):
+        raise InputError(
+            f"{type(provider).__name__} builds a tree around an aspect: give --aspect."
+        )
     return checked_parse(provider, [words])[0]

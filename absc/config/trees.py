@@ -1,6 +1,7 @@
 """The `impact` and `trees` settings, and the tree sources that they build."""
 
 import inspect
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import ConfigDict, Field, model_validator
@@ -22,7 +23,7 @@ if TYPE_CHECKING:
     from trees.impact.readout import Reading
 
 Layers = Literal["all"] | list[int] | None
-_LOCATIONS = {"model", "encoder", "pipeline", "path"}
+_LOCATIONS = {"model", "encoder", "pipeline", "path", "run"}
 
 
 class ImpactConfig(EncoderConfig):
@@ -127,6 +128,21 @@ def provider_fingerprint(provider: object) -> str | None:
     held = getattr(provider, "__dict__", {}).values()
     encoders = [v.masking.checkpoint.fingerprint for v in held if isinstance(v, trees.CachedImpact)]
     return digest([str(declared), code_fingerprint(type(provider)), encoders])
+
+
+def count_learnt(provider: object, texts: Iterable[str]) -> int:
+    """How many of these texts a tree source learnt labels from. Only `trees=opinions` has any."""
+    return provider.count_learnt(texts) if hasattr(provider, "count_learnt") else 0
+
+
+def require_unseen(provider: object, texts: Iterable[str]) -> None:
+    """Refuse to score texts from whose labels the tree source learnt."""
+    if shared := count_learnt(provider, texts):
+        raise InputError(
+            f"The model behind these trees learnt from {shared} of the sentences that would be "
+            "scored, so the trees could give their labels away. Use a trees.run that never saw "
+            "them, or score other data."
+        )
 
 
 def require_parser(provider: object) -> TreeProvider | AspectTreeProvider:

@@ -9,6 +9,7 @@ import numpy as np
 from tqdm import tqdm
 
 from absc.data.corpus import overlap_caveats
+from absc.data.overlap import SentenceHashes
 from absc.document import Document, Example, Opinion
 from absc.evaluation.labelled import Labelled, Source
 from absc.inference.predictor import Predictor
@@ -77,9 +78,13 @@ def evaluate_runs(
         is_trained_file = file_sha256(data.path) in run.data_hashes.values()
         if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
             model.runtime.keep_whole(data.texts)  # As training parsed them.
+        hashes = _sentence_hashes(folder, run, data)
+        # A published split may repeat a few test sentences in training, which has its own caveat.
+        excused = hashes.get("train") if source.corpus else None
+        model.runtime.require_unseen(t for t in data.texts if not (excused and excused.overlaps(t)))
         result, wrong = _score(model, data, run)
         result.evaluated, result.identity = source.heading, identity
-        result.caveats += _overlap_caveats(folder, run, data, source.split)
+        result.caveats += _overlap_caveats(hashes, data, source.split)
         result.inputs |= given
         if trees:
             result.row["trees"] += f">{trees.name}"
@@ -182,14 +187,20 @@ def _long_texts_once(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             written.add(row["text"])
 
 
-def _overlap_caveats(folder: Path, run: Result, data: Labelled, split: str | None) -> list[str]:
+def _sentence_hashes(folder: Path, run: Result, data: Labelled) -> dict[str, SentenceHashes]:
+    """Those of the run's `train` and `dev`, as far as they are known."""
     if is_exported(folder):
         hashes = read_hashes(folder)
     else:
         from absc.runs.saved_model import load_model  # It imports torch, which an export spares.
 
         hashes = load_model(folder).sentence_hashes
-    hashes = hashes or migrate.sentence_hashes(run.config, run.data_hashes, data.path, data.texts)
+    return hashes or migrate.sentence_hashes(run.config, run.data_hashes, data.path, data.texts)
+
+
+def _overlap_caveats(
+    hashes: dict[str, SentenceHashes], data: Labelled, split: str | None
+) -> list[str]:
     shared = {name: known.count(data.texts) for name, known in hashes.items()}
     caveats = []
     if shared.get("dev") and split != "validation":

@@ -45,5 +45,8 @@ class Runtime(ABC):
     def keep_whole(self, texts: Iterable[str]) -> None:  # noqa: B027
         """If it parses texts, have each of these parsed as one sentence."""
 
+    def require_unseen(self, texts: Iterable[str]) -> None:  # noqa: B027
+        """If its trees come from a trained model, refuse to score what that model learnt from."""
+
     def report_truncation(self) -> None:  # noqa: B027
         """If it truncates texts, warn of those that it has since the last call."""

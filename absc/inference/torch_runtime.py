@@ -12,6 +12,7 @@ import numpy as np
 import torch
 
 from absc.config.encoders import ENCODER_FOLDER
+from absc.config.trees import require_unseen
 from absc.data.corpus import Split
 from absc.document import Document, Example, Opinion
 from absc.inference.evidence import SpanExplainer, explain_each
@@ -102,6 +103,9 @@ class TorchRuntime(Runtime):
     def keep_whole(self, texts: Iterable[str]) -> None:
         self.pipeline.keep_whole(texts)
 
+    def require_unseen(self, texts: Iterable[str]) -> None:
+        require_unseen(self.pipeline.sources.provider, texts)
+
     def report_truncation(self) -> None:
         self.pipeline.report_truncation()
 
@@ -135,7 +139,8 @@ def _examples(document: Document, max_words: int) -> list[Example]:
 
     With all the words in each, time and memory would grow with length times aspects.
     """
-    if len(document.text) <= _LONG_TEXT or len(document.opinions) < 2 or document.tree:
+    is_marked = document.tree or any(opinion.opinion_spans for opinion in document.opinions)
+    if len(document.text) <= _LONG_TEXT or len(document.opinions) < 2 or is_marked:
         return document.examples()
     text, examples = document.text, []
     starts = [start for start, _ in document.word_spans()]

@@ -6,7 +6,14 @@ from typing import Annotated, Any, Literal
 
 from absc.config.base import Name, Role
 from absc.config.data import TreebankData
-from absc.config.trees import ImpactConfig, Layers, TreeConfig, layer_readings, provider_fingerprint
+from absc.config.trees import (
+    ImpactConfig,
+    Layers,
+    TreeConfig,
+    layer_readings,
+    provider_fingerprint,
+    require_unseen,
+)
 from absc.metrics import Predictions, ratios
 from absc.output.overwriting import record_output
 from absc.probes.base import ScoringRules
@@ -41,6 +48,7 @@ def probe(job: Job[ProbeConfig]) -> Result:
     kind, rules = treebank.probe, ScoringRules(config.protocol == "paper", config.punctuation)
     provider = config.trees.build(spans=kind.spans)
     kind.require_fit(provider)
+    require_unseen(provider, map(" ".join, treebank.texts))
 
     with RunFolder(job, treebank.hashes, {"trees": provider_fingerprint(provider)}) as folder:
         if result := folder.finished(lambda _: config.save_trees is None):

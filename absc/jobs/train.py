@@ -4,6 +4,7 @@ import logging
 import random
 from collections.abc import Sequence
 from functools import partial
+from itertools import filterfalse
 from pathlib import Path
 from statistics import fmean
 from typing import Annotated, Any, Literal, Self
@@ -15,7 +16,7 @@ from absc.config.base import Count, Name, Role
 from absc.config.data import SentimentData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import Settings
-from absc.config.trees import ImpactConfig, TreeConfig
+from absc.config.trees import ImpactConfig, TreeConfig, count_learnt, require_unseen
 from absc.data.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
 from absc.data.mixture import Member, Mixture
 from absc.metrics import Predictions, sentence_numbers
@@ -107,6 +108,9 @@ def train(job: Job[TrainConfig]) -> Result:
     model = config.model.for_corpora(mixture.by_scheme(), corpus.labels)
     pipeline, recipe = build_pipeline(job, model)
     pipeline.keep_whole(mixture.named_texts())
+    provider = pipeline.sources.provider
+    # A published split may repeat a few test sentences in training, which has its own caveat.
+    require_unseen(provider, filterfalse(corpus.train.hashes.overlaps, corpus.test.texts))
     splits = [pipeline.truncate(split) for member in members for split in member.splits]
     sizes = {name: len(getattr(corpus, name).examples) for name in SPLITS}
     details: dict[str, Any] = {"examples": sizes | {"cut": pipeline.report_truncation()}}
@@ -159,6 +163,8 @@ def train(job: Job[TrainConfig]) -> Result:
             for alarm in details["alarms"]:
                 log.warning("This model %s.", alarm)
             caveats = overlap_caveats(details["overlap"])
+            if learnt := count_learnt(provider, corpus.dev.texts):
+                caveats.append(f"the trees' model learnt from {learnt} validation sentences")
             corpora = results if len(members) > 1 else None
             return folder.finish(
                 "sentiment", details, first.scores, first.predictions, caveats, row, corpora

@@ -36,6 +36,7 @@ TREE_SOURCES = {
     "induced": "trees.InducedTrees",
     "left_chain": "trees.LeftChain",
     "noise": "trees.NoiseTrees",
+    "opinions": "absc.inference.opinion_trees.OpinionTrees",
     "random": "trees.RandomTrees",
     "right_chain": "trees.RightChain",
     "spacy": "trees.SpacyTrees",
@@ -118,7 +119,10 @@ def save_model(
     copies: dict[Path, str] = {}
     # `tokenizer` needs no weights. It comes last, and so shares a full copy if there is one.
     for name, value in config.locations():
-        source = input_location(value)
+        # `trees.run` needs a whole run, where the other settings read only its encoder.
+        source = (
+            Path(value).expanduser().resolve() if name.endswith(".run") else input_location(value)
+        )
         if name in saved or not source.exists():
             continue
         if not copy_inputs or folder.resolve().is_relative_to(source):
