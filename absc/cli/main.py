@@ -23,7 +23,9 @@ _HYDRA_COMMANDS = {
 _PLAIN_COMMANDS = {
     "evaluate": "score trained runs on a labelled file or a corpus",
     "report": "make tables from the results under a folder",
-    "predict": "label a file or a text with a trained run",
+    "predict": "label a file or a text with the ready model or a trained run",
+    "summarize": "sum predicted opinions up by topic, group and time",
+    "sample": "save a sample of reviews to try these on",
     "export": "save a span run as a small, fast model that needs no torch",
     "show": "draw a sentence's impact map and tree, or the evidence for its labels",
     "inspect": "show how a sentiment file is read",

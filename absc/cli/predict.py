@@ -5,8 +5,9 @@ import shutil
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, cast
 
 from tqdm import tqdm
 
@@ -18,6 +19,13 @@ from absc.cli.options import (
     file_options,
     model_options,
 )
+from absc.cli.summarize import (
+    add_summary_options,
+    check_summary_options,
+    create_summarizer,
+    write_summary,
+)
+from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from absc.inference.progress import Progress, keeping_progress, progress_folder
@@ -30,6 +38,7 @@ from trees.io.storage import digest, file_sha256
 
 if TYPE_CHECKING:
     from absc.inference.predictor import Predictor
+    from absc.summaries.summary import Summarizer
 
 log = logging.getLogger(__name__)
 
@@ -50,6 +59,7 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--summary", type=Path, metavar="TABLE", help="write each aspect's mentions and sentiments")
     add("--chart", type=Path, metavar="PICTURE", help="draw that summary")
     add("--any-language", action="store_true", help="also label languages the run never saw")
+    add_summary_options(parser)
     add_file_options(parser)
     add_model_options(parser)
     add_overwrite_option(parser)
@@ -67,11 +77,15 @@ def run(options: Namespace) -> None:
         extract=not file.names_aspects if file else options.aspect is None,
         explain=options.explain,
     )
+    summarizer = _summarizer(file, options)
     model = absc.load(options.run, any_language=options.any_language, **model_options(options))
+    if summarizer:
+        summarizer.check_labels(model.labels)
+    write = partial(_write, layout, model, summarizer)
     if file and folder:
         with keeping_progress(folder, _identity(model, file, options)) as progress:
             drafts = {name: progress.drafts / (name + p.suffix) for name, p in outputs.items()}
-            _write(_of_file(model, file, layout, progress), layout, model, drafts)
+            write(_of_file(model, file, layout, progress), drafts)
             _check_outputs(options)  # Hours may have passed.
             for name, path in outputs.items():
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -79,27 +93,49 @@ def run(options: Namespace) -> None:
                 record_output(path)
     elif file:
         try:
-            _write(_of_file(model, file, layout), layout, model, outputs)
+            write(_of_file(model, file, layout), outputs)
         except KeyboardInterrupt:
             log.error("Interrupted. With --out, an interrupted prediction can be continued.")
             raise SystemExit(128 + signal.SIGINT) from None
     else:
-        _write(_of_text(model, options), layout, model, outputs)
+        write(_of_text(model, options), outputs)
         record_output(*outputs.values())
     if outputs:
         log.info("Wrote %s", ", ".join(map(str, outputs.values())))
 
 
-def _write(results: Results, layout: RowLayout, model: "Predictor", paths: dict[str, Path]) -> None:
+def _summarizer(file: SentimentFile | None, options: Namespace) -> "Summarizer | None":
+    """What finds the topics, if an option asks for them. It has checked the file's columns."""
+    if not (options.report or options.counts or options.topics):
+        return None
+    summarizer = create_summarizer(file.read_log if file else ReadLog(Path("--text")), options)
+    summarizer.check_columns(file.documents() if file else ())
+    return summarizer
+
+
+def _write(
+    layout: RowLayout,
+    model: "Predictor",
+    summarizer: "Summarizer | None",
+    results: Results,
+    paths: dict[str, Path],
+) -> None:
     labels = model.labels
     summary = Summary(labels)
     if "summary" in paths or "chart" in paths:
         results = summary.counting(results)
-    if "out" in paths:
-        suffix = paths["out"].suffix.lower()
-        write_table(paths["out"], *layout.rows(results, labels, suffix, model.layers))
+    suffix = paths["out"].suffix.lower() if "out" in paths else ".jsonl"
+    columns, rows = layout.rows(results, labels, suffix, model.layers)
+    if summarizer:
+        # A row's topic depends on all the other rows, so none is written until the last is there.
+        with summarizer.summary(columns, ((cast(int, row["line"]), row) for row in rows)) as topics:
+            write_summary(topics, paths)
+            if not paths.keys() & {"out", "report", "counts"}:
+                write_json_lines(sys.stdout, *topics.rows_with_topics())
+    elif "out" in paths:
+        write_table(paths["out"], columns, rows)
     else:
-        write_json_lines(sys.stdout, *layout.rows(results, labels, ".jsonl", model.layers))
+        write_json_lines(sys.stdout, columns, rows)
     if "summary" in paths:
         summary.write(paths["summary"])
     if "chart" in paths:
@@ -164,6 +200,10 @@ def _check_input(options: Namespace) -> None:
         raise InputError("--text, --aspect, --start, --ordinal and --draw do not go with a file.")
     if not options.file and options.text is None:
         raise InputError("Give a file or --text, after the run if you name one.")
+    if not options.file and (options.report or options.counts):
+        raise InputError("--report and --counts sum up a file of reviews, and not one --text.")
+    if (options.by or options.over is not None) and not (options.report or options.counts):
+        raise InputError("--by and --over divide a summary: give --report or --counts.")
     if for_aspect and options.aspect is None:
         raise InputError("--start, --ordinal and --draw are about one aspect: give --aspect.")
 
@@ -171,16 +211,18 @@ def _check_input(options: Namespace) -> None:
 def _check_outputs(options: Namespace) -> None:
     for table in filter(None, (options.out, options.summary)):
         require_table(table)
+    check_summary_options(options)
     for picture in filter(None, (options.draw, options.chart)):
         from absc.output.drawing import require_picture
 
         require_picture(picture)
-    inputs = [options.file, options.run, options.trees]
+    inputs = [options.file, options.run, options.trees, options.topics]
     require_writable(*_outputs(options).values(), inputs=inputs, overwrite=options.overwrite)
 
 
 def _outputs(options: Namespace) -> dict[str, Path]:
-    paths = {name: getattr(options, name) for name in ("out", "summary", "chart", "draw")}
+    names = ("out", "summary", "chart", "draw", "report", "counts")
+    paths = {name: getattr(options, name) for name in names}
     return {name: path.expanduser() for name, path in paths.items() if path}
 
 

@@ -30,7 +30,7 @@ from trees.io.textfile import TextFile, first_bytes
 from trees.words import is_tokenised
 
 _HEAD_CHARACTERS = 2**16
-_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
 
 
 class Reader(NamedTuple):
@@ -60,7 +60,7 @@ class Detector:
     def reader(self) -> Reader:
         path = self.read_log.path
         # Imported late, as these libraries would slow the start of every command.
-        if (magic := first_bytes(path)) in _WORKBOOKS:
+        if (magic := first_bytes(path)) in WORKBOOKS:
             from absc.data.formats import workbook
 
             table = workbook.Table(path, self.columns)

@@ -17,9 +17,10 @@ from trees.sentences import sentence_spans
 Row = dict[str, object]
 Results = Iterable[tuple[Document, list[Opinion]]]  # Each document with its predicted opinions.
 _JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
-_OPINION_FIELDS = tuple(field.name for field in dataclasses.fields(Opinion))
+_OPINION_FIELDS = [field.name for field in dataclasses.fields(Opinion) if field.name != "line"]
 _TABLE_FIELDS = ("line", "text", "aspect", "label")
 _LAYER_FIELDS = {"opinions": ("opinion", "opinion_spans"), "categories": ("category",)}
+NO_ASPECT = "no aspect"  # In `skipped`, for a text that was read and gave no opinion.
 LONG_CELL = 5000
 _CONTEXT_MARGIN = 250
 # Ten digits or more are an id or a phone number, as is anything with a leading zero or plus.
@@ -111,7 +112,7 @@ class RowLayout:
         if self._extract or not document.aspects:
             yield from ((None, row) for row in _in_context(document.text, predictions))
             if not predictions and (document.skipped or (self._file and not is_xml)):
-                yield None, {"skipped": document.skipped or "no aspect"}
+                yield None, {"skipped": document.skipped or NO_ASPECT}
             return
         pending = iter(predictions)
         for aspect in document.aspects:

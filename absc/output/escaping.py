@@ -8,6 +8,7 @@ from decimal import Decimal
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff]")
 # A cell keeps its tabs, line breaks and direction marks.
 _CONTROL = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ud800-\udfff]")
+_ESCAPED_CONTROL = re.compile(r"\\u(00[0189][0-9a-f]|007f)")
 _NUMBER = re.compile(r"[-+]\d+([.,]\d+)?")
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=str)
 _LATEX = {
@@ -63,6 +64,14 @@ def spreadsheet(cell: object) -> object:
         return text
     is_formula = text.lstrip().startswith(tuple("=+-@＝＋－＠")) and not _NUMBER.fullmatch(text)
     return ("'" if is_formula else "") + _CONTROL.sub(_escape, text)
+
+
+def from_spreadsheet(cell: object) -> object:
+    """The text that `spreadsheet` made this CSV cell of."""
+    if not isinstance(cell, str) or not (cell.startswith("'") or "\\u00" in cell):
+        return cell
+    text = _ESCAPED_CONTROL.sub(lambda match: chr(int(match[1], 16)), cell)
+    return next((each for each in (text[1:], text) if spreadsheet(each) == cell), cell)
 
 
 def _escape(match: re.Match[str]) -> str:

@@ -1,0 +1,156 @@
+"""A table of opinions, as `absc predict` writes it or as a user has labelled it."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator, Mapping
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
+
+from absc.data.cells import is_blank
+from absc.data.columns import Columns, name_key
+from absc.data.detection import WORKBOOKS
+from absc.data.formats import delimited, json_records
+from absc.data.formats.grid import Row
+from absc.data.labels import whole_number
+from absc.data.read_log import ReadLog
+from absc.output.escaping import from_spreadsheet
+from trees.cleaning import clean
+from trees.errors import InputError, excerpt
+from trees.io.textfile import TextFile, first_bytes
+from trees.tree import Span
+
+NEGATIVE, POSITIVE, NEUTRAL = SENTIMENTS = ("negative", "positive", "neutral")
+_NEGATIVE = re.compile(r"\bnegative\b|^(?:neg|bad)$")
+_POSITIVE = re.compile(r"\bpositive\b|^(?:pos|good)$")
+
+
+class Marks(NamedTuple):
+    """Where an opinion's aspect and words stand in its review."""
+
+    aspect: Span | None
+    opinion: list[Span]
+
+
+class Fields:
+    """Reads a row's fields, whatever the letter case of its table's header.
+
+    Args:
+        columns: the table's. Where two could hold a field, the first is absc's own.
+    """
+
+    def __init__(self, columns: Iterable[str]) -> None:
+        columns = list(columns)
+        self._names = {name_key(name): name for name in reversed(columns)}
+        self._names |= {field: names[0] for field, names in Columns().find(columns).items()}
+        if self.has("line") and not self.has("opinion_spans"):  # The run has no opinion words.
+            self._names.pop("opinion", None)
+
+    def has(self, field: str) -> bool:
+        return name_key(field) in self._names
+
+    def name(self, field: str) -> str:
+        """The column that holds a field."""
+        return self._names[name_key(field)]
+
+    def get(self, row: Mapping[str, object], field: str) -> object:
+        return row.get(name) if (name := self._names.get(name_key(field))) else None
+
+    def text(self, row: Mapping[str, object], field: str) -> str:
+        cell = self.get(row, field)
+        return "" if is_blank(cell) else str(cell)
+
+    def aspect(self, row: Mapping[str, object]) -> str:
+        aspect = self.text(row, "aspect")
+        return "" if aspect == "NULL" else aspect
+
+    def confidence(self, row: Mapping[str, object]) -> float:
+        """The probability of the row's label, or 1 if the table has none."""
+        label, probabilities = self.text(row, "label"), row.get("probabilities")
+        cell = probabilities.get(label) if isinstance(probabilities, dict) else None
+        with suppress(ValueError):
+            return float(str(row.get(f"p({label})", cell)).replace(",", "."))
+        return 1
+
+    def marks(self, row: Mapping[str, object], text: str) -> Marks:
+        """Offsets count only if they hold the row's words, as a user may have edited either."""
+        start, end = (whole_number(self.text(row, field)) for field in ("start", "end"))
+        listed, spans = self.get(row, "opinion_spans"), []
+        with suppress(ValueError, TypeError, RecursionError):
+            pairs = json.loads(listed) if isinstance(listed, str) else listed
+            spans = [(int(first), int(last)) for first, last in pairs]  # type: ignore[union-attr]
+        words = self.text(row, "opinion")
+        if not _hold(text, spans, words):
+            spans = [span for part in words.split("; ") for span in _search(text, part)]
+        aspect = [] if start is None or end is None else [(start, end)]
+        if not _hold(text, aspect, self.aspect(row)):
+            aspect = _search(text, self.aspect(row))
+        return Marks(aspect[0] if aspect else None, spans)
+
+
+def sentiment(label: str) -> str:
+    """Which of `SENTIMENTS` a label is. One that neither praises nor complains is neutral."""
+    name = label.strip().casefold().replace("_", " ")
+    return NEGATIVE if _NEGATIVE.search(name) else POSITIVE if _POSITIVE.search(name) else NEUTRAL
+
+
+def require_sentiments(labels: Iterable[str]) -> None:
+    """Refuse labels such as 1 and 2, which would all count as neutral."""
+    labels = sorted(labels)
+    if labels and not any(
+        sentiment(label) != NEUTRAL or "neu" in label.lower() for label in labels
+    ):
+        raise InputError(
+            f"The labels are {excerpt(', '.join(labels))}, so complaints cannot be told from "
+            "praise. A summary needs labels named negative and positive."
+        )
+
+
+def read_predictions(read_log: ReadLog) -> tuple[list[str], Iterator[Row]]:
+    """The columns and the rows of the file of `read_log`, in any format that absc writes."""
+    path, rows = read_log.path, _rows(read_log)
+    rows = (row for row in rows if not row.skipped)
+    if (first := next(rows, None)) is None:
+        raise InputError(f"{path} has no rows.")
+    fields = Fields(first.fields)
+    for field in ("text", "aspect", "label"):
+        if not fields.has(field):
+            raise InputError(
+                f"{path} has no column named {field}, so it holds no predictions. For raw "
+                f"reviews, run `absc predict {path.name} --report report.html`."
+            )
+    return list(first.fields), chain([first], rows)
+
+
+def _rows(read_log: ReadLog) -> Iterator[Row]:
+    path = read_log.path
+    if (magic := first_bytes(path)) in WORKBOOKS:
+        from absc.data.formats import workbook
+
+        yield from workbook.Table(path, Columns()).rows(read_log)
+    elif magic == b"PAR1":
+        from absc.data.formats import parquet
+
+        yield from parquet.rows(path, read_log)
+    elif not (head := (file := TextFile(path)).read(2**16).lstrip("\ufeff").lstrip()):
+        raise InputError(f"{path} is empty.")
+    elif json_records.START.match(head):
+        yield from json_records.Table(file, Columns()).rows(read_log)
+    else:
+        for row in delimited.find_table(file, Columns()).rows(read_log):
+            yield row._replace(fields={k: from_spreadsheet(v) for k, v in row.fields.items()})
+
+
+def _hold(text: str, spans: list[Span], words: str) -> bool:
+    """Whether these parts of the text are the words, however those were split."""
+    if not all(0 <= start < end <= len(text) for start, end in spans):
+        return False
+    held = ";".join(clean(text[start:end]) for start, end in spans)
+    return held.replace(" ", "").casefold() == clean(words).replace(" ", "").casefold()
+
+
+def _search(text: str, words: str) -> list[Span]:
+    """The first place of these whole words, if the text has them."""
+    pattern = r"\s*".join(map(re.escape, words.split()))
+    found = pattern and re.search(rf"(?<!\w){pattern}(?!\w)", text, re.IGNORECASE)
+    return [found.span()] if found else []
