@@ -43,7 +43,7 @@ def as_written(cell: str) -> str | None:
 
 def spelled_out(cell: str) -> str | None:
     """The same as `as_written`, for the corpora of tuples, which write POS, NEG and NEU."""
-    return _ABBREVIATIONS.get(cell.strip().upper()) or as_written(cell)
+    return _ABBREVIATIONS.get(_plain(cell.strip()).upper()) or as_written(cell)
 
 
 @lru_cache(maxsize=1024)

@@ -111,8 +111,11 @@ def read_documents(
     # A stray label on an opinion that gives no example must not cost a classifier the file.
     with suppress(InputError):
         names = name_labels(of_all, mapping, source) | names
+    spellings: dict[str, str] = {}
     for file, documents in zip(files, contents, strict=True):
         documents[:] = (d.map_opinions(partial(_named, names, file)) for d in documents)
+        if file.has_columns:
+            documents[:] = (d.map_opinions(partial(_spelled_alike, spellings)) for d in documents)
         _note_disagreements(file.read_log, documents)
     return contents
 
@@ -146,6 +149,13 @@ def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) 
         opinion = opinion if is_counted else file.drop(opinion, "a label that the mapping drops")
         return replace(opinion, label=None) if is_tuple else opinion
     return replace(opinion, label=name)
+
+
+def _spelled_alike(spellings: dict[str, str], opinion: Opinion) -> Opinion:
+    """People type a category in any case. Its first spelling stands for all."""
+    if not (category := opinion.category):
+        return opinion
+    return replace(opinion, category=spellings.setdefault(category.casefold(), category))
 
 
 def _require_label(read_log: ReadLog, opinion: Opinion) -> Opinion:

@@ -37,7 +37,7 @@ def split_line(line: str) -> tuple[str, str, str]:
 def parse_list(written: str) -> list[Any] | None:
     """The items of a list in Python's notation, or None if it is no such list."""
     try:
-        return list(ast.literal_eval(written))
+        return list(ast.literal_eval(" ".join(written.split())))
     except (ValueError, TypeError, SyntaxError, RecursionError, MemoryError):
         return None
 

@@ -20,14 +20,14 @@ _READ = ("raw_words", "quadruples")
 
 def fits(fields: Mapping[str, object]) -> bool:
     """Whether a record is in MEMD's layout."""
-    return isinstance(fields.get("raw_words"), str) and isinstance(fields.get("quadruples"), list)
+    return isinstance(fields.get("quadruples"), list) and "raw_words" in fields
 
 
 def read(rows: Rows, read_log: ReadLog) -> Iterator[Document]:
     """A document for each record, with an opinion for each quad."""
     for line, record, skipped in rows(read_log):
         fields: Mapping[str, Any] = record
-        if not skipped and not fits(fields):
+        if not skipped and not (fits(fields) and isinstance(fields["raw_words"], str)):
             cause = "expected the text `raw_words` and the list `quadruples`."
             skipped = read_log.reject(line, "a missing field", cause)
         text = "" if skipped else fields["raw_words"]

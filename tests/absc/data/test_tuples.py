@@ -220,6 +220,10 @@ def test_columns_that_only_share_a_layers_name_are_not_layers(read, tuples):
     ]
 
 
+def test_a_typed_category_may_be_in_any_case(tuples):
+    assert [found[-1] for found in tuples(LAYOUTS["CSV"].replace("SHOP", "food"))] == ["FOOD"] * 2
+
+
 def test_raw_reviews_may_be_called_opinion_and_have_a_category(write):
     rows = "Cafe,The tea was stewed and cold.", "Inn,We slept very well here."
     file = SentimentFile(write("raw.csv", table(*rows, header="category,opinion")))
