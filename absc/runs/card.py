@@ -69,8 +69,9 @@ def write_card(folder: Path, result: Result) -> None:
 def card_text(result: Result, exported: ExportedModel | None = None) -> str:
     """The card of a run, or of the model that was `exported` from it."""
     tables = [_score_table(each, result.corpora is not None) for each in result.by_corpus()]
-    notes = [*result.caveats, *(f"this model {alarm}" for alarm in result.details["alarms"])]
-    if removed := result.details["overlap"]["removed_sentences"]:
+    alarms = result.details.get("alarms", [])  # An export may be of a release's run.
+    notes = [*result.caveats, *(f"this model {alarm}" for alarm in alarms)]
+    if removed := result.details.get("overlap", {}).get("removed_sentences"):
         notes.append(f"sentences left out of training, as validation or test has them: {removed}")
     notes.append("these are the scores of one seed, on text like the training data")
     recipe = json.dumps({**result.experiment, "commits": result.commits}, indent=2)

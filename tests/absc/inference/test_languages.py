@@ -70,3 +70,14 @@ def test_predict_skips_another_language_and_evaluate_does_not(cli, train, write)
     cli("evaluate", "run", file, "--out", "scores")
     (result,) = Path("scores").rglob("result.json")
     assert len(json.loads(result.read_text())["predictions"]["predicted"]) == 2
+
+
+def test_plain_english_needs_no_identifier_and_a_quotation_of_it_does(monkeypatch):
+    quoting = "Wir waren im Hotel The Grand and Spa, und das Zimmer war sehr klein und laut."
+    assert other_languages([quoting, "Het was zo vies dat we in de auto sliepen"], ["en"]) == [
+        "de",
+        "nl",
+    ]
+    assert other_languages(ENGLISH[:1], ["de"]) == ["en"]
+    monkeypatch.setattr("absc.data.languages._identifier", None)
+    assert other_languages(ENGLISH, ["en"]) == [None, None]

@@ -1,0 +1,210 @@
+"""An exported model against its run, and its graphs against the networks that they mirror."""
+
+import json
+import shutil
+import subprocess
+import sys
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+import onnxruntime
+import pytest
+import torch
+from hypothesis import given, settings
+
+import absc
+from absc.exporting.encoder import encoder_graph
+from absc.exporting.heads import Heads
+from absc.inference import predictor
+from absc.models.passages import Splitter
+from absc.models.span_network import SpanNetwork, TorchBackend
+from absc.runs.exported import read_export, read_hashes
+from absc.runs.saved_model import load_model
+from absc.scheme import Scheme
+from tests import STORED, tiny
+from tests.absc.cli.test_predict import printed, save
+from tests.trees.sentence_cases import ODD_TEXT
+from trees.encoder.checkpoint import Checkpoint
+
+RELEASED = STORED.with_name("v1-bf773a9") / "runs"
+TEXTS = [
+    "the soup was cold but the waiter was lovely",
+    "very rude a b",
+    "",
+    "no bread c d. <b>The  SOUP</b> was lovely but the [SEP] bread was cold 😀",
+    "the soup was cold but " * 40,
+]
+
+
+def run_graph(graph, **inputs):
+    return onnxruntime.InferenceSession(graph).run(None, inputs)
+
+
+def rows(opinions):
+    return [(o.aspect, o.start, o.opinion, o.label, o.category) for o in opinions]
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_the_int8_encoder_follows_the_stock_model(kind, tmp_path):
+    checkpoint = Checkpoint(tiny.save(kind, tmp_path, initializer_range=0.1))
+    sample, *others = (checkpoint.tokenizer(text)["input_ids"] for text in TEXTS[:3])
+    graph = encoder_graph(checkpoint.load_frozen_encoder(), tiny.WINDOW, [sample])
+    stock = checkpoint.load_encoder().requires_grad_(False)
+    for ids in (*others, (sample * 9)[: tiny.WINDOW]):
+        (states,) = run_graph(graph, ids=np.array([ids]))
+        expected = stock(torch.tensor([ids])).last_hidden_state.numpy()
+        assert np.linalg.norm(states - expected) < 0.015 * np.linalg.norm(expected)
+
+
+@pytest.mark.parametrize(("pooling", "scheme"), [("max", 1), ("mean", 2)])
+@torch.inference_mode()
+def test_the_heads_equal_the_networks(bert, pooling, scheme):
+    schemes = [Scheme(), *(Scheme(opinions=True, categories=list(c)) for c in ("ab", "cde"))]
+    network = SpanNetwork(Checkpoint(bert).load_frozen_encoder(), 3, schemes, pooling, 0).eval()
+    backend, heads = TorchBackend(network, scheme), Heads(network, scheme, len(schemes))
+    generator, categories = np.random.default_rng(0), len(schemes[scheme].categories)
+    states, tags = backend.tag(generator.integers(5, 40, (2, 50)), np.array([50, 50]))
+    assert np.allclose(run_graph(heads.tagger(), states=states.numpy())[0], tags, atol=1e-5)
+
+    aspects = {"rows": np.array([1, 0, 1]), "aspect_mask": generator.random((3, 50)) < 0.2}
+    aspects["weights"] = generator.random((3, 50), np.float32) * np.float32([[1], [0], [1]])
+    (labels,) = run_graph(heads.classifier(), states=states.numpy(), **aspects)
+    assert np.allclose(labels, backend.classify(states, **aspects), atol=1e-5)
+
+    spans = [(0, 1), (1, 2), (2, 5), (4, 6), (8, 9), (15, 18), (31, 32), (48, 50)]
+    pairs = np.array([(row, *a, *b) for row, a, b in product((0, 1), spans, spans)])
+    ours = run_graph(heads.linker(categories), states=states.numpy(), pairs=pairs)
+    labels, scores = backend.link(states, pairs)
+    assert np.allclose(ours[0], labels, atol=1e-4)
+    assert np.allclose(ours[1], scores[:, :categories], atol=1e-4)
+
+
+@pytest.fixture(scope="module", params=["bert", "roberta"])
+def splitters(request, encoders):
+    stock = Splitter.of(Checkpoint(encoders[request.param]))
+    tokenizer = Checkpoint(encoders[request.param]).tokenizer.backend_tokenizer
+    tokenizer.enable_truncation(4)  # MiniLM's own file truncates and pads.
+    return stock, Splitter.of_tokenizer(
+        tokenizer.from_str(tokenizer.to_str()), stock.room, stock.unknown
+    )
+
+
+@given(ODD_TEXT)
+@settings(max_examples=25)
+def test_the_tokenizers_library_alone_gives_the_same_passages(splitters, text):
+    expected, found = (each.passages(f"a [SEP] </s> b {text}") for each in splitters)
+    assert found == expected
+
+
+def test_the_export_gives_the_runs_opinions(quad_run, exported):
+    run, export = absc.load(quad_run), absc.load(exported)
+    assert (export.labels, export.layers) == (run.labels, {"opinions", "categories"})
+    expected, found = (model.extract_many(TEXTS[:3]) for model in (run, export))
+    assert list(map(rows, found)) == list(map(rows, expected))
+    assert [[(o.aspect, o.opinion, o.label) for o in group] for group in found] == [
+        [("soup", "cold", "negative"), ("waiter", "lovely", "positive")],
+        [(None, "rude", "negative")],
+        [],
+    ]
+    theirs, ours = (model.predict(TEXTS[3], "SOUP") for model in (run, export))
+    assert (rows([ours]), ours.words, ours.span) == (rows([theirs]), theirs.words, theirs.span)
+    assert ours.probabilities == pytest.approx(theirs.probabilities, abs=0.05)
+
+    agreement = read_export(exported).agreement
+    assert agreement.same_opinions > 0.95 * agreement.opinions > 100
+    assert agreement.describe().partition(" of the run")[0] in (exported / "README.md").read_text()
+
+
+def test_no_bit_of_a_prediction_depends_on_other_rows_or_on_threads(cli, exported, monkeypatch):
+    model = absc.load(exported)
+    alone = [model.extract(text) for text in TEXTS]
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert model.extract_many([*TEXTS[::-1], *TEXTS]) == [*alone[::-1], *alone]
+
+    given = [[TEXTS[0], "soup"], [TEXTS[3], "SOUP"], [TEXTS[0], "waiter"], [TEXTS[0], "the waiter"]]
+    together = model.predict_file(save("a.csv", ["text", "aspect"], *given))
+    assert [o.probabilities for o in together] == [model.predict(*g).probabilities for g in given]
+
+
+def test_predict_and_evaluate_import_no_torch(quad_run, exported, tmp_path):
+    data = quad_run.with_name("quads.tsv")
+    commands = [
+        ["predict", str(exported), "--text", TEXTS[0], "--explain"],
+        ["evaluate", str(exported), str(data), "--out", str(tmp_path)],
+    ]
+    program = (
+        f"import sys; from absc.cli.main import main; [main(c) for c in {commands}]; "
+        "print({'torch', 'transformers', 'onnx', 'onnxruntime'} & set(sys.modules))"
+    )
+    output = subprocess.check_output([sys.executable, "-c", program], text=True)
+    assert output.splitlines()[-1] == "{'onnxruntime'}"
+    ours, theirs = json.loads((tmp_path / "result.json").read_text()), absc.evaluate(quad_run, data)
+    assert ours["scores"]["quad_f1"] == pytest.approx(theirs.scores["quad_f1"], abs=0.03)
+    assert ours["caveats"] == theirs.caveats
+    assert "trained on examples" in ours["caveats"][-1]
+    assert ours["row"]["model"].endswith("int8")
+    assert read_hashes(exported) == load_model(quad_run).sentence_hashes
+
+
+def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, caplog):
+    monkeypatch.setattr(predictor, "READY", exported)
+    assert [row["aspect"] for row in printed(cli("predict", "--text", TEXTS[0]))] == [
+        "soup",
+        "waiter",
+    ]
+    model = absc.load()
+    assert model.extract_many(iter(TEXTS[:1])) == [absc.load(exported).extract(TEXTS[0])]
+    for texts, message in (("the soup", "list of texts"), (["a", float("nan")], "index 1 is nan")):
+        with pytest.raises(absc.InputError, match=message):
+            model.extract_many(texts)
+
+
+def test_a_released_run_is_exported_and_the_users_files_stay(cli, write):
+    run, notes = RELEASED / "span", write("out/README.md", "Mine.")
+    reviews = save("a.csv", ["Comment", "Note"], ["The soup was lovely.", "a"], ["", "b"])
+    export = "export", run, "--out", "out", "--check", reviews, "--columns", "text=Comment"
+    assert "--overwrite" in cli(*export, code=1).err
+    assert [path.name for path in Path("out").iterdir()] == ["README.md"]
+    notes.rename("out/notes.md")
+    for _ in range(2):
+        assert cli(*export).out.startswith("On 1 texts of a.csv, the export gives")
+    assert Path("out/notes.md").read_text() == "Mine."
+    text = "The soup was lovely."
+    assert rows(absc.load("out").extract(text)) == rows(absc.load(run).extract(text))
+
+    assert "folder of its own" in cli("export", run, "--out", run, "--overwrite", code=1).err
+    assert "is a file" in cli("export", run, "--out", reviews, "--overwrite", code=1).err
+    assert "already" in cli("export", "out", "--out", "again", code=1).err
+
+
+def test_what_cannot_be_exported_is_refused(cli, encoders):
+    def refusal(run, *options):
+        return cli("export", run, "--out", "out", *options, code=1).err
+
+    assert "one of model=pwcn" in refusal(RELEASED / "pwcn")
+    assert "The scheme must be" in refusal(RELEASED / "span", "--scheme", "mams")
+    run = shutil.copytree(RELEASED / "span", Path("run"))
+    config = json.loads((run / "encoder/config.json").read_text())
+    (run / "encoder/config.json").write_text(json.dumps(config | {"hidden_act": "relu"}))
+    assert "architecture of BERT or RoBERTa" in refusal(run)
+    saved = json.loads((run / "model.json").read_text())
+    saved["recipe"]["trees"] = {"tree_source": "left_chain"}
+    (run / "model.json").write_text(json.dumps(saved))
+    assert "trees=none" in refusal(run)
+    assert not Path("out").exists()
+
+
+def test_a_damaged_or_later_export_is_named(cli, exported):
+    def refusal(*options):
+        return cli("predict", folder, "--text", "the soup", *options, code=1).err
+
+    folder = shutil.copytree(exported, Path("copy"))
+    assert "runs on the CPU" in refusal("--device", "cuda")
+    assert "no trees" in refusal("--trees", "a.conllu")
+    (folder / "linker.onnx").unlink()
+    assert "lacks linker.onnx" in refusal()
+    (folder / "encoder.onnx").write_bytes((folder / "encoder.onnx").read_bytes()[:-9])
+    assert "encoder.onnx is damaged" in refusal()
+    (folder / "export.json").write_text('{"format": 2}')
+    assert "from a later absc" in refusal()
