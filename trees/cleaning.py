@@ -88,6 +88,9 @@ class Cleaned:
 
     Args:
         text: Raw text.
+
+    Attributes:
+        keeps_offsets: Whether the map changes nothing, as for most text.
     """
 
     def __init__(self, text: str) -> None:
@@ -95,9 +98,12 @@ class Cleaned:
         self._rendered = Rendered(text)
         rendered = self._rendered.text
         self._sources = None if rendered.startswith(self.text) else _cleaned_sources(rendered)
+        self.keeps_offsets = self._sources is None and rendered == text
 
     def source(self, start: int, end: int) -> Span:
         """The offsets in the text as given of the characters from `start` to `end`."""
+        if self.keeps_offsets:
+            return start, end
         return self._rendered.source(*_source(self._sources, start, end))
 
 

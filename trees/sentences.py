@@ -80,7 +80,8 @@ def gaps_between(text: str, spans: Sequence[Span]) -> list[str]:
     Returns:
         One string for each word, which is empty if the word touches the one before.
     """
-    return [render(text[end:start]) for (_, end), (start, _) in pairwise([(0, 0), *spans])]
+    gaps = (text[end:start] for (_, end), (start, _) in pairwise([(0, 0), *spans]))
+    return [gap if gap in ("", " ") else render(gap) for gap in gaps]
 
 
 def sentence_edges(words: Sequence[str], gaps: Sequence[str] | None = None) -> list[int]:
@@ -103,8 +104,10 @@ def sentence_edges(words: Sequence[str], gaps: Sequence[str] | None = None) -> l
         is_quoted ^= word == '"'
         if gaps:
             is_inside = in_address and not gaps[position]
-            in_address = is_inside or bool(_ADDRESS.match("".join(words[position : position + 4])))
-        if _STOP.fullmatch(word):
+            in_address = is_inside or (
+                word[:1] in "hHwW" and bool(_ADDRESS.match("".join(words[position : position + 4])))
+            )
+        if not word.isalnum() and _STOP.fullmatch(word):
             while after < len(words) and after not in breaks:
                 if words[after] in ('"', "'"):
                     if not _is_closing_quote(words, gaps, after, is_quoted):

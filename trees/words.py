@@ -53,12 +53,17 @@ def words_with_spans(text: str) -> list[tuple[str, Span]]:
     Returns:
         Each word of `split_words(text)`, with its character offsets in the text as given.
     """
-    cleaned = Cleaned(text)
-    return [
-        (word[0], cleaned.source(start + word.start(), start + word.end()))
-        for start, end in chunk_spans(cleaned.text)
-        for word in _WORD.finditer(cleaned.text[start:end])
-    ]
+    cleaned, located = Cleaned(text), []
+    for start, end in chunk_spans(cleaned.text):
+        chunk = cleaned.text[start:end]
+        if chunk.isascii() and chunk.isalpha():  # Most are one plain word, and the pattern is slow.
+            located.append((chunk, (start, end)))
+        else:
+            words = _WORD.finditer(chunk)
+            located += [(word[0], (start + word.start(), start + word.end())) for word in words]
+    if cleaned.keeps_offsets:
+        return located
+    return [(word, cleaned.source(*span)) for word, span in located]
 
 
 def trimmed(text: str, span: Span) -> Span:

@@ -23,6 +23,8 @@ from trees.tree import Span
 from trees.words import split_words
 
 _MOST_THREADS = 8  # The Python around the encoder runs on one core, and cannot feed many more.
+_GROUP = 16  # The passages that a thread takes at a time.
+_Given = tuple[Passage, dict[Span, Span]]  # The offsets of its aspects, and their subwords.
 
 
 class OnnxBackend:
@@ -65,17 +67,19 @@ class OnnxBackend:
         return self._sessions[graph].run(None, inputs)
 
 
-class _EncodingOnce:
-    """A backend for one passage, which it encodes on the first call alone."""
+class _Encoded:
+    """A backend that has already encoded the passages that it will be given, one at a time."""
 
-    def __init__(self, backend: Backend) -> None:
-        self._backend, self.classify, self.link = backend, backend.classify, backend.link
-        self._tagged: tuple[np.ndarray, np.ndarray] | None = None
+    def __init__(self, backend: Backend, inputs: Iterable[list[int]]) -> None:
+        self.classify, self.link = backend.classify, backend.link
+        self._tagged = {
+            ids: backend.tag(np.array([ids]), np.array([len(ids)]))
+            for ids in set(map(tuple, inputs))
+        }
 
     def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if self._tagged is None:
-            self._tagged = self._backend.tag(ids, lengths)
-        return self._tagged
+        (row,) = ids.tolist()
+        return self._tagged[tuple(row)]
 
 
 class OnnxRuntime(Runtime):
@@ -98,8 +102,8 @@ class OnnxRuntime(Runtime):
         for document, aspects in zip(documents, wanted, strict=True):
             for aspect in aspects:
                 texts.setdefault(document.text, set()).add(aspect.offsets)
-        jobs = (job for text, aspects in texts.items() for job in self._by_passage(text, aspects))
-        labelled = dict(chain.from_iterable(_map_in_threads(self._label, jobs)))
+        jobs = [job for text, aspects in texts.items() for job in self._by_passage(text, aspects)]
+        labelled = dict(_in_groups(self._label, jobs))
         return [
             [
                 replace(
@@ -116,7 +120,7 @@ class OnnxRuntime(Runtime):
 
     def extract(self, texts: Sequence[str], scheme: str | None) -> Groups:
         parts = {text: self._splitter.passages(text) for text in dict.fromkeys(texts)}
-        pending = _map_in_threads(self._find, chain(*parts.values()))
+        pending = _in_groups(self._find, list(chain(*parts.values())))
         found = {text: [*chain(*islice(pending, len(group)))] for text, group in parts.items()}
         return [found[text] for text in texts]
 
@@ -129,28 +133,30 @@ class OnnxRuntime(Runtime):
     def identity(self) -> object:
         return [onnxruntime.__version__, tokenizers.__version__, self._model.model_dump()]
 
-    def _find(self, passage: Passage) -> list[Opinion]:
-        return in_reading_order(self._decoder.decode([passage])[0])
+    def _decoder_of(self, passages: Iterable[Passage]) -> Decoder:
+        """The encoder sweeps the processor's caches, so the heads are quicker once it is done."""
+        inputs = map(self._decoder.frame.around, passages)
+        return replace(self._decoder, backend=_Encoded(self._decoder.backend, inputs))
 
-    def _by_passage(
-        self, text: str, aspects: Iterable[Span]
-    ) -> Iterator[tuple[Passage, dict[Span, Span]]]:
-        """Each passage that has any of the aspects, with the subwords of each."""
+    def _find(self, passages: list[Passage]) -> Groups:
+        decoder = self._decoder_of(passages)
+        return [in_reading_order(decoder.decode([passage])[0]) for passage in passages]
+
+    def _by_passage(self, text: str, aspects: Iterable[Span]) -> Iterator[_Given]:
+        """Each passage that has any of the aspects."""
         parts, located = self._splitter.passages(text), dict[int, dict[Span, Span]]()
         for offsets in aspects:
             index, subwords = locate(parts, offsets)
             located.setdefault(index, {})[offsets] = subwords
         return ((parts[index], subwords) for index, subwords in located.items())
 
-    def _label(
-        self, job: tuple[Passage, dict[Span, Span]]
-    ) -> list[tuple[tuple[str, Span], Opinion]]:
-        passage, aspects = job
+    def _label(self, jobs: list[_Given]) -> list[tuple[tuple[str, Span], Opinion]]:
+        decoder = self._decoder_of(passage for passage, _ in jobs)
         # The heads round differently for several aspects than for one, and a table may give a
         # text's aspects in rows far apart. So each aspect is decoded alone, from one encoding.
-        decoder = replace(self._decoder, backend=_EncodingOnce(self._decoder.backend))
         return [
             ((passage.text, offsets), decoder.decode([passage], [[subwords]])[0][0])
+            for passage, aspects in jobs
             for offsets, subwords in aspects.items()
         ]
 
@@ -159,6 +165,12 @@ def _words(document: Document, aspect: Opinion) -> str:
     """A given aspect's words, as every model writes them."""
     written = document.text[aspect.start : aspect.end]
     return " ".join(written.split() if document.tokenised else split_words(written))
+
+
+def _in_groups(function: Callable[[list[Any]], list[Any]], jobs: list[Any]) -> Iterator[Any]:
+    """The results of all the jobs, in order, from a function that takes a few at a time."""
+    groups = (jobs[first : first + _GROUP] for first in range(0, len(jobs), _GROUP))
+    return chain.from_iterable(_map_in_threads(function, groups))
 
 
 def _map_in_threads(function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
