@@ -37,7 +37,8 @@ CORPORA = {
     "restaurant_xml": (0.0, "unseen"),
     "laptop_xml": (0.0, "unseen"),
 }
-RECIPE = ["model=span", "model.categories=false", "fit.batch_size=64", "logger=csv"]
+RECIPE = ["model=span", "model.categories=false", "model.rewrites=0.1", "logger=csv"]
+RECIPE += ["fit.average_decay=0.0"]
 # How often a word is replaced, if it is in an aspect, in an opinion, or in neither.
 REPLACED = 0.6, 0.3, 0.1
 
@@ -49,7 +50,7 @@ def train(folder: str, corpora: dict[str, tuple[float, str]], *settings: str) ->
 
 
 def teacher() -> None:
-    settings = "fit.learning_rate=6e-5", "trainer.max_epochs=5", "model.rewrites=0.1"
+    settings = "fit.batch_size=64", "fit.learning_rate=6e-5", "trainer.max_epochs=4"
     train("teacher", CORPORA, f"model.encoder={TEACHER}", *settings)
 
 
@@ -131,7 +132,7 @@ def encoder() -> None:
 
 def student(*changes: str) -> None:
     silver = f"data.train={WORK / 'silver.csv'}", "data.held_out=0.01"
-    settings = "fit.learning_rate=2e-4", "trainer.max_epochs=6", "model.rewrites=0.1"
+    settings = "fit.batch_size=128", "fit.learning_rate=3e-4", "trainer.max_epochs=6"
     corpora = CORPORA | {"custom": (0.7, "reviews")}
     train("student", corpora, f"model.encoder={WORK / 'encoder'}", *silver, *settings, *changes)
 
