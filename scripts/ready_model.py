@@ -58,7 +58,8 @@ def sentences() -> None:
     """Write the teacher's input: a variant of each training sentence, and those of other schemes."""
     if (WORK / "sentences.csv").exists():
         return
-    settings = {"data": list(CORPORA), "data_weights": [w for w, _ in CORPORA.values()]}
+    weights = [weight for weight, _ in CORPORA.values()]
+    settings = {"model": "span", "data": list(CORPORA), "data_weights": weights}
     mixture = training_corpora(create_job("train", from_mapping("train", settings), True))
     generator, masked, plain = random.Random(0), list[list[str | None]](), list[str]()
     for member in mixture.members:

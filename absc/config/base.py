@@ -77,8 +77,9 @@ class Config(BaseModel):
         """The dotted name and the value of each setting that may name a local input."""
         for prefix, part in self.walk():
             for name, value in part:
-                if name in part._with_role(Role.LOCATION) and isinstance(value, str):
-                    yield prefix + name, value
+                if name in part._with_role(Role.LOCATION):
+                    values = value if isinstance(value, list) else [value]
+                    yield from ((prefix + name, v) for v in values if isinstance(v, str))
 
     def encoder_checkpoint(self) -> "Checkpoint | None":
         """The encoder that this config's `revision` setting pins, if it has one."""

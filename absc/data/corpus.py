@@ -133,21 +133,25 @@ def overlap_caveats(counts: Mapping[str, int]) -> list[str]:
     ]
 
 
-def load_corpus(data: CorpusConfig, protocol: str = "heldout") -> Corpus:
+def load_corpus(data: CorpusConfig, protocol: str = "heldout", layers: bool = False) -> Corpus:
     """Read a corpus's files. A split that has no file is held out from the training sentences.
 
     Args:
         protocol: `heldout`, or `paper`, which has no validation set.
+        layers: the model also learns opinion words and categories, so their columns are read.
     """
     train = ", ".join(_training_files(data))
     files = {split: [open_split(data, n) for n in names] for split, names in data.files().items()}
     every_file = list(chain(*files.values()))
-    rows = dict(zip(every_file, read_labelled(every_file, data.labels), strict=True))
+    rows = dict(zip(every_file, read_labelled(every_file, data.labels, layers), strict=True))
     splits = {
         split: Split.of([row for file in group for row in rows[file]])
         for split, group in files.items()
     }
     counts = Counter(str(example.label) for example in splits["train"].examples)
+    if layers:  # A label may occur on implicit aspects alone, which give no example.
+        opinions = (o for document in splits["train"].documents for o in document.labelled)
+        counts.update(str(o.label) for o in opinions if o.dropped and o.opinion_spans)
     labels = sorted(counts)
     if len(labels) < 2:
         raise InputError(f"{train} has only the label {labels[0]!r}; two are needed.")
@@ -170,13 +174,13 @@ def load_corpus(data: CorpusConfig, protocol: str = "heldout") -> Corpus:
                     "There are too few training sentences to hold some out for validation and "
                     "testing. Add more, or give data.dev and data.test."
                 )
-    hashes = {split: files_hash(group) for split, group in files.items()}
+    hashes = {split: files_hash([file.path for file in group]) for split, group in files.items()}
     return Corpus(splits["train"], splits["dev"], splits["test"], labels, hashes)
 
 
-def files_hash(files: Sequence[SentimentFile]) -> str:
+def files_hash(paths: Sequence[Path]) -> str:
     """The SHA-256 of a split's one file, or a digest of those of its several."""
-    hashes = [file_sha256(file.path) for file in files]
+    hashes = list(map(file_sha256, paths))
     return hashes[0] if len(hashes) == 1 else digest(hashes)
 
 

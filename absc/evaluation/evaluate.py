@@ -75,7 +75,7 @@ def evaluate_runs(
             log.info("Run %d of %d: %s", number, len(jobs), folder)
         model = load(folder)
         model.scheme = scheme or source.scheme_in(run)
-        is_trained_file = file_sha256(data.path) in run.data_hashes.values()
+        is_trained_file = data.file_hash in run.data_hashes.values()
         if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
             model.runtime.keep_whole(data.texts)  # As training parsed them.
         hashes = _sentence_hashes(folder, run, data)

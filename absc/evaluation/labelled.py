@@ -9,14 +9,14 @@ from typing import Any
 from absc.config import paths
 from absc.config.compose import from_mapping
 from absc.config.data import XML_CORPORA, XML_FILES, CorpusConfig
-from absc.data.corpus import load_corpus, open_split
+from absc.data.corpus import files_hash, load_corpus, open_split
 from absc.data.labels import LabelMap
 from absc.data.reading import SentimentFile, read_labelled
 from absc.document import Document, examples_of
 from absc.metrics import Counts, count, sentence_numbers
 from absc.runs.result import Result
 from trees.errors import InputError, excerpt, require_choice
-from trees.io.storage import digest, file_sha256
+from trees.io.storage import digest
 from trees.io.textfile import line_error
 
 log = logging.getLogger(__name__)
@@ -24,21 +24,21 @@ _ARTS_SUFFIXES = ("", "_adv1", "_adv2", "_adv3")  # In the order of `REWRITES`.
 
 
 class Labelled:
-    """A file's labelled documents, with their examples.
+    """The labelled documents of a file or of a split's files, with their examples.
 
     Attributes:
         rewrites, units: on ARTS, each example's kind of rewrite and the example that it rewrites.
         sentences: each example's sentence number. A rewrite takes that of its source.
     """
 
-    def __init__(self, path: Path, documents: Sequence[Document]) -> None:
-        self.path, self.documents = path, documents
+    def __init__(self, paths: Sequence[Path], documents: Sequence[Document]) -> None:
+        self.path, self.documents, self.file_hash = paths[0], documents, files_hash(paths)
         self.examples = examples_of(documents)
         self.texts = [document.text for document in documents if not document.skipped]
         self.rewrites, self.units, sources = _arts_rewrites(documents)
         self.sentences = sentence_numbers(sources or (e.sentence for e in self.examples))
         content = [(example.words, example.aspect, example.label) for example in self.examples]
-        self.fingerprint = digest([file_sha256(path), content])
+        self.fingerprint = digest([self.file_hash, content])
 
     def require_known(self, labels: list[str], run: Path) -> None:
         for example in self.examples:
@@ -84,15 +84,15 @@ class Source:
         trained_on, corpus = run.corpus_settings[self._counterpart(run)], self.corpus
         is_tagger = run.config["model"].get("name") == "span"
         if corpus and is_tagger and corpus.train != trained_on["train"]:
-            files = {split: XML_FILES.get(file, file) for split, file in corpus.locations()}
+            files = {split: XML_FILES[f] for split, f in corpus.locations() if f in XML_FILES}
             corpus = corpus.model_copy(update=files)
         is_other = corpus and corpus.train != trained_on["train"]
         labels = self._labels or (None if is_other else trained_on["labels"])
-        key = repr([labels, corpus])
+        key = repr([labels, corpus, is_tagger])
         if key not in self._read:
             if labels and not self._labels:
                 log.info("Naming the labels as in training, which --labels overrides.")
-            self._read[key] = self._load(corpus, labels)
+            self._read[key] = self._load(corpus, labels, is_tagger)
         return self._read[key]
 
     def scheme_in(self, run: Result) -> str | None:
@@ -110,16 +110,18 @@ class Source:
         own = [name for name, data in corpora.items() if data["source"] == "local"]
         return next(name for name in (*(self._names or own), *corpora) if name in corpora)
 
-    def _load(self, corpus: CorpusConfig | None, labels: LabelMap | None) -> Labelled:
+    def _load(self, corpus: CorpusConfig | None, labels: LabelMap | None, layers: bool) -> Labelled:
         split = "test" if self.split == "test" else "dev"
         if corpus is None:
-            file = SentimentFile(self._path, **self._options)
-        elif name := getattr(corpus, split):
-            file = open_split(corpus.model_copy(update=self._options), name)
+            files = [SentimentFile(self._path, **self._options)]
+        elif names := corpus.files().get(split):
+            files = [open_split(corpus.model_copy(update=self._options), name) for name in names]
         else:
-            held_out = getattr(load_corpus(corpus.model_copy(update={"labels": labels})), split)
-            return Labelled(corpus.root / corpus.train, held_out.documents)
-        return Labelled(file.path, read_labelled([file], labels)[0])
+            whole = load_corpus(corpus.model_copy(update={"labels": labels}), layers=layers)
+            paths = [corpus.root / name for name in corpus.files()["train"]]
+            return Labelled(paths, getattr(whole, split).documents)
+        documents = [row for rows in read_labelled(files, labels, layers) for row in rows]
+        return Labelled([file.path for file in files], documents)
 
 
 def _named_corpus(name: str) -> CorpusConfig:

@@ -85,7 +85,7 @@ def load_texts(config: InduceConfig) -> tuple[Probe, list[Sentences]]:
         return treebank.probe, [split_sentences(t) if config.by_sentence else [t] for t in texts]
     truncator = Truncator(config.max_words, [config.impact.checkpoint])
     edges: dict[tuple[str, ...], tuple[int, ...] | None] = {}
-    for name in filter(None, (data.test, data.dev, data.train)):
+    for name in (name for names in reversed(data.files().values()) for name in names):
         file = open_split(data, name)
         edges |= {example.words: example.edges for example in map(truncator.truncate, file)}
         file.read_log.warn()

@@ -20,7 +20,7 @@ from absc.config.trees import ImpactConfig, TreeConfig, count_learnt, require_un
 from absc.data.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
 from absc.data.mixture import Member, Mixture
 from absc.metrics import Predictions, sentence_numbers
-from absc.models.base import Model, View
+from absc.models.base import Extractor, Model, View
 from absc.models.batching import classify
 from absc.models.dataset import Dataset, Row, TrainingSet
 from absc.models.fine_tuned import FineTuned
@@ -178,7 +178,7 @@ def training_corpora(job: Job[TrainConfig]) -> Mixture:
     weights, schemes = config.data_weights or [1] * len(corpora), config.data_schemes or corpora
     members = []
     for (name, data), weight, scheme in zip(corpora.items(), weights, schemes, strict=True):
-        corpus = load_corpus(data, config.protocol)
+        corpus = load_corpus(data, config.protocol, isinstance(config.model, Extractor))
         if not data.keeps_published_split:
             corpus = corpus.without_overlap(str(data.train), [corpus.dev, corpus.test])
         if weight:

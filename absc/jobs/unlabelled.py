@@ -6,12 +6,12 @@ from itertools import chain
 from typing import NamedTuple
 
 from absc.config.data import CorpusConfig, TreebankConfig
-from absc.data.corpus import load_corpus, open_split
+from absc.data.corpus import files_hash, load_corpus, open_split
 from absc.data.overlap import text_hash
 from absc.document import Document
 from absc.probes.treebank import load_treebank
 from trees.errors import InputError
-from trees.io.storage import digest, file_sha256
+from trees.io.storage import digest
 from trees.sentences import sentence_spans
 from trees.words import split_words
 
@@ -54,13 +54,14 @@ def _read(data: CorpusConfig | TreebankConfig) -> _Text:
         return _Text(
             [Document(" ".join(w), tokenised=True) for w in load_treebank(data).texts], [], {}
         )
-    files = {split: open_split(data, name) for split, name in data.locations()}
-    if any(opinion.label for row in files["train"].documents() for opinion in row.aspects):
-        corpus = load_corpus(data)
+    files = {split: [open_split(data, n) for n in names] for split, names in data.files().items()}
+    rows = {s: [row for file in group for row in file.documents()] for s, group in files.items()}
+    if "train" not in rows or any(o.label for row in rows["train"] for o in row.aspects):
+        corpus = load_corpus(data)  # It also says what to do about a missing training set.
         scored = [*corpus.dev.documents, *corpus.test.documents]
         return _Text(corpus.train.documents, scored, corpus.hashes)
-    train, *others = (list(file.documents()) for file in files.values())
-    return _Text(train, list(chain(*others)), {s: file_sha256(f.path) for s, f in files.items()})
+    hashes = {split: files_hash([file.path for file in group]) for split, group in files.items()}
+    return _Text(rows.pop("train"), list(chain(*rows.values())), hashes)
 
 
 def _report(read: int, kept: int) -> None:

@@ -53,6 +53,7 @@ def settings(tmp_path_factory):
         "model.head_learning_rate": 0.003,
         "fit.learning_rate": 0.003,
         "trainer.max_epochs": 10,
+        "fit.patience": 10,
         "logger": "csv",
     }
 
