@@ -15,7 +15,7 @@ import tokenizers
 from absc.document import Document, Opinion
 from absc.inference.evidence import SpanExplainer
 from absc.inference.runtime import Groups, Runtime
-from absc.models.decoding import Backend, Decoder, Frame, in_reading_order
+from absc.models.decoding import Decoder, Frame, in_reading_order
 from absc.models.passages import Passage, Splitter, locate
 from absc.runs import exported
 from absc.runs.exported import ExportedModel, read_export
@@ -50,7 +50,10 @@ class OnnxBackend:
 
     def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         assert lengths.min() == ids.shape[1], "The exported encoder cannot ignore padding."
-        states = self.encode(ids)
+        return self.tag_states(self.encode(ids))
+
+    def tag_states(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """`tag` for what is encoded already."""
         return states, self._run(exported.TAGGER, states=states)[0]
 
     def classify(
@@ -70,16 +73,13 @@ class OnnxBackend:
 class _Encoded:
     """A backend that has already encoded the passages that it will be given, one at a time."""
 
-    def __init__(self, backend: Backend, inputs: Iterable[list[int]]) -> None:
-        self.classify, self.link = backend.classify, backend.link
-        self._tagged = {
-            ids: backend.tag(np.array([ids]), np.array([len(ids)]))
-            for ids in set(map(tuple, inputs))
-        }
+    def __init__(self, backend: OnnxBackend, inputs: Iterable[list[int]]) -> None:
+        self._backend, self.classify, self.link = backend, backend.classify, backend.link
+        self._states = {ids: backend.encode(np.array([ids])) for ids in set(map(tuple, inputs))}
 
     def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         (row,) = ids.tolist()
-        return self._tagged[tuple(row)]
+        return self._backend.tag_states(self._states[tuple(row)])
 
 
 class OnnxRuntime(Runtime):
@@ -92,8 +92,8 @@ class OnnxRuntime(Runtime):
         self.labels, self.languages, self.schemes = model.labels, model.languages, [model.scheme]
         tokenizer = tokenizers.Tokenizer.from_buffer(model.read(folder, exported.TOKENIZER))
         self._splitter = Splitter.of_tokenizer(tokenizer, model.room, model.unknown)
-        frame = Frame(model.before, model.after)
-        self._decoder = Decoder(OnnxBackend(folder, model), frame, model.labels, model.scheme)
+        self._backend, frame = OnnxBackend(folder, model), Frame(model.before, model.after)
+        self._decoder = Decoder(self._backend, frame, model.labels, model.scheme)
 
     def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:
         wanted = [[o for o in document.aspects if not o.dropped] for document in documents]
@@ -136,7 +136,7 @@ class OnnxRuntime(Runtime):
     def _decoder_of(self, passages: Iterable[Passage]) -> Decoder:
         """The encoder sweeps the processor's caches, so the heads are quicker once it is done."""
         inputs = map(self._decoder.frame.around, passages)
-        return replace(self._decoder, backend=_Encoded(self._decoder.backend, inputs))
+        return replace(self._decoder, backend=_Encoded(self._backend, inputs))
 
     def _find(self, passages: list[Passage]) -> Groups:
         decoder = self._decoder_of(passages)

@@ -107,12 +107,18 @@ class Decoder:
         found, opinions = (list(map(tagged_spans, passages, layer)) for layer in tags)
         aspects = found if given is None else given
 
+        links = list(map(self._kept, self._link(states, aspects, opinions)))
+        if given is None:  # An aspect that has links takes its labels from them.
+            linked = [{link.aspect for link in kept} for kept in links]
+            aspects = [
+                [span for span in spans if span not in taken]
+                for spans, taken in zip(found, linked, strict=True)
+            ]
         distributions = self._classify(states, ids.shape[1], passages, aspects, context)
-        links = self._link(states, aspects, opinions)
         combine = self._found if given is None else self._given
         return [
-            list(combine(passage, [(span, next(distributions)) for span in spans], candidates))
-            for passage, spans, candidates in zip(passages, aspects, links, strict=True)
+            list(combine(passage, [(span, next(distributions)) for span in spans], kept))
+            for passage, spans, kept in zip(passages, aspects, links, strict=True)
         ]
 
     def _classify(
@@ -158,10 +164,10 @@ class Decoder:
         return links
 
     def _found(
-        self, passage: Passage, aspects: list[tuple[Span, np.ndarray]], candidates: list[Link]
+        self, passage: Passage, aspects: list[tuple[Span, np.ndarray]], kept: list[Link]
     ) -> Iterator[Opinion]:
         groups = defaultdict(list)
-        for link in self._kept(candidates):
+        for link in kept:
             # Two opinions that name no aspect need not be about one thing, and an implicit opinion
             # could not be told from its row if it shared one.
             is_alone = link.aspect is None or link.opinion is None
@@ -170,16 +176,14 @@ class Decoder:
         for (aspect, *_), links in groups.items():
             distribution = np.mean([link.distribution for link in links], axis=0)
             yield self._opinion(passage, aspect, distribution, links)
-        linked = {aspect for aspect, *_ in groups}
         for aspect, distribution in aspects:
-            if aspect not in linked:
-                yield self._opinion(passage, aspect, distribution, [])
+            yield self._opinion(passage, aspect, distribution, [])
 
     def _given(
-        self, passage: Passage, aspects: list[tuple[Span, np.ndarray]], candidates: list[Link]
+        self, passage: Passage, aspects: list[tuple[Span, np.ndarray]], kept: list[Link]
     ) -> Iterator[Opinion]:
         by_aspect = defaultdict(list)
-        for link in self._kept(candidates):
+        for link in kept:
             by_aspect[link.aspect].append(link)
         for aspect, distribution in aspects:
             yield self._opinion(passage, aspect, distribution, by_aspect[aspect])

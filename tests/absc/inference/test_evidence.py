@@ -86,6 +86,7 @@ def test_found_opinions_keep_their_spans(span_model, monkeypatch, text, kind):
             masking(patch, word, mask=4)
             # The first links are scored again, and each is kept however weak it has become.
             patch.setattr(Decoder, "_link", lambda self, states, *_: link(self, states, *asked[0]))
+            patch.setattr(Decoder, "_kept", lambda _, links: links)
             patch.setattr(
                 Decoder,
                 "_found",
@@ -130,7 +131,7 @@ def test_a_truncated_text_is_explained_where_it_was_read(name):
 
 def test_one_pass_for_each_word_serves_every_aspect(exported, monkeypatch):
     model, encoded = absc.load(exported), []
-    backend = model.runtime._decoder.backend
+    backend = model.runtime._backend
     encode = backend.encode
     monkeypatch.setattr(backend, "encode", lambda ids: encoded.extend(ids) or encode(ids))
     opinions = model.extract("the soup was cold but the waiter was lovely", explain=True)
