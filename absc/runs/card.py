@@ -1,9 +1,12 @@
 """A trained run's model card, in the form that the Hugging Face hub shows."""
 
+import csv
 import json
 import textwrap
 from pathlib import Path
 
+from absc.config import paths
+from absc.config.settings import Settings
 from absc.metrics import SCORE_NAMES
 from absc.output import escaping
 from absc.output.tables import markdown_table
@@ -29,6 +32,10 @@ model = absc.load("OWNER/NAME")  # Or this folder.
 {usage}
 ```
 {export}
+## Training data
+
+{corpora}
+
 ## Scores
 
 {scores}
@@ -49,7 +56,8 @@ scheme of *{scheme}*, and gives {layers}. Its languages are: {languages}.
 
 {agreement}
 
-The scores below are those of the run in float32. `absc evaluate` scores the export itself.
+The scores below are those of the run in float32, with each corpus under its own scheme.
+`absc evaluate` scores the export itself.
 """
 
 
@@ -68,7 +76,9 @@ def write_card(folder: Path, result: Result) -> None:
 
 def card_text(result: Result, exported: ExportedModel | None = None) -> str:
     """The card of a run, or of the model that was `exported` from it."""
-    tables = [_score_table(each, result.corpora is not None) for each in result.by_corpus()]
+    corpora = _learnt_corpora(result)
+    scored = [each for each in result.by_corpus() if each.names["data"] in corpora] or [result]
+    tables = [_score_table(each, result.corpora is not None) for each in scored]
     alarms = result.details.get("alarms", [])  # An export may be of a release's run.
     notes = [*result.caveats, *(f"this model {alarm}" for alarm in alarms)]
     if removed := result.details.get("overlap", {}).get("removed_sentences"):
@@ -82,7 +92,8 @@ def card_text(result: Result, exported: ExportedModel | None = None) -> str:
     return _TEMPLATE.format(
         start=_START,
         title=escaping.markdown(" with ".join(result.row.values())),
-        data=escaping.markdown(result.names["data"]),
+        data=escaping.markdown(", ".join(corpora)),
+        corpora=_corpus_table(corpora),
         labels=", ".join(f"*{escaping.markdown(label)}*" for label in result.predictions.labels),
         usage=usage,
         export=_export_section(exported) if exported else "",
@@ -90,6 +101,29 @@ def card_text(result: Result, exported: ExportedModel | None = None) -> str:
         caveats="\n".join(f"- {escaping.markdown(note[0].upper() + note[1:])}." for note in notes),
         recipe=textwrap.indent(recipe, "    "),
     )
+
+
+def _learnt_corpora(result: Result) -> dict[str, Settings]:
+    """The settings of each corpus. One with a weight of 0 only keeps its sentences out."""
+    corpora = result.corpus_settings.items()
+    weights = result.config.get("data_weights") or [1] * len(corpora)
+    return {name: data for (name, data), weight in zip(corpora, weights, strict=True) if weight}
+
+
+def _corpus_table(corpora: dict[str, Settings]) -> str:
+    with (paths.BUNDLED / "sources.tsv").open(encoding="utf-8") as table:
+        public = list(csv.DictReader(table, delimiter="\t"))
+    rows = [["Corpus", "From", "Licence"]]
+    for name, data in corpora.items():
+        files = data["train"] if isinstance(data["train"], list) else [data["train"]]
+        homes = {
+            (f"{row['github_repository']} on GitHub", row["licence"])
+            for row in public
+            if data["source"] == "public" and row["file"] in files
+        }
+        other = "absc itself" if data["source"] == "bundled" else "a local file"
+        rows += [[name, *home] for home in sorted(homes) or [(other, "none stated")]]
+    return "\n".join(markdown_table(rows))
 
 
 def _score_table(result: Result, is_named: bool) -> str:

@@ -19,10 +19,12 @@ from absc.exporting.heads import Heads
 from absc.inference import predictor
 from absc.models.passages import Splitter
 from absc.models.span_network import SpanNetwork, TorchBackend
+from absc.runs.card import card_text
 from absc.runs.exported import read_export, read_hashes
+from absc.runs.result import read_result
 from absc.runs.saved_model import load_model
 from absc.scheme import Scheme
-from tests import STORED, tiny
+from tests import STORED, pages, tiny
 from tests.absc.cli.test_predict import printed, save
 from tests.trees.sentence_cases import ODD_TEXT
 from trees.encoder.checkpoint import Checkpoint
@@ -116,6 +118,14 @@ def test_the_export_gives_the_runs_opinions(quad_run, exported):
     assert agreement.describe().partition(" of the run")[0] in (exported / "README.md").read_text()
 
 
+def test_the_card_names_the_corpora_that_were_learnt_and_their_licences(quad_run):
+    result = read_result(quad_run)
+    mams, laptop = ({"source": "public", "train": f} for f in (["mams/train.xml"], "absent"))
+    result.config |= {"other_data": {"mams": mams, "laptop": laptop}, "data_weights": [1, 2, 0]}
+    table = card_text(result).partition("## Training data")[2].partition("## Scores")[0]
+    assert [name in table for name in ("custom", "Apache", "laptop")] == [True, True, False]
+
+
 def test_no_bit_of_a_prediction_depends_on_other_rows_or_on_threads(cli, exported, monkeypatch):
     model = absc.load(exported)
     alone = [model.extract(text) for text in TEXTS]
@@ -147,17 +157,30 @@ def test_predict_and_evaluate_import_no_torch(quad_run, exported, tmp_path):
     assert read_hashes(exported) == load_model(quad_run).sentence_hashes
 
 
-def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, caplog):
+def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, capsys):
     monkeypatch.setattr(predictor, "READY", exported)
     assert [row["aspect"] for row in printed(cli("predict", "--text", TEXTS[0]))] == [
         "soup",
         "waiter",
     ]
+    exec(*pages.blocks(pages.section("python.md", "## Predict"), "python"))
+    assert "'negative': 0." in capsys.readouterr().out
     model = absc.load()
     assert model.extract_many(iter(TEXTS[:1])) == [absc.load(exported).extract(TEXTS[0])]
     for texts, message in (("the soup", "list of texts"), (["a", float("nan")], "index 1 is nan")):
         with pytest.raises(absc.InputError, match=message):
             model.extract_many(texts)
+
+
+def test_a_foreign_text_in_a_list_gets_no_opinions_and_a_warning(exported, monkeypatch):
+    model, warnings = absc.load(exported), []
+    monkeypatch.setattr(model, "_languages", ["en"])
+    monkeypatch.setattr(
+        predictor.log, "warning", lambda text, *parts: warnings.append(text % parts)
+    )
+    english, german = model.extract_many([TEXTS[0], "Wir würden die soup nicht wieder bestellen."])
+    assert (len(english), german) == (2, [])
+    assert "first at index 1" in warnings[0]
 
 
 def test_a_released_run_is_exported_and_the_users_files_stay(cli, write):
