@@ -55,7 +55,7 @@ def teacher() -> None:
 
 
 def sentences() -> None:
-    """Write the teacher's input: a variant of each training sentence, and those of other schemes."""
+    """Write the teacher's input: a variant of each sentence, and the texts of other schemes."""
     if (WORK / "sentences.csv").exists():
         return
     weights = [weight for weight, _ in CORPORA.values()]
