@@ -82,11 +82,11 @@ def _demo_is_read_once():
 
     load, read = train.load_corpus, {}
 
-    def load_corpus(data, protocol):
+    def load_corpus(data, *options):
         if data.source != "bundled":
-            return load(data, protocol)
-        if (key := (repr(data), protocol)) not in read:
-            read[key] = load(data, protocol)
+            return load(data, *options)
+        if (key := (repr(data), options)) not in read:
+            read[key] = load(data, *options)
         return read[key]
 
     with pytest.MonkeyPatch.context() as patch:

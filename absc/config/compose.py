@@ -160,6 +160,8 @@ def explain(command: str, error: Exception) -> str:
         hint = " Slurm needs the `slurm` extra." if choice.startswith("submitit") else ""
         group = group.replace("schedule", "protocol")
         return f"Unknown choice {group}={choice}. Choose from {', '.join(error.options)}.{hint}"
+    if listed := re.search(r"Could not load '(\w+)/(.+)'", message):  # One of a list.
+        return f"Unknown choice {listed[1]}={listed[2]}. `absc {command} --help` lists the choices."
     if "also_train" in message:
         return "also_train is gone. List the corpora, as in 'data=[restaurant,laptop]'."
     is_unknown = message.startswith("Could not override '")

@@ -25,7 +25,7 @@ def quads():
             f"1,2 {ASPECTS[first]} {OPINIONS[one]} 3,4",
             f"6,7 {ASPECTS[second]} {OPINIONS[two]} 8,9",
         ])  # fmt: skip
-    for (words, label), end in product(OPINIONS.items(), product("abcd", repeat=2)):
+    for (words, label), end in product(OPINIONS.items(), product("abcdefgh", repeat=2)):
         yield f"very {words} {' '.join(end)}\t-1,-1 PRICE {label} 1,2"
 
 
@@ -52,7 +52,7 @@ def settings(tmp_path_factory):
         "model.encoder": tiny.save_learner(folder / "bert"),
         "model.head_learning_rate": 0.003,
         "fit.learning_rate": 0.003,
-        "trainer.max_epochs": 10,
+        "trainer.max_epochs": 7,
         "fit.patience": 10,
         "logger": "csv",
     }
