@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Do trees help sentiment? Every job behind results/study.md, at low priority. Stop it at any time:
-# the next run skips what is finished. Name stages to run only those, as in `scripts/study.sh sizes`.
+# the next run skips what is finished. Name stages to run only those, as in `scripts/study.sh mams`.
 # Jobs run in outputs/results/study, and their results are kept in results/results.zip. A study in
 # another folder, named by OUT, starts afresh and leaves the archive alone.
 set -euo pipefail
@@ -12,13 +12,16 @@ RUNS=outputs/results
 OUT=${OUT:-$RUNS/study}
 SEEDS=${SEEDS:-0,1,2,3,4}
 SIZES=${SIZES:-32,64}
-EPOCHS=${EPOCHS:-8} # At most, on all of MAMS.
+PILOT_EPOCHS=${PILOT_EPOCHS:-8} # At most, on all of MAMS.
+EPOCHS=${EPOCHS:-100}           # Far more than a run needs before validation stops rising.
 SHARES=${SHARES:-0.1,0.25}
 SOURCES=position,random,spacy,distilled
-ROWS=$(($(tr , ' ' <<<"$SEEDS" | wc -w) * $(tr , ' ' <<<"$SOURCES" | wc -w)))
+SEED_COUNT=$(tr , ' ' <<<"$SEEDS" | wc -w)
+ROWS=$((SEED_COUNT * $(tr , ' ' <<<"$SOURCES" | wc -w)))
 
 # Each model by its name in a report, with the settings that make it.
 ORDER=(pwcn+decay asgcn rgat pwcn)
+SENSITIVE=(pwcn+decay asgcn) # These two tell real trees from random ones.
 declare -A MODELS=(
   [pwcn]="model=pwcn"
   [pwcn+decay]="model=pwcn model.weighting=decay"
@@ -27,6 +30,7 @@ declare -A MODELS=(
 )
 # The validation set stands in for the test set, which these runs therefore never read.
 SEALED="data=mams data.test=mams/val.xml"
+CONVERGED="model.hidden=64 trainer.max_epochs=$EPOCHS save_model=false"
 # An epoch on little data has few steps.
 PATIENT="trainer.max_epochs=40 fit.patience=8"
 
@@ -35,7 +39,7 @@ train() {
     "output_dir=$OUT/$1" "${@:2}"
 }
 choose() { python scripts/study_choices.py "$1" "$OUT/$2"; }
-is_whole() { [ "$(compgen -G "$OUT/$1/*/*/result.json" | wc -l)" -ge "$ROWS" ]; }
+is_whole() { [ "$(compgen -G "$OUT/$1/*/*/result.json" | wc -l)" -ge "${2:-$ROWS}" ]; }
 # One model at its chosen size, with every source and seed.
 every_source() {
   local hidden=$SIZES
@@ -43,20 +47,50 @@ every_source() {
   train "$1" ${MODELS[$2]} "model.hidden=$hidden" "trees=$SOURCES" "seed=$SEEDS" "${@:3}"
 }
 
+# Nothing is chosen from these runs, so each is scored on the test set at once.
+mams() {
+  for model in "${ORDER[@]}"; do
+    sources=$SOURCES
+    [[ " ${SENSITIVE[*]} " != *" $model "* ]] || sources+=,distilled_control,opinions
+    train "mams/$model" data=mams ${MODELS[$model]} $CONVERGED "trees=$sources" "seed=$SEEDS"
+  done
+}
+
+# Trees from the exact impact of a RoBERTa that learnt MAMS's training labels. It needs a GPU.
+fine_tuned() {
+  is_whole mams/fine-tuned $((SEED_COUNT * ${#SENSITIVE[@]})) && return
+  local impact=("impact.model=$OUT/encoder" impact.precision=bfloat16)
+  absc train model=span data=mams logger=csv "output_dir=$OUT/encoder"
+  absc induce data=mams "${impact[@]}"
+  for model in "${SENSITIVE[@]}"; do
+    train mams/fine-tuned data=mams ${MODELS[$model]} $CONVERGED trees=eisner "${impact[@]}" \
+      "seed=$SEEDS"
+  done
+}
+
+# The most that a tree can add: each aspect is linked to its gold opinion words.
+ceiling() {
+  for model in "${SENSITIVE[@]}" rgat; do
+    train ceiling data=aste_14res,aste_14lap ${MODELS[$model]} $CONVERGED \
+      trees=position,gold_opinions "seed=$SEEDS"
+  done
+}
+
+# The pilot, from here to grid_test, picks the model and its size for `arts` and `little`.
 # Both kinds of source vote, so that the size favours neither.
 sizes() {
   for model in "${ORDER[@]}"; do
     train "sizes/$model" $SEALED ${MODELS[$model]} "model.hidden=$SIZES" trees=position,spacy \
-      "trainer.max_epochs=$EPOCHS" save_model=false
+      "trainer.max_epochs=$PILOT_EPOCHS" save_model=false
   done
 }
 
-grid_of() { every_source "mams-validation/$1" "$1" $SEALED "trainer.max_epochs=$EPOCHS"; }
+grid_of() { every_source "mams-validation/$1" "$1" $SEALED "trainer.max_epochs=$PILOT_EPOCHS"; }
 grid() {
   for model in "${ORDER[@]}"; do is_whole "mams-validation/$model" || grid_of "$model"; done
 }
 
-# Only now is MAMS's test set read. A checkout without the weights first trains them again.
+# Only now does the pilot read MAMS's test set. Without the weights, it first trains them again.
 grid_test() {
   for model in "${ORDER[@]}"; do
     is_whole "mams-test/$model" && continue
@@ -93,16 +127,17 @@ published() {
 }
 
 report() {
-  for part in mams-validation mams-test semeval arts little-validation little-test; do
+  for part in mams mams-validation mams-test semeval arts little-validation little-test; do
     for baseline in position random; do
       [ ! -d "$OUT/$part" ] || absc report "$OUT/$part" $(compgen -G "$OUT/quality") --slices \
         --baseline $baseline --out "$OUT/report/$part-$baseline" >/dev/null
     done
   done
+  [ ! -d "$OUT/ceiling" ] || absc report "$OUT/ceiling" --out "$OUT/report/ceiling" >/dev/null
   echo "The tables and pictures are in $OUT/report."
 }
 
-[ $# -gt 0 ] || set -- sizes grid grid_test quality arts little published report
+[ $# -gt 0 ] || set -- mams ceiling fine_tuned sizes grid grid_test quality arts little published report
 if [ "$OUT" = $RUNS/study ]; then
   python scripts/pack_results.py unpack $RUNS
   trap 'python scripts/pack_results.py pack $RUNS' EXIT
