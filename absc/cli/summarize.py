@@ -117,7 +117,7 @@ def _print_counts(summary: "Summary") -> None:
     for row in summary.counts_table()[1]:
         if row["topic"] in shown:
             shares = (
-                f"{row[s]} ({row[f'low({s})']:.0%} to {row[f'high({s})']:.0%})"
+                f"{row[s]} ({row[f'low({s})']:.1%} to {row[f'high({s})']:.1%})"
                 for s in ("negative", "positive")
             )
             grid.append([*(str(row[name]) for name in names), *shares])

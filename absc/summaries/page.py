@@ -20,7 +20,7 @@ from trees.io.storage import atomic_path
 _FOLDER = Path(__file__).parent
 _LEADING, _FINDINGS = 5, 6
 _MOST_GROUPS, _MOST_PERIODS = 30, 104
-_MOST_BARS = 6000  # In all the topics' own charts together, which keeps the page light.
+_MOST_BARS = 3000  # In all the topics' own charts together, which keeps the page light.
 
 
 def write_page(path: Path, summary: Summary) -> None:

@@ -1,11 +1,14 @@
 """A table of opinions, as `absc predict` writes it or as a user has labelled it."""
 
+import codecs
 import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from decimal import Decimal
 from itertools import chain
-from typing import NamedTuple
+from pathlib import Path
+from typing import NamedTuple, TextIO
 
 from absc.data.cells import is_blank
 from absc.data.columns import Columns, name_key
@@ -21,6 +24,7 @@ from trees.io.textfile import TextFile, first_bytes
 from trees.tree import Span
 
 NEGATIVE, POSITIVE, NEUTRAL = SENTIMENTS = ("negative", "positive", "neutral")
+_JSON_START = '{"aspect": '
 _NEGATIVE = re.compile(r"\bnegative\b|^(?:neg|bad)$")
 _POSITIVE = re.compile(r"\bpositive\b|^(?:pos|good)$")
 
@@ -122,9 +126,24 @@ def read_predictions(read_log: ReadLog) -> tuple[list[str], Iterator[Row]]:
     return list(first.fields), chain([first], rows)
 
 
+class _Utf8File(TextFile):
+    """A file that declares its encoding, so that it is streamed however large it is."""
+
+    def __init__(self, path: Path) -> None:
+        self.path, self.suffix, self.encoding = path, path.suffix.lower(), "utf-8-sig"
+
+    def open(self, keep_ends: bool = False) -> TextIO:
+        return self.path.open(encoding=self.encoding, newline="" if keep_ends else None)
+
+
 def _rows(read_log: ReadLog) -> Iterator[Row]:
     path = read_log.path
-    if (magic := first_bytes(path)) in WORKBOOKS:
+    if _starts_as_written(path):
+        try:
+            yield from _text_rows(_Utf8File(path), read_log)
+        except UnicodeDecodeError as error:
+            raise InputError(f"{path} starts as UTF-8, but has a byte that is not.") from error
+    elif (magic := first_bytes(path)) in WORKBOOKS:
         from absc.data.formats import workbook
 
         yield from workbook.Table(path, Columns()).rows(read_log)
@@ -132,13 +151,38 @@ def _rows(read_log: ReadLog) -> Iterator[Row]:
         from absc.data.formats import parquet
 
         yield from parquet.rows(path, read_log)
-    elif not (head := (file := TextFile(path)).read(2**16).lstrip("\ufeff").lstrip()):
-        raise InputError(f"{path} is empty.")
+    else:
+        yield from _text_rows(TextFile(path), read_log)
+
+
+def _starts_as_written(path: Path) -> bool:
+    """Whether a file starts as absc's text tables do, which repeat a review for each opinion."""
+    if not path.is_file():
+        return False
+    with path.open("rb") as file:
+        return file.read(16).startswith((codecs.BOM_UTF8 + b"line", _JSON_START.encode()))
+
+
+def _text_rows(file: TextFile, read_log: ReadLog) -> Iterator[Row]:
+    if not (head := file.read(2**16).lstrip("\ufeff").lstrip()):
+        raise InputError(f"{file.path} is empty.")
+    if head.startswith(_JSON_START):
+        yield from _json_lines(file, read_log)
     elif json_records.START.match(head):
         yield from json_records.Table(file, Columns()).rows(read_log)
     else:
         for row in delimited.find_table(file, Columns()).rows(read_log):
             yield row._replace(fields={k: from_spreadsheet(v) for k, v in row.fields.items()})
+
+
+def _json_lines(file: TextFile, read_log: ReadLog) -> Iterator[Row]:
+    with file.open() as lines:
+        for number, line in enumerate(lines, start=1):
+            try:
+                if line.strip():
+                    yield Row(number, {**json.loads(line, parse_float=Decimal)})
+            except (ValueError, TypeError, RecursionError):
+                read_log.reject(number, "invalid JSON", "this line is not one JSON object.")
 
 
 def _hold(text: str, spans: list[Span], words: str) -> bool:

@@ -4,7 +4,7 @@ import json
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import groupby, islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -14,14 +14,15 @@ from markupsafe import Markup
 from absc.inference.rows import NO_ASPECT
 from absc.summaries.predictions import Marks
 from absc.summaries.summary import Row, Summary
+from absc.summaries.vectors import load_vectors
 from trees.sentences import sentence_spans
 
 ASPECT = -1  # In place of a sentiment, for a term that is an aspect.
-_BUDGET = 12_000_000  # Bytes of reviews in one page, which leaves 8 MB for all the rest.
+_BUDGET = 11_000_000  # Bytes of reviews in one page, which leaves 9 MB for all the rest.
 _REVIEW_BYTES, _OPINION_BYTES = 30, 40  # Beside the text, roughly.
 _SURE_REVIEWS = 20  # Of each topic and sentiment, and of each reason to skip a row.
 _LONGEST_TERM = 60
-_TERMS, _QUOTES, _CANDIDATES = 8, 3, 30
+_TERMS, _QUOTES, _CANDIDATES = 8, 3, 8
 _QUOTE_LENGTHS = range(35, 170)
 _QUOTE_MARGIN = 120
 
@@ -65,7 +66,8 @@ class Quotes:
         self.terms: defaultdict[tuple[int, int], list[tuple[int, str, int]]] = defaultdict(list)
         self._numbers: dict[Term, int] = {}
         for term in sorted(self._counts, key=lambda t: (-self._counts[t], len(t.words), t.words)):
-            if len(listed := self.terms[term.topic, term.sentiment]) < _TERMS:
+            listed = self.terms[term.topic, term.sentiment]
+            if len(listed) < _TERMS and load_vectors().lemmas(term.words):  # "Not" says nothing.
                 self._numbers[term] = len(self._numbers)
                 listed.append((self._numbers[term], term.words, self._counts[term]))
 
@@ -81,19 +83,30 @@ class Quotes:
                 records.append(record)
         self.json = Markup(f"[{','.join(records)}]")
 
+    def other_aspects(self, topic: int) -> list[str]:
+        """What else a topic holds, since its name is only its commonest aspect."""
+        lemmas = load_vectors().lemmas
+        by_lemmas = {lemmas(self._summary.topics[topic]): ""}
+        for _, words, _ in self.terms[topic, ASPECT]:
+            by_lemmas.setdefault(lemmas(words), words)
+        return list(by_lemmas.values())[1:]
+
     def best(self, topic: int, sentiment: int) -> list[Quote]:
         """A few quotes that are typical and read well, with different opinion words."""
-        ranked = sorted(self._candidates[topic, sentiment], key=lambda c: -c[0])
-        by_words: dict[str, Quote] = {}
-        for _, number, marks in ranked[:_CANDIDATES]:
-            review = self._reviews[number]
-            words = " ".join(review.text[start:end] for start, end in marks.opinion).lower()
-            if words not in by_words or not words:
-                quote = Quote(_excerpt(review.text, marks), number, review.line)
-                by_words[words or str(number)] = quote
-        by_text = {"".join(text for _, text in q.pieces): q for q in by_words.values()}
-        fitting = sorted(by_text, key=lambda text: len(text) not in _QUOTE_LENGTHS)
-        return [by_text[text] for text in fitting[:_QUOTES]]
+        by_words: dict[str, tuple[int, Marks]] = {}
+        for _, number, marks in sorted(self._candidates[topic, sentiment], key=lambda c: -c[0]):
+            text = self._reviews[number].text
+            words = " ".join(text[start:end] for start, end in marks.opinion).lower()
+            by_words.setdefault(words or str(number), (number, marks))
+        quotes: dict[str, Quote] = {}
+        for number, marks in islice(by_words.values(), _CANDIDATES):
+            pieces = _excerpt(self._reviews[number].text, marks)
+            text = "".join(piece for _, piece in pieces)
+            quotes.setdefault(text, Quote(pieces, number, self._reviews[number].line))
+            if sum(len(text) in _QUOTE_LENGTHS for text in quotes) == _QUOTES:
+                break
+        fitting = sorted(quotes, key=lambda text: len(text) not in _QUOTE_LENGTHS)
+        return [quotes[text] for text in fitting[:_QUOTES]]
 
     def _terms_of(self, opinion: int) -> Iterator[Term]:
         mentions, topic = self._summary.mentions, int(self._summary.topic_of[opinion])

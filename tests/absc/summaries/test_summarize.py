@@ -77,7 +77,7 @@ def test_a_labelled_table_is_summed_up_on_the_terminal(cli):
     text = "Rude waiter, rude staff."
     rows = [[text, "waiter", "NEG"], [text, "staff", "NEG"], ["Kind staff.", "staff", "POS"]]
     out = cli("summarize", save("a.csv", ["Sentence", "Term", "Polarity"], *rows)).out
-    assert re.search(r"staff +2 +2 +1 \(9% to 91%\) +1 \(9% to 91%\)", out)
+    assert re.search(r"staff +2 +2 +1 \(9.4% to 90.5%\) +1 \(9.4% to 90.5%\)", out)
 
 
 @pytest.mark.parametrize(
