@@ -49,7 +49,7 @@ class Thresholds(NamedTuple):
     """
 
     aspects: float = 0.4
-    implicit: float = 0.5
+    implicit: float = 0.4
     example: float = 0.45
 
 

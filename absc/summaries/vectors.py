@@ -48,12 +48,7 @@ class WordVectors:
     def lemmas(self, phrase: str) -> Lemmas:
         """The lemmas of a phrase's content words, which are the same for "The waiters"."""
         words = _WORD.findall(_CLITIC.sub("", clean(phrase).casefold()))
-        # A known word stays unless it may be a plural, since "parking" is no form of "park".
-        return tuple(
-            word if word in self._rows and not word.endswith("s") else lemma(word)
-            for word in words
-            if word not in _FUNCTION_WORDS
-        )
+        return tuple(self._lemma(word) for word in words if word not in _FUNCTION_WORDS)
 
     def weights(self, lemmas: Lemmas) -> dict[int, float]:
         """The rows of `vectors` that add up to a phrase, each with its factor."""
@@ -68,6 +63,13 @@ class WordVectors:
                 total += weight * self.vectors[row]
         sums /= np.maximum(np.linalg.norm(sums, axis=1, keepdims=True), 1e-9)
         return sums
+
+    def _lemma(self, word: str) -> str:
+        if word in self._rows and not word.endswith("s"):
+            return word  # As an aspect, "parking" is no form of "park".
+        word = lemma(word)
+        is_new_plural = word not in self._rows and re.search(r"\w[^s]s$", word)  # As "airpods".
+        return word[:-1] if is_new_plural else word
 
     def _parts(self, word: str) -> list[int]:
         """The word's row, or else those of the two words that it joins, as "doorknob" does."""

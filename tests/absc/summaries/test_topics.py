@@ -24,7 +24,7 @@ def found(*phrases):
         [["staff", "waiter", "the waiters"], ["price", "cost"], ["restaurant"], ["wine", "wines"]],
         [["battery", "batteries", "battery life"], ["screen", "display"], ["delivery", "shipping"]],
         [["doctor", "doctors", "physician"], ["parking", "car park"], ["fees", "price"]],
-        [["zorblax", "zorblax's"], ["quuxle"]],
+        [["zorblax", "zorblax's"], ["quuxle", "quuxles"]],
     ],
 )
 def test_aspects_of_one_meaning_count_together_under_the_commonest(groups):
