@@ -8,7 +8,8 @@ gold opinion with an aspect or opinion words is an item, and a figure is the mea
 Free topics get B-cubed scores. For named topics, each category's three commonest training aspects
 are the examples, and the scores count the opinions that land in their own category. F0.5 guides the
 choice of thresholds, because a wrong merge misleads a reader more than a split does. It is nearly
-flat for aspects from 0.25 to 0.4, so the strictest of those is used.
+flat for aspects from 0.25 to 0.4, so the strictest of those is used. For the other two thresholds
+it is flat too, and each lies in the middle of its flat range.
 """
 
 import argparse

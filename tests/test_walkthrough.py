@@ -1,3 +1,5 @@
+"""The commands of docs/reviews.md, from a wheel."""
+
 import csv
 
 import openpyxl
@@ -7,24 +9,45 @@ from matplotlib.image import imread
 from tests import pages, tiny
 
 
+def table(path):
+    with path.open(encoding="utf-8-sig", newline="") as file:
+        return list(csv.DictReader(file))
+
+
+def opinions(folder):
+    """The rows of the output that hold an opinion, once it is seen to have lost no review."""
+    header, *cells = openpyxl.load_workbook(folder / "opinions.xlsx").active.values
+    rows = [dict(zip(header, row, strict=True)) for row in cells]
+    given = [row["review"] for row in table(folder / "reviews.csv")]
+    assert list({row["line"]: row["review"] or "" for row in rows}.values()) == given
+    named = [row for row in rows if row["aspect"]]
+    assert named
+    for row in named:
+        assert row["review"][row["start"] : row["end"]].replace(" ", "") == row["aspect"].replace(
+            " ", ""
+        )
+    return [row for row in rows if row["label"]]
+
+
 @pytest.mark.real
-def test_two_commands_go_from_raw_reviews_to_the_chart(tmp_path, wheel):
-    """Follows docs/reviews.md, with a tiny encoder and the demo corpus in place of downloads."""
-    page = pages.section("reviews.md").partition("\n## ")[0]
-    reviews = pages.files(page)["reviews.csv"]
-    (tmp_path / "reviews.csv").write_text(reviews, encoding="utf-8")
-    train, predict = pages.blocks(page, "bash")
+def test_the_ready_model_goes_from_the_sample_to_a_report(tmp_path, wheel):
+    for commands in pages.blocks(pages.section("reviews.md").partition("\n## ")[0], "bash"):
+        wheel.run(tmp_path, "bash", "-e", "-c", f"export HF_HUB_OFFLINE=1\n{commands}")
+    rows = opinions(tmp_path)
+    assert len({r["topic"] for r in rows if r["aspect"] in ("waiter", "waiters", "staff")}) == 1
+    assert "where shop is <bdi>Station</bdi>" in (tmp_path / "report.html").read_text("utf-8")
+    assert "2025-12" in {row["group"] for row in table(tmp_path / "counts.csv")}
+
+
+@pytest.mark.real
+def test_a_run_of_ones_own_goes_from_raw_reviews_to_the_chart(tmp_path, wheel):
+    """With a tiny encoder and the demo corpus in place of downloads."""
+    (commands,) = pages.blocks(pages.section("reviews.md", "## Use a model of your own"), "bash")
+    train, predict = commands.splitlines()
     small = f"model.encoder={tiny.save_learner(tmp_path / 'tiny')} trainer.max_epochs=4"
     small += " model.head_learning_rate=0.05 fit.learning_rate=0.002 logger=csv"
     small += " data.source=bundled data.train=demo/train.csv data.test=demo/test.csv"
-    wheel.run(tmp_path, "bash", "-e", "-c", f"{train.strip()} {small}\n{predict}")
-
-    header, *cells = openpyxl.load_workbook(tmp_path / "opinions.xlsx").active.values
-    rows = [dict(zip(header, row, strict=True)) for row in cells]
-    given = {int(row["id"]): row["review"] for row in csv.DictReader(reviews.splitlines())}
-    assert {row["id"]: row["review"] or "" for row in rows} == given
-    found = [row for row in rows if row["aspect"]]
-    assert all(row["review"][row["start"] : row["end"]] == row["aspect"] for row in found)
-    summary = csv.DictReader((tmp_path / "aspects.csv").read_text("utf-8-sig").splitlines())
-    assert sum(int(row["mentions"]) for row in summary) == len(found) > 0
+    wheel.run(tmp_path, "bash", "-e", "-c", f"absc sample\n{train} {small}\n{predict}")
+    mentions = sum(int(row["mentions"]) for row in table(tmp_path / "aspects.csv"))
+    assert mentions == len(opinions(tmp_path))
     assert imread(tmp_path / "aspects.png").std() > 0

@@ -3,7 +3,8 @@
 import codecs
 import json
 import re
-from collections.abc import Iterable, Iterator, Mapping
+import unicodedata
+from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from decimal import Decimal
 from itertools import chain
@@ -94,20 +95,23 @@ class Fields:
 
 def sentiment(label: str) -> str:
     """Which of `SENTIMENTS` a label is. One that neither praises nor complains is neutral."""
-    name = label.strip().casefold().replace("_", " ")
+    name = unicodedata.normalize("NFKC", label).strip().casefold().replace("_", " ")
     return NEGATIVE if _NEGATIVE.search(name) else POSITIVE if _POSITIVE.search(name) else NEUTRAL
 
 
-def require_sentiments(labels: Iterable[str]) -> None:
-    """Refuse labels such as 1 and 2, which would all count as neutral."""
-    labels = sorted(labels)
-    if labels and not any(
-        sentiment(label) != NEUTRAL or "neu" in label.lower() for label in labels
-    ):
+def require_sentiments(labels: Collection[str]) -> list[str]:
+    """Refuse labels such as 1 and 2, of which none is a sentiment.
+
+    Returns:
+        The labels that count as neutral only because they are unknown.
+    """
+    unknown = [name for name in labels if sentiment(name) == NEUTRAL and "neu" not in name.lower()]
+    if unknown and len(unknown) == len(labels):
         raise InputError(
-            f"The labels are {excerpt(', '.join(labels))}, so complaints cannot be told from "
-            "praise. A summary needs labels named negative and positive."
+            f"The labels are {excerpt(', '.join(sorted(labels)))}, so complaints cannot be told "
+            "from praise. A summary needs labels named negative and positive."
         )
+    return unknown
 
 
 def read_predictions(read_log: ReadLog) -> tuple[list[str], Iterator[Row]]:

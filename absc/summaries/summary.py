@@ -1,8 +1,9 @@
 """From a table's rows to their topics and counts."""
 
+import logging
 import pickle
 import tempfile
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import islice
@@ -20,8 +21,9 @@ from absc.summaries.mentions import Mentions
 from absc.summaries.predictions import Fields, require_sentiments
 from absc.summaries.topics import OTHER, OVERALL, find_topics, match_topics, read_topics
 from absc.summaries.vectors import load_vectors
-from trees.errors import InputError
+from trees.errors import InputError, excerpt
 
+log = logging.getLogger(__name__)
 Row = Mapping[str, object]
 _BATCH_ROWS = 512
 
@@ -104,7 +106,7 @@ class Summarizer:
         self._read_log, self._by, self._over, self._order = read_log, by, over, dates
         self._examples = read_topics(topics, load_vectors()) if topics else None
 
-    def check_labels(self, labels: Iterable[str]) -> None:
+    def check_labels(self, labels: Collection[str]) -> None:
         """Refuse a model whose labels do not tell complaints from praise."""
         require_sentiments(labels)
 
@@ -134,7 +136,8 @@ class Summarizer:
             if mentions.skipped and not mentions.sizes:
                 reasons = "; ".join(mentions.skipped)
                 raise InputError(f"Every row of {self._read_log.path} is skipped: {reasons}.")
-            self.check_labels(mentions.labels)
+            if unknown := require_sentiments(mentions.labels):
+                log.warning("These labels count as neutral: %s.", excerpt(", ".join(unknown)))
             sorted_by = breakdowns.settle(self._read_log)
             unsorted = frozenset({OTHER} if self._examples else {OTHER, OVERALL})
             topics, topic_of = self._topics(mentions, unsorted)

@@ -25,13 +25,7 @@ def predict(cli, monkeypatch):
     """Runs the command with a model that has these layers, and finds `OPINIONS` in each text."""
 
     def run(layers, *arguments):
-        load_run = Predictor.__init__
-
-        def with_layers(self, *arguments, **options):
-            load_run(self, *arguments, **options)
-            self.layers = frozenset(layers)
-
-        monkeypatch.setattr(Predictor, "__init__", with_layers)
+        monkeypatch.setattr(Predictor, "layers", frozenset(layers))
         monkeypatch.setattr(Predictor, "_extract", lambda _, texts: [OPINIONS for _ in texts])
         return cli("predict", EXTRACTOR, *arguments)
 

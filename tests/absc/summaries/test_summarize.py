@@ -144,3 +144,15 @@ def test_summarize_imports_no_heavy_library(tmp_path):
     imported = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert "absc.summaries.page" in imported
     assert not imported & {"torch", "transformers", "spacy", "matplotlib"}
+
+
+def test_a_mistyped_label_is_named(cli):
+    rows = [["Good soup.", "soup", "Positive"], ["Bad soup.", "soup", "negatve"]]
+    err = cli("summarize", save("a.csv", ["text", "aspect", "label"], *rows)).err
+    assert "These labels count as neutral: 'negatve'." in err
+
+
+def test_a_file_with_no_opinion_gives_an_empty_report(cli):
+    file = predictions("a.csv", [review(text="We went on a Monday.", shop="York", date="2024")])
+    cli("summarize", file, "--by=shop", "--over=date", "--out=b.html", "--counts=c.csv")
+    assert "No topic has any complaints." in Path("b.html").read_text("utf-8")
