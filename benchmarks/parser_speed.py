@@ -1,4 +1,4 @@
-"""Words a second on PUD: the distilled parser, beside `impact=fast` and spaCy's parser.
+"""Words a second on PUD: the distilled parsers, beside `impact=fast` and spaCy's parser.
 
 The sources take turns, each with its model loaded and no cache. Impact is too slow for every
 sentence, so it gets a tenth of each turn's.
@@ -37,6 +37,7 @@ def main() -> None:
     sources = {
         BASELINE: from_impact,
         "distilled": DistilledTrees(device=options.device).parse,
+        "distilled_small": DistilledTrees(device=options.device, small=True).parse,
         "spacy": SpacyTrees().parse,
     }
     for parse in sources.values():
@@ -49,10 +50,12 @@ def main() -> None:
             seconds[name] += timed(partial(parse, turn), masking.device)[1]
             words[name] += sum(map(len, turn))
 
-    print(f"On {machine(masking.device)}\n{'':22}{'Words':>7}{'A second':>10}{'Speed':>8}")
+    print(f"On {machine(masking.device)}")
+    print(f"{'':22}{'Words':>7}{'A second':>10}{'Speed':>8}{'Of spaCy':>10}")
     rates = {name: words[name] / seconds[name] for name in sources}
     for name, rate in rates.items():
-        print(f"{name:22}{words[name]:7}{rate:10.1f}{rate / rates[BASELINE]:7.1f}x")
+        ratios = f"{rate / rates[BASELINE]:7.1f}x{rate / rates['spacy']:10.3f}"
+        print(f"{name:22}{words[name]:7}{rate:10.1f}{ratios}")
 
 
 if __name__ == "__main__":

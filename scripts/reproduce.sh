@@ -60,8 +60,16 @@ parser() {
   cp outputs/parser/parser.json outputs/parser/*.safetensors trees/distill/shipped
 }
 
+# `python -m benchmarks.parser_recipes --small` compares it with other recipes.
+small_parser() {
+  absc distill 'data=[restaurant,laptop,mams]' trees=distilled 'layers=[1,2]' \
+    encoder.model=sentence-transformers/all-MiniLM-L6-v2 student.hidden=96 student.rounds=1 \
+    student.epochs=6 student.dropout=0.3 student.learning_rate=4e-3 output_dir=outputs/small-parser
+  cp outputs/small-parser/parser.json outputs/small-parser/*.safetensors trees/distill/shipped/small
+}
+
 trees() {
-  probe trees/pud data=pud trees=right_chain,spacy,distilled
+  probe trees/pud data=pud trees=right_chain,spacy,distilled,distilled_small
   probe trees/pud-sample data=pud data.every=10 trees=right_chain,eisner,content
   probe trees/opinions data=opinions trees=position,random,spacy,distilled
   probe trees/ewt data=ewt data.every=5 trees=content impact=fast 'layers=[4,6,8,10,12]'

@@ -26,6 +26,7 @@ class DistilledTrees(Controlled):
         path: A folder that `absc distill` wrote. By default, the parser in this package.
         device: `auto`, `cpu`, `cuda`, `cuda:1` and so on.
         encoder: Where the parser's encoder is now, if not where its recipe says.
+        small: Without a `path`, whether to take the package's small parser, which is much faster.
         control: Whether to use the parser that was trained on the trees of the teacher's control.
         batch_size: The number of sentences in one pass. It changes only the speed.
         cache: A folder in which parses are kept.
@@ -39,12 +40,14 @@ class DistilledTrees(Controlled):
         device: str = "auto",
         *,
         encoder: str | Path | None = None,
+        small: bool = False,
         control: bool = False,
         batch_size: int = BATCH_SIZE,
         cache: str | Path | None = None,
     ) -> None:
         require_integer("trees.batch_size", batch_size, least=1)
-        self._folder = saved.SHIPPED if path is None else Path(str(path)).expanduser()
+        shipped = saved.SHIPPED_SMALL if small else saved.SHIPPED
+        self._folder = shipped if path is None else Path(str(path)).expanduser()
         self._is_control, self._batch_size = control, batch_size
         self._cache = None if cache is None else Cache(Path(cache).expanduser() / "parses")
         recipe = saved.read_recipe(self._folder)

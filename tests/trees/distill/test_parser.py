@@ -81,3 +81,12 @@ def test_a_folder_that_is_no_parser_is_named(folder, tmp_path):
     (folder / saved.WEIGHTS).write_bytes(b"")
     with pytest.raises(InputError, match="missing or damaged"):
         DistilledTrees(folder)
+
+
+@pytest.mark.real
+def test_the_shipped_small_parser_hangs_function_words_from_content_words():
+    parser = DistilledTrees(small=True)
+    words = ["The", "waiter", "brought", "a", "bowl", "of", "soup", "."]
+    (tree,) = parser.parse([words])
+    assert [words[tree.heads[word]] for word in (0, 3, 5)] == ["waiter", "bowl", "soup"]
+    assert parser.control.fingerprint != parser.fingerprint

@@ -1,0 +1,6 @@
+# The same parser, taught by trees=distilled_control.
+defaults:
+  - distilled_small
+  - _self_
+
+control: true
