@@ -20,6 +20,6 @@ fit:
   warmup: 0.1
   average_decay: 0.0
 trainer:
-  max_epochs: 4
+  max_epochs: 15 # Or fewer, once validation has not risen for fit.patience epochs.
   gradient_clip_val: 1.0
   precision: auto # bfloat16 where the device gains from it.
