@@ -20,10 +20,10 @@ from absc.models.base import Encoded, Extractor, View
 from absc.models.batching import PREDICTION_BATCH, Item, Sample, group_by_length
 from absc.models.decoding import Decoder, Frame, in_reading_order
 from absc.models.fine_tuned import FineTuned
-from absc.models.passages import Passage, passages
+from absc.models.passages import Passage, locate, passages
 from absc.models.sources import Sources
 from absc.models.span_network import SpanNetwork, TorchBackend
-from absc.models.span_targets import IGNORED, Locator, gold_of, summed_loss, targets_of
+from absc.models.span_targets import IGNORED, gold_of, summed_loss, targets_of
 from absc.scheme import Scheme
 from trees.encoder.checkpoint import Checkpoint
 from trees.tree import Span, Tree
@@ -189,9 +189,9 @@ class SpanModel(FineTuned, Extractor):
         trees = list(sources.parse([[passage.words] for passage in parts]))
         scheme, given, targets = self.scheme(split.scheme), [], list[Item]()
         for text, group in texts.items():
-            locator, aspects = Locator(group), [dict[int, Span]() for _ in group]
+            aspects = [dict[int, Span]() for _ in group]
             for number in examples[text]:
-                index, subwords = locator.locate(split.examples[number].opinion.offsets)
+                index, subwords = locate(group, split.examples[number].opinion.offsets)
                 aspects[index][number] = subwords
             given += aspects
             targets += self._targets(group, documents[text], scheme)

@@ -1,6 +1,5 @@
 """A text's gold opinions, as the tags and links that a span network learns."""
 
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
@@ -10,23 +9,11 @@ from torch import Tensor
 from absc.document import Document
 from absc.models.batching import Item
 from absc.models.decoding import BEGIN, INSIDE, NO_LINK, OUTSIDE, Frame, candidate_pairs
-from absc.models.passages import Passage
+from absc.models.passages import Passage, locate
 from absc.scheme import Scheme
 from trees.tree import Span
 
 IGNORED = -1  # Targets are stored plus one, so that the zeros of padding read as this.
-
-
-class Locator:
-    """Finds character offsets among the passages of one text."""
-
-    def __init__(self, parts: Sequence[Passage]) -> None:
-        self._parts, self._starts = parts, [passage.subwords[0][0] for passage in parts]
-
-    def locate(self, offsets: Span) -> tuple[int, Span]:
-        """The number of the passage where they start, and their subwords in it."""
-        index = max(bisect_right(self._starts, offsets[0]) - 1, 0)
-        return index, self._parts[index].subwords_of(offsets)
 
 
 @dataclass
@@ -42,16 +29,16 @@ class Gold:
 
 def gold_of(parts: Sequence[Passage], documents: Iterable[Document]) -> list[Gold]:
     """What the documents of one text mark in each of its passages."""
-    gold, locate = [Gold() for _ in parts], Locator(parts).locate
+    gold = [Gold() for _ in parts]
     for document in documents:
-        for index, aspect in (locate(opinion.offsets) for opinion in document.aspects):
+        for index, aspect in (locate(parts, opinion.offsets) for opinion in document.aspects):
             gold[index].aspects.add(aspect)
         for opinion in document.labelled:
-            home, span = (0, None) if opinion.start is None else locate(opinion.offsets)
+            home, span = (0, None) if opinion.start is None else locate(parts, opinion.offsets)
             outcome = str(opinion.label), opinion.category
             if not opinion.opinion_spans:
                 gold[home].links.setdefault((span, None), outcome)
-            for index, words in map(locate, opinion.opinion_spans):
+            for index, words in (locate(parts, offsets) for offsets in opinion.opinion_spans):
                 gold[index].opinions.add(words)
                 # Each sentence is read alone, so an aspect in another one is implicit here.
                 gold[index].links.setdefault((span if index == home else None, words), outcome)
