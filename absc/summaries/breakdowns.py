@@ -2,7 +2,7 @@
 
 from array import array
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -17,6 +17,7 @@ from trees.errors import InputError, excerpt
 
 BLANK, REST = "(blank)", "(all others)"
 _MOST_GROUPS = 1000
+_OF_REVIEW = ("line", "text", "context", "skipped")  # absc's columns beside the predicted ones.
 
 
 @dataclass(frozen=True)
@@ -41,10 +42,11 @@ class Column:
 
     Args:
         name: as the user typed it. Letter case and punctuation play no part.
+        predicted: the table's columns that describe an opinion, and so sort no reviews.
     """
 
-    def __init__(self, name: str) -> None:
-        self.name = name
+    def __init__(self, name: str, predicted: Collection[str]) -> None:
+        self.name, self._predicted = name, predicted
         self._first_lines: dict[str, int] = {}  # Of each distinct cell.
         self._codes: dict[str, int] = {}
         self._of_review = array("i")
@@ -70,10 +72,16 @@ class Column:
         self._of_review.append(self._codes.setdefault(cell, len(self._codes)))
 
     def require_found(self, read_log: ReadLog) -> None:
-        if self._header is None:
-            names = excerpt(", ".join(self._seen), 300)
-            cause = f"no column is named {excerpt(self.name)}. The columns are {names}."
-            raise InputError(f"{read_log.path}: {cause}")
+        if self._header is not None:
+            return
+        names = excerpt(", ".join(name for name in self._seen if name not in self._predicted), 300)
+        cause = f"no column is named {excerpt(self.name)}. The columns are {names}."
+        if name_key(self.name) in map(name_key, self._predicted):
+            cause = (
+                f"{excerpt(self.name)} describes an opinion, and a review may have several. "
+                f"--by and --over take a column that describes the review. The columns are {names}."
+            )
+        raise InputError(f"{read_log.path}: {cause}")
 
     def groups(self) -> Breakdown:
         """Cells that differ only in letter case are one group. Numbers keep their order."""
@@ -95,15 +103,17 @@ class Column:
         return Breakdown(self._title(), names, of_code[codes])
 
     def _title(self) -> str:
-        return str(self._header).strip().removeprefix("input_")
+        header = str(self._header).strip()
+        return header if name_key(header) == name_key(self.name) else header.removeprefix("input_")
 
     def _find_header(self, names: Iterable[str]) -> str | None:
         """`absc predict` renames a user's column if it has one of that name itself."""
-        for wanted in (f"input_{self.name}", self.name):
-            alike = [name for name in names if name_key(name) == name_key(wanted)]
-            if alike:
-                return wanted if wanted in alike else alike[0]
-        return None
+        names, key = [name for name in names if name not in self._predicted], name_key(self.name)
+        renamed = [name for name in names if name.lower() == f"input_{key}"]
+        alike = [name for name in names if name_key(name) == key]
+        if renamed and (not alike or key in _OF_REVIEW):
+            return renamed[0]
+        return self.name if self.name in alike else next(iter(alike), None)
 
 
 class DateColumn(Column):
@@ -134,15 +144,22 @@ class Breakdowns:
         by: the columns of groups.
         over: the column of dates, perhaps with a unit, as in `date:month`.
         order: one of `dates.ORDERS`, if the user has said how dates are written.
+        predicted: as for `Column`.
     """
 
-    def __init__(self, by: Sequence[str], over: str | None, order: str | None) -> None:
-        self._by, self.order = [Column(name) for name in dict.fromkeys(by)], order
+    def __init__(
+        self,
+        by: Sequence[str],
+        over: str | None,
+        order: str | None,
+        predicted: Collection[str] = (),
+    ) -> None:
+        self._by, self.order = [Column(name, predicted) for name in dict.fromkeys(by)], order
         self._over: DateColumn | None = None
         self._unit: str | None = None
         if over is not None:
             name, _, unit = over.rpartition(":") if ":" in over else (over, "", "")
-            self._over, self._unit = DateColumn(name), unit.strip().lower() or None
+            self._over, self._unit = DateColumn(name, predicted), unit.strip().lower() or None
             if self._unit not in (None, *dates.UNITS):
                 raise InputError(
                     f"--over takes a column and one of {', '.join(dates.UNITS)}, as in "

@@ -20,10 +20,12 @@ _NUMERIC = re.compile(
 )
 _WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.IGNORECASE)
 _YEAR_AND_MONTH = re.compile(r"(?P<y>\d{4})[-/.]?(?P<m>\d\d?)|(?P<month>\d\d?)[-/.](?P<year>\d{4})")
+_ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
 _EXCEL_DAY_ZERO = date(1899, 12, 30)
 _YEARS = range(1970, 2101)
 _LONGEST_DATE = 80
+_LEAST_CONVERTED = 6  # So many days are all under 13 by chance once in 260 times.
 
 
 class Day(NamedTuple):
@@ -77,6 +79,8 @@ def read_dates(
             f"{excerpt(other)} is {second}, but {excerpt(one)} on line {cells[one]} is {first}. "
             "Write the column's dates in one way.",
         )
+    if not order:
+        _refuse_half_converted(readings, cells, read_log)
     order = next(iter(settled_by), order)
     for cell, days in readings.items():
         if not order and len({period(day.date, unit or "week") for day in days.values()}) > 1:
@@ -116,6 +120,31 @@ def fitting_unit(days: Sequence[Day], reviews: int) -> str:
         if period(last, unit) - period(first, unit) + 1 <= min(36, reviews / 20):
             return unit
     return UNITS[-1]
+
+
+def _refuse_half_converted(
+    readings: Mapping[str, Mapping[str, Day]], lines: Mapping[str, int], read_log: ReadLog
+) -> None:
+    """Stop if a spreadsheet seems to have swapped day and month.
+
+    One that expects the other order takes 02/03/2024 for a date, and leaves 13/03/2024 as text.
+    So no day above 12 is among its dates, and only such days are among its texts.
+    """
+    texts = [cell for cell, days in readings.items() if len(days) == 1]
+    converted = [cell for cell, days in readings.items() if len(days) > 1]
+    days = {day.date for cell in converted for day in readings[cell].values()}
+    if (
+        texts
+        and len(days) >= _LEAST_CONVERTED
+        and all(_ISO.match(cell) for cell in converted)
+        and all(day.day <= 12 for day in days)
+    ):
+        raise read_log.error(
+            lines[converted[0]],
+            f"{excerpt(converted[0])} may have its day and month swapped. A spreadsheet seems to "
+            f"have converted only the days up to 12, and left dates such as {excerpt(texts[0])} "
+            "as text. Import the column again as text, or pass --dates to take it as it stands.",
+        )
 
 
 def _readings(cell: str, orders: Sequence[str]) -> dict[str, Day]:

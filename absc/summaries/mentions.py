@@ -7,7 +7,6 @@ from collections.abc import Hashable, Mapping
 from typing import Generic, TypeVar
 
 from absc.data.labels import whole_number
-from absc.inference.rows import LONG_CELL, NO_ASPECT
 from absc.summaries.breakdowns import Breakdowns
 from absc.summaries.predictions import SENTIMENTS, Fields, sentiment
 from absc.summaries.topics import Phrase
@@ -22,6 +21,41 @@ class Numbering(dict[Key, int], Generic[Key]):
     def __missing__(self, key: Key) -> int:
         self[key] = len(self)
         return self[key]
+
+
+class _Reviews:
+    """Tells which rows belong to one review, in whatever order they come.
+
+    They share their text and groups, and their `line` if absc found the aspects. That is not
+    enough, as many people write "Great food", and a JSON file or two joined tables have several
+    reviews on one line. So a row that repeats an earlier one belongs to another review.
+    """
+
+    def __init__(self, fields: Fields) -> None:
+        self._fields = fields
+        self._has_lines = fields.has("line") and fields.has("context")
+        self._numbers: Numbering[int] = Numbering()
+        self._repeats: Counter[int] = Counter()
+        self._first_texts: dict[int | None, int] = {}  # The hash of each line's first text.
+        self._latest_texts: dict[int | None, int] = {}  # The same of its latest, or 0 if first.
+
+    def number(self, row: Mapping[str, object], groups: tuple[str, ...]) -> int:
+        """The number of the next row's review. They are numbered as they first appear."""
+        fields, text = self._fields, self._fields.text(row, "text")
+        line = whole_number(fields.text(row, "line")) if self._has_lines else None
+        if text:  # A long one is only in its review's first row, which sorting may have moved.
+            words = hash(tuple(text.split()))
+            is_first = self._first_texts.setdefault(line, words) == words
+            self._latest_texts[line] = 0 if is_first else words
+        review = line, self._latest_texts.get(line, 0), groups
+        opinion = hash((review, fields.opinion_key(row)))
+        earlier = self._repeats[opinion]
+        self._repeats[opinion] += 1
+        if earlier and not fields.text(row, "start"):  # One text may name an aspect several times.
+            words_named = fields.aspect(row) or fields.text(row, "opinion")
+            places = text.casefold().count(words_named.casefold()) if words_named else 1
+            earlier = earlier // max(places, 1) if text else 0
+        return self._numbers[hash((review, earlier))]
 
 
 class Mentions:
@@ -43,19 +77,17 @@ class Mentions:
         self.numbered: Numbering[Phrase] = Numbering()
         self.skipped: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
         self.labels: dict[str, int] = {}
-        self._review_numbers: Numbering[int] = Numbering()
-        self._last_key = 0
+        self._reviews = _Reviews(fields)
 
     def add(self, row: Mapping[str, object], line: int) -> None:
         """Take the next row, which stands on `line` of the file that is being read."""
         fields = self._fields
         text, label = fields.text(row, "text"), fields.text(row, "label")
-        reason = "" if label else fields.text(row, "skipped") or "no label"
-        if reason not in ("", NO_ASPECT):
+        if reason := fields.reason_to_skip(row):
             self.skipped[reason].append(self.input_line(row, line))
             self.review_of_row.append(-1)
             return
-        review = self._review_numbers[self._review_key(row, text)]
+        review = self._reviews.number(row, self._breakdowns.cells(row))
         if review == len(self.sizes):
             self._breakdowns.add(row, line)
             self.sizes.append(0)
@@ -77,15 +109,6 @@ class Mentions:
     def phrase_counts(self) -> dict[Phrase, int]:
         counts = Counter(self.phrases)
         return {phrase: counts[number] for phrase, number in self.numbered.items()}
-
-    def _review_key(self, row: Mapping[str, object], text: str) -> int:
-        """The same number for all the rows of one review. A long text is only in the first."""
-        if self._fields.has("context") and self._fields.has("line"):
-            # The line is not enough, as a JSON file may have all its reviews on one.
-            return hash((self._fields.text(row, "line"), text if len(text) <= LONG_CELL else ""))
-        if text:  # The file named its aspects, and repeated a review for each.
-            self._last_key = hash((text, self._breakdowns.cells(row)))
-        return self._last_key
 
     def _phrase(self, row: Mapping[str, object]) -> Phrase:
         aspect, opinion = self._fields.aspect(row), self._fields.text(row, "opinion")

@@ -18,6 +18,7 @@ from absc.data.formats import delimited, json_records
 from absc.data.formats.grid import Row
 from absc.data.labels import whole_number
 from absc.data.read_log import ReadLog
+from absc.inference.rows import NO_ASPECT
 from absc.output.escaping import from_spreadsheet
 from trees.cleaning import clean
 from trees.errors import InputError, excerpt
@@ -25,7 +26,9 @@ from trees.io.textfile import TextFile, first_bytes
 from trees.tree import Span
 
 NEGATIVE, POSITIVE, NEUTRAL = SENTIMENTS = ("negative", "positive", "neutral")
+_OF_OPINION = ("aspect", "label", "opinion", "opinion_spans", "category", "topic", "start", "end")
 _JSON_START = '{"aspect": '
+_COLUMNS = Columns()
 _NEGATIVE = re.compile(r"\bnegative\b|^(?:neg|bad)$")
 _POSITIVE = re.compile(r"\bpositive\b|^(?:pos|good)$")
 
@@ -42,14 +45,23 @@ class Fields:
 
     Args:
         columns: the table's. Where two could hold a field, the first is absc's own.
+
+    Attributes:
+        predicted: the columns that `absc predict` fills for each opinion, if it wrote the table.
     """
 
     def __init__(self, columns: Iterable[str]) -> None:
         columns = list(columns)
         self._names = {name_key(name): name for name in reversed(columns)}
-        self._names |= {field: names[0] for field, names in Columns().find(columns).items()}
-        if self.has("line") and not self.has("opinion_spans"):  # The run has no opinion words.
-            self._names.pop("opinion", None)
+        self._names |= {name_key(field): names[0] for field, names in _find(columns).items()}
+        self.predicted: list[str] = []
+        if self.has("line") and self.has("skipped"):
+            before_users = columns[: columns.index(self.name("skipped"))]
+            of_opinion = (self.name(field) for field in _OF_OPINION if self.has(field))
+            self.predicted = [name for name in of_opinion if name in before_users]
+            if self.has("opinion") and self.name("opinion") not in self.predicted:
+                del self._names["opinion"]  # The run has no opinion words, so this is the user's.
+        self._telling = [n for n in columns if _find([n.removeprefix("input_")]).keys() - {"text"}]
 
     def has(self, field: str) -> bool:
         return name_key(field) in self._names
@@ -68,6 +80,20 @@ class Fields:
     def aspect(self, row: Mapping[str, object]) -> str:
         aspect = self.text(row, "aspect")
         return "" if aspect == "NULL" else aspect
+
+    def reason_to_skip(self, row: Mapping[str, object]) -> str:
+        """Why the row counts for nothing, if so. A text that holds no opinion does count."""
+        if self.text(row, "label"):
+            return ""
+        if reason := self.text(row, "skipped"):
+            return "" if reason == NO_ASPECT else reason
+        if self.aspect(row) or self.text(row, "opinion"):
+            return "no label"
+        return "" if self.text(row, "text") else "no text"
+
+    def opinion_key(self, row: Mapping[str, object]) -> tuple[str, ...]:
+        """The cells that tell a row from the other rows of its review."""
+        return tuple(str(row.get(name)) for name in self._telling)
 
     def confidence(self, row: Mapping[str, object]) -> float:
         """The probability of the row's label, or 1 if the table has none."""
@@ -91,6 +117,10 @@ class Fields:
         if not _hold(text, aspect, self.aspect(row)):
             aspect = _search(text, self.aspect(row))
         return Marks(aspect[0] if aspect else None, spans)
+
+
+def _find(names: list[str]) -> dict[str, list[str]]:
+    return _COLUMNS.find(names) | _COLUMNS.find_layers(names)
 
 
 def sentiment(label: str) -> str:
@@ -172,7 +202,7 @@ def _text_rows(file: TextFile, read_log: ReadLog) -> Iterator[Row]:
         raise InputError(f"{file.path} is empty.")
     if head.startswith(_JSON_START):
         yield from _json_lines(file, read_log)
-    elif json_records.START.match(head):
+    elif json_records.START.match(head) or file.suffix in (".json", ".jsonl"):
         yield from json_records.Table(file, Columns()).rows(read_log)
     else:
         for row in delimited.find_table(file, Columns()).rows(read_log):

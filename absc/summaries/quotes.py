@@ -150,7 +150,7 @@ class Quotes:
             mentions.review_of_row, summary.rows(), strict=True
         ):
             if number < 0:
-                reason = fields.text(row, "skipped") or "no label"
+                reason = fields.reason_to_skip(row)
                 seen[reason] += 1
                 if seen[reason] <= 10 * _SURE_REVIEWS and len(skipped) < 100 * _SURE_REVIEWS:
                     text = fields.text(row, "text")[: 2 * _QUOTE_MARGIN]

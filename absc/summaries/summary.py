@@ -65,15 +65,14 @@ class Summary:
     def rows_with_topics(self) -> tuple[list[str], Iterator[Row]]:
         """The columns, with `topic` before the label, and the rows.
 
-        A `topic` that is there already is absc's, and is replaced. One elsewhere is the user's.
+        A `topic` among the predicted columns is absc's, and is replaced. Any other is the user's.
         """
         columns, renamed = list(self.columns), {}
-        place = columns.index(self.fields.name("label"))
-        if columns[place - 1] != "topic" or not self.fields.has("skipped"):
+        if "topic" not in self.fields.predicted:
             if "topic" in columns:
                 renamed["topic"] = distinct([*columns, "input_topic"])[-1]
                 columns[columns.index("topic")] = renamed["topic"]
-            columns.insert(place, "topic")
+            columns.insert(columns.index(self.fields.name("label")), "topic")
         rows = (
             {**row, **{new: row.get(old) for old, new in renamed.items()}}
             | {"topic": None if opinion is None else self.topics[self.topic_of[opinion]]}
@@ -124,7 +123,8 @@ class Summarizer:
     @contextmanager
     def summary(self, columns: list[str], rows: Iterable[tuple[int, Row]]) -> Iterator[Summary]:
         """Sum up rows, given with their lines. They wait in a scratch file until the block ends."""
-        fields, breakdowns = Fields(columns), Breakdowns(self._by, self._over, self._order)
+        fields = Fields(columns)
+        breakdowns = Breakdowns(self._by, self._over, self._order, fields.predicted)
         mentions, rows, names = Mentions(fields, breakdowns), iter(rows), dict.fromkeys(columns)
         with tempfile.TemporaryFile() as spool:
             while batch := list(islice(rows, _BATCH_ROWS)):

@@ -1,5 +1,6 @@
 """Topics: aspects grouped by lemma and meaning, either freely or by the user's examples."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
@@ -141,8 +142,9 @@ def match_topics(
 def read_topics(path: Path, vectors: WordVectors) -> dict[str, list[str]]:
     """Read a `topics.yaml`. Every value is text, so `no` and `007` stay as they were typed."""
     file = TextFile(path)
+    source = file.read().replace("\t", "  ")
     try:
-        root = yaml.compose(file.read().replace("\t", "  "), yaml.BaseLoader)
+        root = yaml.compose(source, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = (error.context_mark or error.problem_mark).line + 1
         raise file.error(line, f"this is not valid YAML ({error.problem}). {_LAYOUT}") from error
@@ -160,7 +162,7 @@ def read_topics(path: Path, vectors: WordVectors) -> dict[str, list[str]]:
         topic = key.value.strip()
         if not topic or topic.casefold() in map(str.casefold, examples):
             raise file.error(line, f"the topic {excerpt(topic)} needs a name of its own.")
-        words = [word.strip() for item in items for word in item.value.split(",") if word.strip()]
+        words = [word for item in items for word in _examples(item, source)]
         if not words:
             raise file.error(line, f"the topic {excerpt(topic)} has no example. {_LAYOUT}")
         for word in words:
@@ -171,6 +173,12 @@ def read_topics(path: Path, vectors: WordVectors) -> dict[str, list[str]]:
                 raise file.error(line, f"{excerpt(word)} is an example of both {both}.")
         examples[OTHER if topic.casefold() == OTHER else topic] = words
     return examples
+
+
+def _examples(node: yaml.ScalarNode, source: str) -> list[str]:
+    """The words between commas, semicolons and line breaks. YAML alone would join bare lines."""
+    typed = node.value if node.style else source[node.start_mark.index : node.end_mark.index]
+    return [word.strip() for word in re.split(r"[,;\n]", typed) if word.strip()]
 
 
 class _Terms:

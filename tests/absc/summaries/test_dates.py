@@ -66,6 +66,14 @@ def test_a_doubtful_date_names_its_line_and_cause(cells, options, cause):
         read(*cells, **options)
 
 
+def test_a_column_that_a_spreadsheet_half_converted_is_refused():
+    swapped = [f"2024-{day:02}-03 00:00:00" for day in range(1, 7)]  # 1 to 6 March.
+    with pytest.raises(InputError, match=r"line 2: .* swapped.*'13/03/2024'"):
+        read(*swapped, "13/03/2024")
+    assert read(*swapped, "13/03/2024", order="day-first")[0] == date(2024, 1, 3)
+    assert read(*swapped, "2024-03-20", "13/03/2024")[-1] == date(2024, 3, 13)
+
+
 def test_a_bad_date_can_be_skipped_and_a_month_alone_serves_for_months():
     assert read("soon", "March 2024", "2024-03", skip_invalid=True) == [
         None,

@@ -66,6 +66,44 @@ def test_a_sorted_table_with_long_reviews_counts_the_same(cli):
     assert '<mark class="opinion">kind</mark>' in Path("c.html").read_text()
 
 
+@pytest.mark.parametrize("padding", ["", "Well. " * 1000])
+def test_reviews_that_share_a_line_stay_apart(cli, padding):
+    """So they do in two joined tables, and in JSON that was saved on one line."""
+    text = f"{padding}A rude waiter, kind staff."
+    tables = [
+        predictions("a.csv", [review(RUDE, KIND, text=text + end, shop=shop)]).read_bytes()
+        for shop, end in (("York", ""), ("York", ""), ("Hull", ""), ("Hull", " Bye."))
+    ]
+    Path("joined.csv").write_bytes(b"".join(tables))
+    cli("summarize", "joined.csv", "--counts=b.csv")
+    cli("summarize", "joined.csv", "--counts=c.csv", "--by=shop")
+    assert counted("b.csv")["staff", ""] == counted("c.csv")["staff", ""] == [4] * 4
+    assert counted("c.csv")["staff", "York"] == [2] * 4
+
+
+def test_a_labelled_table_counts_repeated_reviews_and_those_with_no_opinion(cli):
+    twice = "Good soup, and more good soup."
+    rows = [*[["Good soup.", "soup", "pos"]] * 3, *[[twice, "soup", "pos"]] * 2, ["Hm.", "", ""]]
+    cli("summarize", save("a.csv", ["text", "aspect", "label"], *rows), "--counts=b.csv")
+    assert counted("b.csv")["soup", ""] == [5, 4, 0, 4]
+
+
+def test_deleting_the_offsets_changes_no_count(cli):
+    rows = load(predictions("a.csv", REVIEWS))
+    kept = [name for name in rows[0] if name not in ("opinion_spans", "start", "end")]
+    save("b.csv", kept, *([row[name] for name in kept] for row in rows))
+    cli("summarize", "a.csv", "--counts=c.csv")
+    cli("summarize", "b.csv", "--counts=d.csv")
+    assert counted("c.csv") == counted("d.csv")
+
+
+def test_by_takes_the_users_column_and_no_other_of_a_like_name(cli):
+    columns = {"Label": "mine", "line": "toys", "method": "post", "input_method": "web"}
+    file = predictions("a.csv", [review(RUDE, KIND, **columns)])
+    cli("summarize", file, "--counts=b.csv", *(f"--by={name.lower()}" for name in columns))
+    assert {row["by"]: row["group"] for row in load("b.csv") if row["by"]} == columns
+
+
 def test_summing_up_again_replaces_the_topics(cli, write):
     cli("summarize", predictions("a.csv", REVIEWS), "--out=b.csv")
     cli("summarize", "b.csv", "--topics", write("t.yaml", "money: [cost]"), "--out=c.csv")
@@ -88,6 +126,7 @@ def test_a_labelled_table_is_summed_up_on_the_terminal(cli):
         ("id,review\n1,The soup was good.\n", [], "absc predict a.csv --report"),
         ("text,aspect,label\nGood soup.,soup,2\n", [], "complaints cannot be told from praise"),
         (None, ["--by=town"], "no column is named 'town'. The columns are .*shop"),
+        (None, ["--by=label"], "'label' describes an opinion"),
         (None, ["--over=shop"], "line 2: 'Leeds' in the column 'shop' cannot be read as a date"),
         (None, ["--over=date:day"], "week, month, quarter, year"),
         (None, ["--topics=t.yaml"], "t.yaml does not exist"),

@@ -75,6 +75,8 @@ def test_topics_are_read_as_people_type_them(write):
     text = "\ufeffPrice: cost, expensive\r\nno:\r\n\t- 007\r\n\t- room service\r\n"
     expected = {"Price": ["cost", "expensive"], "no": ["007", "room service"]}
     assert read_topics(write("t.yaml", text), load_vectors()) == expected
+    text = "Price: cost; expensive  # Money.\r\nno:\r\n  007\r\n  room service\r\n"
+    assert read_topics(write("t.yaml", text), load_vectors()) == expected
 
 
 @pytest.mark.parametrize(
