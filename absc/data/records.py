@@ -14,7 +14,7 @@ from absc.data.formats.three_line import MARKER
 from absc.data.labels import as_written
 from absc.data.offsets import Annotation, checked, find_aspect, widened
 from absc.data.read_log import AspectError, ReadLog
-from absc.data.schema import Schema, annotation_of, has_aspect
+from absc.data.schema import Schema, annotation_of, has_aspect, not_a_span
 from absc.document import Document, Opinion
 from trees.cleaning import clean
 from trees.errors import InputError, excerpt
@@ -120,7 +120,7 @@ class Records:
         """A row whose aspect is empty, if it has an implicit one or says that the text has none."""
         has_label = is_filled(cells.get("label"))
         has_text = bool(clean(document.text))
-        if layers.has_opinion(cells) or (has_label and is_filled(cells.get("category"))):
+        if _has_layer(cells):
             if not has_text:
                 return None
             return replace(
@@ -180,8 +180,14 @@ class Records:
         return text, cells
 
     def _opinion(self, text: str, line: int, entry: Any) -> Opinion:
-        span = self._aspect(text, line, entry)
-        return self.read_log.opinion(line, span, as_written(as_text(entry.get("label"))))
+        """The opinion of one of a record's listed spans."""
+        if not isinstance(entry, dict):
+            raise not_a_span(entry)
+        cells = {field: entry.get(field) for field in ("label", *self.schema.span_layers)}
+        is_implicit = not _names_aspect(entry) and _has_layer(cells)
+        return self._in_row(
+            text, line, None if is_implicit else self._aspect(text, line, entry), cells
+        )
 
     def _aspect(self, text: str, line: int, entry: Any) -> Span | None:
         return self._span(annotation_of(text, entry, line), as_integer(entry, "ordinal"))
@@ -214,6 +220,12 @@ class Records:
                 raise
         self.read_log.note(annotation.line, f"kept by their offsets, which {reason}")
         return span
+
+
+def _has_layer(cells: Mapping[str, object]) -> bool:
+    """Whether the cells make an opinion even with no aspect."""
+    has_category = is_filled(cells.get("label")) and is_filled(cells.get("category"))
+    return layers.has_opinion(cells) or has_category
 
 
 def _names_aspect(cells: Mapping[str, object]) -> bool:

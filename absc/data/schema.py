@@ -1,7 +1,7 @@
 """What a table's columns hold, decided once from the content of the whole file."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
@@ -40,6 +40,7 @@ class Schema:
         by_choice: those spans have their labels as Label Studio's choices.
         offsets_fit: most offsets hold whole words, so the few that do not were meant so.
         ignored_layers: why each column with a layer's name is passed over.
+        span_layers: the layers that are read from each listed span's own keys.
         unnamed_role: if relations link aspects to opinions, which of them a span is by default.
     """
 
@@ -53,6 +54,7 @@ class Schema:
     offsets_fit: bool = True
     convention: OffsetConvention = AS_WRITTEN
     ignored_layers: Sequence[str] = ()
+    span_layers: Collection[str] = ()
     unnamed_role: str | None = None
 
     @property
@@ -117,6 +119,8 @@ def infer_schema(
     elif schema.has_span_lists and {"relations", "annotations"} & values.keys():
         role = relations.unnamed_role(row.fields for row in usable_rows())
         schema = replace(schema, unnamed_role=role)
+    if schema.has_span_lists and not schema.unnamed_role:
+        schema = _with_span_layers(schema, columns, usable_rows)
     if not schema.has_span_lists and not {"start", "end"} & schema.fields.keys():
         return schema
     candidates = [
@@ -154,10 +158,14 @@ def has_aspect(fields: Mapping[str, object]) -> bool:
 def annotation_of(text: str, entry: object, line: int) -> Annotation:
     """Where an entry of `Schema.entries` says that its aspect is."""
     if not isinstance(entry, dict):
-        message = f"{excerpt(str(entry))} is not a span of the form [start, end, label]."
-        raise AspectError("bad offsets", message)
+        raise not_a_span(entry)
     term = as_text(entry.get("aspect")).strip()
     return Annotation(text, term, as_integer(entry, "start"), as_integer(entry, "end"), line)
+
+
+def not_a_span(entry: object) -> AspectError:
+    message = f"{excerpt(str(entry))} is not a span of the form [start, end, label]."
+    return AspectError("bad offsets", message)
 
 
 def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog) -> Schema:
@@ -223,6 +231,29 @@ def _with_layers(schema: Schema, columns: Columns, rows: Callable[[], Iterator[R
         if field not in LAYER_NAMES or field in named.keys() - reasons.keys()
     }
     return replace(schema, fields=fields, ignored_layers=list(reasons.values()))
+
+
+def _with_span_layers(
+    schema: Schema, columns: Columns, rows: Callable[[], Iterator[Row]]
+) -> Schema:
+    """The same for the keys of listed spans, as in `"aspects": [{"opinion": "cold", ...}]`."""
+    sample = [
+        {**entry, "text": cells.get("text")}
+        for row in islice(rows(), _SAMPLE_ROWS)
+        if not has_aspect(cells := schema.cells(row.fields))
+        for entry in schema.entries(row.fields, cells)
+        if isinstance(entry, dict)
+    ]
+    unwanted = {field for field, name in columns.given.items() if not name}
+    if "opinion" in unwanted:
+        unwanted.add("opinion_spans")
+    reasons = {field: layers.misfit(field, sample) for field in LAYER_NAMES.keys() - unwanted}
+    ignored = [why.format(f"the spans' {field}") for field, why in sorted(reasons.items()) if why]
+    return replace(
+        schema,
+        span_layers={field for field, why in reasons.items() if not why},
+        ignored_layers=[*schema.ignored_layers, *ignored],
+    )
 
 
 def _misfit(field: str, sample: list[object]) -> str | None:

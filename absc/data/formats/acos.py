@@ -22,7 +22,7 @@ _LABELS = {"0": "negative", "1": "neutral", "2": "positive"}
 
 def fits(head: str) -> bool:
     """Whether a quad follows the text on one of a file's first lines."""
-    return any(_QUAD.match(line.partition("\t")[2].lstrip()) for line in head.splitlines())
+    return any(_QUAD.match(line.partition("\t")[2].lstrip('" ')) for line in head.splitlines())
 
 
 def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
@@ -30,11 +30,18 @@ def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
     for number, line in file.lines():
         if line.strip():
             text, *cells = line.split("\t")
+            if '\t"' in line:  # A spreadsheet saved it. Otherwise quotes are words of the text.
+                text, *cells = map(_unquoted, [text, *cells])
             if _OFFSETS_AT_END.search(text):  # Quads that lost their tab must not become words.
                 cells = [line]
             document = Document(text, (), {"text": text}, number, tokenised=True)
             parse = partial(_opinion, read_log, chunk_spans(text), number)
             yield read_log.parse_all(document, filter(None, map(str.strip, cells)), parse)
+
+
+def _unquoted(cell: str) -> str:
+    is_quoted = len(cell) > 1 and cell[0] == cell[-1] == '"'
+    return cell[1:-1].replace('""', '"') if is_quoted else cell
 
 
 def _opinion(read_log: ReadLog, words: list[Span], line: int, cell: str) -> Opinion:

@@ -71,7 +71,8 @@ def cells(spans: list[Any], by_choice: bool = False) -> Iterator[object]:
 
 def named_cells(span: Mapping[str, object]) -> dict[str, object]:
     """The fields of a span that is an object. Its `text` is the words that it marks."""
-    named = {field: span[names[0]] for field, names in _COLUMNS.find(span).items()}
+    found = _COLUMNS.find(span) | _COLUMNS.find_layers(span)
+    named = {field: span[names[0]] for field, names in found.items()}
     return {"aspect": named.get("text"), **named}
 
 

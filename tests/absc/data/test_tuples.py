@@ -253,6 +253,42 @@ def test_predictions_read_back_as_training_data(write, tmp_path, suffix):
     assert [(d.text, d.skipped) for d in documents[2:]] == [(text, None) for text in texts]
 
 
+def test_sorted_predictions_with_a_long_text_and_a_control_character_read_back(tmp_path):
+    text = "\x07Cold soup, stale bread." + " We left." * 600
+    columns = ["line", "text", "aspect", "label", "start", "end", "skipped"]
+    rows = [
+        (2, None, "bread", "bad", 18, 23, None),
+        (3, "Good tea.", "tea", "good", 5, 8, None),
+        (2, text, "soup", "bad", 6, 10, None),
+    ]
+    write_table(tmp_path / "a.csv", columns, [dict(zip(columns, r, strict=True)) for r in rows])
+    (documents,) = read_labelled([SentimentFile(tmp_path / "a.csv")], None)
+    assert [d.text for d in documents] == [text, "Good tea.", text]
+    assert [aspect for aspect, *_ in tuples_of(documents)] == ["bread", "tea", "soup"]
+
+
+def test_acos_is_read_after_a_spreadsheet_has_quoted_its_cells(read, tuples):
+    plain = '" Cold " soup , "\t3,4 FOOD 0 1,2'
+    quoted = '""" Cold "" soup , """\t"3,4 FOOD 0 1,2"\t""'
+    assert tuples(plain) == tuples(quoted) == [("soup", ["Cold"], "negative", "FOOD")]
+    assert read.documents[0].text == '" Cold " soup , "'
+
+
+def test_listed_aspects_may_have_opinion_words_and_categories(read, tuples):
+    aspects = [
+        {"term": "pea soup", "polarity": "negative", "opinion": "far too cold", "category": "FOOD"},
+        {"term": None, "polarity": "negative", "opinion": "Never again", "category": "SHOP"},
+    ]
+    assert tuples(json.dumps({"text": TEXT, "aspects": aspects})) == QUADS
+    unwanted = {"opinion": None, "category": None}
+    content = json.dumps({"text": TEXT, "aspects": aspects[:1]})
+    assert tuples(content, columns=unwanted) == [("pea soup", [], "negative")]
+    assert tuples(content.replace('"far too cold"', '"avoid"')) == [
+        ("pea soup", [], "negative", "FOOD")
+    ]
+    assert "the spans' opinion does not pick words out of the text" in read.notes
+
+
 PLACES = [(4, 12), (17, 29), (32, 43)]
 
 
