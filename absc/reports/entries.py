@@ -123,8 +123,12 @@ def _divide(result: Result) -> tuple[Settings, Settings]:
         shared |= {"data", "#data", "train_share"}
     conditions = {key: settings.pop(key) for key in list(settings) if key.split(".")[0] in shared}
     # Truncation depends on the model, so the examples are known by their file, order and labels.
+    # A label that none of them has plays no part, since another corpus may have taught it.
     predictions = result.predictions
-    examples = digest([scored, predictions.labels, predictions.gold, predictions.sentence])
+    places = {label: place for place, label in enumerate(sorted(set(predictions.gold)))}
+    labels = [predictions.labels[label] for label in places]
+    gold = [places[label] for label in predictions.gold]
+    examples = digest([scored, labels, gold, predictions.sentence])
     return {"task": result.task, **conditions, "#examples": examples}, settings
 
 

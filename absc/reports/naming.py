@@ -76,10 +76,10 @@ def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
             is_comparable = entry.trees == other.trees
         elif group == "other_data":
             is_comparable = key in other.settings
+        elif group in _GROUPS:
+            is_comparable = entry.choices.get(group) == other.choices.get(group)
         else:
-            is_comparable = group not in _GROUPS or entry.choices.get(group) == other.choices.get(
-                group
-            )
+            is_comparable = True
         if is_comparable and not key.startswith("#"):
             yield key
 

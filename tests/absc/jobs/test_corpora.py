@@ -146,6 +146,15 @@ def test_any_model_trains_on_several_corpora_and_the_command_names_each(train, s
     assert str(settings[0]) not in json.dumps(result)
 
 
+def test_a_report_pairs_a_lone_corpus_with_a_mixture_that_has_more_labels(train, settings):
+    job = [f"data.train={settings[0] / 'plain.csv'}", "trees=position"]
+    train("data=custom", *job, folder="runs/alone")
+    train("data=[demo,custom]", *job, folder="runs/mixed")
+    (table,) = (t for t in absc.report("runs").tables if t.heading["data"] == "custom")
+    assert [row.label for row in table.rows] == ["position", "position trained_on=demo+custom"]
+    assert "accuracy" in table.rows[1].differences
+
+
 @pytest.mark.parametrize(
     ("overrides", "cause"),
     [
