@@ -180,7 +180,7 @@ def _rows(read_log: ReadLog) -> Iterator[Row]:
     elif (magic := first_bytes(path)) in WORKBOOKS:
         from absc.data.formats import workbook
 
-        yield from workbook.Table(path, Columns()).rows(read_log)
+        yield from workbook.Table(path, Columns(), read_once=True).rows(read_log)
     elif magic == b"PAR1":
         from absc.data.formats import parquet
 

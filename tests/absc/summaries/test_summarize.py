@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 
 import absc
+from absc.data.formats import workbook
 from absc.output.tables import SUFFIXES
 from tests import STORED
 from tests.absc.cli.test_predict import load, printed, save
@@ -52,6 +53,18 @@ def test_every_format_gives_the_same_counts_and_topics(cli, suffix):
     for row in rows:
         row["topic"] = row.pop("input_topic")
     assert rows == load(file)
+
+
+def test_a_streamed_workbook_gives_the_same_report(cli, monkeypatch):
+    odd = review(RUDE, text="A rude\r\nwaiter\x07 _x0041_.", shop=7, date="2024-03-31", topic="")
+    file = predictions("a.xlsx", [*REVIEWS, odd])
+    command = ["summarize", file, "--by=shop", "--over=date:month"]
+    cli(*command, "--report=b.html", "--out=b.jsonl")
+    monkeypatch.setattr(workbook, "_STREAMED_BYTES", 0)
+    monkeypatch.delattr(workbook, "CalamineWorkbook")
+    cli(*command, "--report=c.html", "--out=c.jsonl")
+    assert load("b.jsonl") == load("c.jsonl")
+    assert Path("b.html").read_bytes() == Path("c.html").read_bytes()
 
 
 def test_a_sorted_table_with_long_reviews_counts_the_same(cli):
