@@ -208,3 +208,8 @@ def test_a_file_with_no_opinion_gives_an_empty_report(cli):
     file = predictions("a.csv", [review(text="We went on a Monday.", shop="York", date="2024")])
     cli("summarize", file, "--by=shop", "--over=date", "--out=b.html", "--counts=c.csv")
     assert "No topic has any complaints." in Path("b.html").read_text("utf-8")
+
+
+def test_json_lines_that_start_with_a_comment_are_refused_as_json(cli, write):
+    file = write("b.jsonl", "// Checked.\n" + predictions("a.jsonl", REVIEWS).read_text())
+    assert re.search("line 1: .*JSON", cli("summarize", file, code=1).err)
