@@ -35,7 +35,7 @@ def main() -> None:
         encoder = f"model.encoder={options.encoder}"
         baseline = train_one_step(release, kept / "aspects", "model=span", encoder)
 
-        file = SentimentFile(downloads.fetch("acos/Restaurant-ACOS/test.tsv"))
+        file = SentimentFile(downloads.fetch("acos/Restaurant-ACOS/rest16_quad_test.tsv"))
         words = write_reviews(reviews, (document.text for document in file.documents()), _WORDS)
         pairs = (release, baseline), (CHECKOUT, run)
         turns = [[file_to_file(*pair, 1, reviews)[0] for pair in pairs] for _ in range(_TURNS)]
