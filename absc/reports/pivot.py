@@ -14,7 +14,7 @@ from trees.errors import InputError, require_choice
 
 AXES = ("model", "trees", "data")
 _MISSING = "missing"
-_OF_TRAINING_DATA = ("data", "trained_on", "other_data", "train_share")
+_OF_TRAINING_DATA = ("data", "other_data", "train_share")
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,7 +130,8 @@ def _differing(cell: _Cell, peers: list[_Cell], of_trees: bool) -> Settings:
         group = key.partition(".")[0]
         for peer in peers:
             # Another choice of a group explains its settings, and each corpus has its own training.
-            is_explained = key != group and peer.row.settings.get(group) != settings.get(group)
+            choice = "trained_on" if group == "other_data" else group
+            is_explained = key != choice and peer.row.settings.get(choice) != settings.get(choice)
             is_expected = group in _OF_TRAINING_DATA and peer.table is not cell.table
             if peer.row.settings.get(key) != value and not is_explained and not is_expected:
                 differing[key.removeprefix("trees.")] = value

@@ -169,3 +169,12 @@ def test_a_report_pairs_a_lone_corpus_with_a_mixture_that_has_more_labels(train,
 )
 def test_a_wrong_list_of_corpora_is_refused(cli, overrides, cause):
     assert cause in cli("train", *overrides.split(), code=1).err
+
+
+def test_a_papers_table_keeps_a_mixture_apart_from_a_lone_corpus(train, cli, settings):
+    job = [f"data.train={settings[0] / 'plain.csv'}", "trees=position", "trainer.max_epochs=1"]
+    train("data=custom", *job, folder="runs/lone")
+    train("data=[custom,demo]", *job, folder="runs/both")
+    printed = cli("report", "runs", "--rows", "model", "--columns", "data").out.splitlines()
+    lacks_demo = {line.split("  ")[0]: "missing" in line for line in printed[3:5]}
+    assert lacks_demo == {"pwcn": True, "pwcn trained_on=custom+demo": False}
