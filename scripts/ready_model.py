@@ -1,14 +1,16 @@
-"""Rebuild the ready model: python scripts/ready_model.py [STAGE...] [SETTING=VALUE...]
+"""Build the ready model into data/ready: python scripts/ready_model.py [STAGE...] [SETTING=VALUE...]
 
-A RoBERTa teacher learns the four corpora. It then labels new sentences, which RoBERTa's own masked
-language model makes from the training ones. A small student learns the corpora and those labels,
-and is exported. A finished stage is skipped. Settings change the student's job.
+With no stage, a six-layer MiniLM learns four corpora and is exported, in about an hour on one core.
+Settings change its job. The stages `teacher sentences labels encoder student` take a GPU. There a
+RoBERTa teacher labels new sentences, which a masked language model makes from the training ones,
+and an eight-layer student learns those too. Finished work is skipped.
 """
 
 import csv
 import random
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import chain
 from pathlib import Path
 
@@ -27,6 +29,7 @@ from trees.words import word_spans
 
 WORK, READY = Path("outputs/ready"), Path("data/ready")
 TEACHER, STUDENT = "FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L12-v2"
+SMALL = "sentence-transformers/all-MiniLM-L6-v2"
 KEPT_LAYERS = (0, 1, 2, 3, 4, 5, 6, 7)
 # Each corpus with its weight and its scheme. A weight of 0 keeps SemEval's sentences out.
 CORPORA = {
@@ -38,7 +41,6 @@ CORPORA = {
     "laptop_xml": (0.0, "unseen"),
 }
 RECIPE = ["model=span", "model.categories=false", "model.rewrites=0.1", "logger=csv"]
-RECIPE += ["fit.average_decay=0.0"]
 # How often a word is replaced, if it is in an aspect, in an opinion, or in neither.
 REPLACED = 0.6, 0.3, 0.1
 
@@ -47,6 +49,19 @@ def train(folder: str, corpora: dict[str, tuple[float, str]], *settings: str) ->
     weights, schemes = (",".join(map(str, part)) for part in zip(*corpora.values(), strict=True))
     data = f"data=[{','.join(corpora)}]", f"data_weights=[{weights}]", f"data_schemes=[{schemes}]"
     absc(["train", *RECIPE, *data, f"output_dir={WORK / folder}", *settings])
+
+
+def train_and_export(folder: str, corpora: dict[str, tuple[float, str]], *settings: str) -> None:
+    train(folder, corpora, *settings)
+    absc(["export", str(WORK / folder), "--out", str(READY), "--overwrite"])
+
+
+def direct(*changes: str) -> None:
+    settings = "fit.batch_size=32", "fit.learning_rate=1.5e-4", "trainer.max_epochs=3"
+    corpora = CORPORA | {"oats": (0.25, "oats")}
+    if any(change.startswith("data.train=") for change in changes):  # The user's own labels.
+        corpora |= {"custom": (3.0, "reviews")}
+    train_and_export("direct", corpora, f"model.encoder={SMALL}", *settings, *changes)
 
 
 def teacher() -> None:
@@ -135,17 +150,21 @@ def student(*changes: str) -> None:
     silver = f"data.train={WORK / 'silver.csv'}", "data.held_out=0.01"
     settings = "fit.batch_size=128", "fit.learning_rate=3e-4", "trainer.max_epochs=6"
     corpora = CORPORA | {"custom": (0.7, "reviews")}
-    train("student", corpora, f"model.encoder={WORK / 'encoder'}", *silver, *settings, *changes)
+    train_and_export(
+        "student", corpora, f"model.encoder={WORK / 'encoder'}", *silver, *settings, *changes
+    )
 
 
-def export() -> None:
-    absc(["export", str(WORK / "student"), "--out", str(READY), "--overwrite"])
+def main(words: list[str]) -> None:
+    stages: dict[str, Callable[[], None]] = {
+        stage.__name__: stage for stage in (teacher, sentences, labels, encoder)
+    }
+    changes = [word for word in words if "=" in word]
+    stages |= {stage.__name__: partial(stage, *changes) for stage in (direct, student)}
+    WORK.mkdir(parents=True, exist_ok=True)
+    for name in [word for word in words if "=" not in word] or ["direct"]:
+        stages[name]()
 
 
 if __name__ == "__main__":
-    stages = {
-        stage.__name__: stage for stage in (teacher, sentences, labels, encoder, student, export)
-    }
-    WORK.mkdir(parents=True, exist_ok=True)
-    for name in [word for word in sys.argv[1:] if "=" not in word] or stages:
-        stages[name](*(word for word in sys.argv[1:] if "=" in word and name == "student"))
+    main(sys.argv[1:])

@@ -127,18 +127,19 @@ bert() {
   train bert data=restaurant model=bert model.encoder=FacebookAI/roberta-base seed=0
 }
 
-# One change at a time from the defaults, whose run is the first seed of the next stage.
-# Read them with `absc report results/results.zip/span-choices --validation`.
-span_choices() {
-  for change in model.pooling=mean trainer.max_epochs=6 data@also_train=laptop_xml \
-    model.encoder=answerdotai/ModernBERT-base; do
-    train span-choices data=restaurant_xml model=span $change
-  done
-}
+triplets() { train opinions/triplets model=span data=aste_14lap,aste_14res seed=0,1,2; }
 
-span() {
-  train span data=restaurant_xml,laptop_xml model=span seed=0,1,2
-  train span data=restaurant_xml model=span trees=random,distilled
+quads() { train opinions/quads model=span data=acos_restaurant,acos_laptop; }
+
+# With four epochs, only the loss differs from the runs under span/.
+laptop_loss() { train opinions/laptop model=span data=laptop trainer.max_epochs=4,15 seed=0,1,2; }
+
+three_corpora() {
+  train opinions/three-corpora model=span 'data=[restaurant,laptop,mams]' model.rewrites=0.0,0.3 \
+    trainer.max_epochs=8 seed=0,1,2 save_model=true
+  for corpus in restaurant laptop; do
+    absc evaluate $RUNS/opinions/three-corpora arts_$corpus --out $RUNS/opinions/arts-$corpus
+  done
 }
 
 # The sentiment row stands beside that of the bert stage, which uses BERT as published.
@@ -158,7 +159,7 @@ laptop() {
 }
 
 [ $# -gt 0 ] || set -- pud demo probes restaurant headline fast tables bert trees logit \
-  study span_choices span adapted laptop
+  study triplets quads laptop_loss three_corpora adapted laptop
 python scripts/pack_results.py unpack $RUNS
 trap 'python scripts/pack_results.py pack $RUNS' EXIT
 for stage in "$@"; do "$stage"; done

@@ -42,7 +42,10 @@ def locate_run(run: str | Path | None) -> Path:
     """
     if run is None:
         if not is_exported(READY):
-            raise InputError(f"The ready model is missing from {READY}. Name a run of your own.")
+            raise InputError(
+                "This absc has no ready model. Build it in a clone with `python "
+                "scripts/ready_model.py`, or name a run of model=span."
+            )
         return READY
     named = _HUB_NAME.fullmatch(run) if isinstance(run, str) else None
     if not named or Path(named["owner"]).exists():

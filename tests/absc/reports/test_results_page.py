@@ -70,19 +70,6 @@ def test_the_manuals_table_of_trees(reported, results):
         assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas")]
 
 
-def test_the_span_models_choices(reported, results):
-    def scores(records, change):
-        return [points(record["mean"]) for record in records if change in record["system"]]
-
-    default = reported(results / "span/restaurant_xml-span-b58920f2/seed-0", "--validation")
-    choices = reported(results / "span-choices", "--validation")
-    changes = ["max_epochs=6", "pooling=mean", "also_train", "ModernBERT"]
-    assert [cells for _, *cells in page_rows("results/sentiment.md", "Change")] == [
-        scores(default, "roberta-base"),
-        *(scores(choices, change) for change in changes),
-    ]
-
-
 def test_the_adapted_encoder(reported, results):
     expected = []
     for system, scores in [
