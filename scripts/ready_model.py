@@ -1,4 +1,4 @@
-"""Build the ready model into data/ready: python scripts/ready_model.py [STAGE...] [SETTING=VALUE...]
+"""Build data/ready, the ready model: python scripts/ready_model.py [STAGE...] [SETTING=VALUE...]
 
 With no stage, a six-layer MiniLM learns four corpora and is exported, in about an hour on one core.
 Settings change its job. The stages `teacher sentences labels encoder student` take a GPU. There a
