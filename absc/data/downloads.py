@@ -20,11 +20,15 @@ _RETRY_AFTER_SECONDS = (1, 3)
 log = logging.getLogger(__name__)
 
 
+def sources() -> list[dict[str, str]]:
+    """The home, checksum and licence of each public file."""
+    with (paths.BUNDLED / "sources.tsv").open(encoding="utf-8") as table:
+        return list(csv.DictReader(table, delimiter="\t"))
+
+
 def fetch(name: str) -> Path:
     """The verified file, or folder of files, that `sources.tsv` lists under `name`."""
-    with (paths.BUNDLED / "sources.tsv").open(encoding="utf-8") as table:
-        rows = list(csv.DictReader(table, delimiter="\t"))
-    rows = [row for row in rows if name in (row["file"], row["file"].rpartition("/")[0])]
+    rows = [row for row in sources() if name in (row["file"], row["file"].rpartition("/")[0])]
     if not rows:
         raise InputError(f"{name!r} is not a public file that absc knows. Use data=custom.")
     is_one = len(rows) == 1

@@ -1,12 +1,11 @@
 """A trained run's model card, in the form that the Hugging Face hub shows."""
 
-import csv
 import json
 import textwrap
 from pathlib import Path
 
-from absc.config import paths
 from absc.config.settings import Settings
+from absc.data import downloads
 from absc.metrics import SCORE_NAMES
 from absc.output import escaping
 from absc.output.tables import markdown_table
@@ -111,15 +110,13 @@ def _learnt_corpora(result: Result) -> dict[str, Settings]:
 
 
 def _corpus_table(corpora: dict[str, Settings]) -> str:
-    with (paths.BUNDLED / "sources.tsv").open(encoding="utf-8") as table:
-        public = list(csv.DictReader(table, delimiter="\t"))
     rows = [["Corpus", "From", "Licence"]]
     for name, data in corpora.items():
         files = data["train"] if isinstance(data["train"], list) else [data["train"]]
         homes = {
             (f"{row['github_repository']} on GitHub", row["licence"])
-            for row in public
-            if data["source"] == "public" and row["file"] in files
+            for row in (downloads.sources() if data["source"] == "public" else [])
+            if row["file"] in files
         }
         other = "absc itself" if data["source"] == "bundled" else "a local file"
         rows += [[name, *home] for home in sorted(homes) or [(other, "none stated")]]
