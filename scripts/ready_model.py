@@ -65,7 +65,7 @@ def direct(*changes: str) -> None:
 
 
 def teacher() -> None:
-    settings = "fit.batch_size=64", "fit.learning_rate=6e-5", "trainer.max_epochs=4"
+    settings = "fit.batch_size=96", "fit.learning_rate=7e-5", "trainer.max_epochs=3"
     train("teacher", CORPORA, f"model.encoder={TEACHER}", *settings)
 
 
