@@ -1,168 +1,158 @@
-"""Build data/ready, the ready model: python scripts/ready_model.py [STAGE...] [SETTING=VALUE...]
+"""Build data/ready, the ready model: python -m scripts.ready_model [STAGE...] [SETTING=VALUE...]
 
-With no stage, a six-layer MiniLM learns four corpora and is exported, in about an hour on one core.
-Settings change its job. The stages `teacher sentences labels encoder student` take a GPU. There a
-RoBERTa teacher labels new sentences, which a masked language model makes from the training ones,
-and an eight-layer student learns those too. Finished work is skipped.
+Eight layers of a MiniLM first learn four corpora. Meanwhile a RoBERTa teacher learns two of them,
+and labels new sentences. The student then goes on with all of those, and is exported. Finished
+stages are skipped, and settings change the student's job.
 """
 
-import csv
-import random
 import sys
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
-from itertools import chain
+from collections.abc import Callable, Iterable, Sequence
+from functools import cache, partial
 from pathlib import Path
 
-import torch
 import transformers
+import yaml
 
-from absc.cli.main import main as absc
+import absc
+from absc.cli.main import main as command
 from absc.config.compose import from_mapping
 from absc.document import Document
 from absc.jobs.runner import create_job
 from absc.jobs.train import training_corpora
-from trees.encoder.checkpoint import pick_device
-from trees.io.storage import atomic_path
-from trees.sentences import sentence_spans
-from trees.words import word_spans
+from absc.metrics import SCORE_NAMES
+from absc.output.tables import markdown_table
+from absc.runs.card import CARD
+from scripts.ready_examples import mention_rows, variants, write_csv
 
-WORK, READY = Path("outputs/ready"), Path("data/ready")
+WORK, READY, RESULTS = Path("outputs/ready"), Path("data/ready"), Path("outputs/results/ready")
 TEACHER, STUDENT = "FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L12-v2"
-SMALL = "sentence-transformers/all-MiniLM-L6-v2"
-KEPT_LAYERS = (0, 1, 2, 3, 4, 5, 6, 7)
-# Each corpus with its weight and its scheme. A weight of 0 keeps SemEval's sentences out.
-CORPORA = {
-    "dmaste": (1.0, "reviews"),
-    "memd": (1.0, "reviews"),
-    "oats": (0.5, "oats"),
-    "mams": (1.0, "mams"),
-    "restaurant_xml": (0.0, "unseen"),
-    "laptop_xml": (0.0, "unseen"),
-}
-RECIPE = ["model=span", "model.categories=false", "model.rewrites=0.1", "logger=csv"]
-# How often a word is replaced, if it is in an aspect, in an opinion, or in neither.
-REPLACED = 0.6, 0.3, 0.1
+LAYERS = 8  # All twelve are too slow, and too large.
+
+Corpora = dict[str, tuple[float, str]]  # Each corpus with its weight and its scheme.
+REVIEWS: Corpora = {"dmaste": (1.0, "reviews"), "memd": (1.0, "reviews")}
+OTHERS: Corpora = {"oats": (0.25, "oats"), "mams": (1.0, "mams")}
+# A weight of 0 keeps SemEval's sentences out of training.
+UNSEEN: Corpora = {"restaurant_xml": (0.0, "unseen"), "laptop_xml": (0.0, "unseen")}
+MENTIONS: Corpora = {"mentions": (0.4, "mentions")}
+SMALL = "model.rewrites=0.1", "fit.batch_size=32", "fit.learning_rate=1.5e-4"
+
+SCORES = "accuracy", "pair_f1", "triplet_f1", "ars"
+TEST_SETS = [
+    *(f"dmaste_{domain}" for domain in ("book", "grocery", "pet", "toy")),
+    *(f"memd_{domain}" for domain in ("books", "clothing", "hotel", "laptop", "restaurant")),
+    *("restaurant_xml", "laptop_xml", "arts_restaurant", "arts_laptop"),
+]
+CARD_SECTION = """
+## The ready model
+
+This is the model that absc uses when no run is named. It reads English reviews of products and
+services, one sentence at a time. Do not trust it on other languages, or on news, tweets or other
+kinds of text. It says neutral too seldom.
+
+It is built on `{student}` (Apache 2.0).
+Two of its corpora are model-labelled or rule-labelled. `silver` holds a RoBERTa's labels for OATS's
+sentences and for variants of DMASTE's. `mentions` holds MEMD's sentences, with common aspects that
+were left unmarked there as neutral. The others were labelled by the people who published them.
+
+These are the int8 export's scores. It learnt no text of SemEval, which ARTS is made from, and none
+of these four domains of DMASTE. It did learn from MEMD's training sets.
+
+{scores}
+"""
 
 
-def train(folder: str, corpora: dict[str, tuple[float, str]], *settings: str) -> None:
+def train(folder: str, corpora: Corpora, *settings: str) -> None:
+    corpora = corpora | UNSEEN
     weights, schemes = (",".join(map(str, part)) for part in zip(*corpora.values(), strict=True))
     data = f"data=[{','.join(corpora)}]", f"data_weights=[{weights}]", f"data_schemes=[{schemes}]"
-    absc(["train", *RECIPE, *data, f"output_dir={WORK / folder}", *settings])
+    span = "model=span", "model.categories=false", "logger=csv", f"output_dir={WORK / folder}"
+    command(["train", *span, *data, *settings, f"--config-dir={WORK / 'configs'}"])
 
 
-def train_and_export(folder: str, corpora: dict[str, tuple[float, str]], *settings: str) -> None:
-    train(folder, corpora, *settings)
-    absc(["export", str(WORK / folder), "--out", str(READY), "--overwrite"])
+def add_corpus(name: str) -> None:
+    """Make NAME.csv in the work folder a choice of `data`."""
+    config = {"defaults": ["custom", "_self_"], "train": f"{WORK / name}.csv", "held_out": 0.01}
+    (WORK / "configs" / "data" / f"{name}.yaml").write_text(yaml.safe_dump(config))
 
 
-def direct(*changes: str) -> None:
-    settings = "fit.batch_size=32", "fit.learning_rate=1.5e-4", "trainer.max_epochs=3"
-    corpora = CORPORA | {"oats": (0.25, "oats")}
-    if any(change.startswith("data.train=") for change in changes):  # The user's own labels.
-        corpora |= {"custom": (3.0, "reviews")}
-    train_and_export("direct", corpora, f"model.encoder={SMALL}", *settings, *changes)
+@cache
+def training_documents() -> dict[str, list[Document]]:
+    """Those of each corpus, without any sentence that a corpus holds out."""
+    corpora = REVIEWS | OTHERS | UNSEEN
+    weights = [weight for weight, _ in corpora.values()]
+    settings = {"model": "span", "data": list(corpora), "data_weights": weights}
+    mixture = training_corpora(create_job("train", from_mapping("train", settings), True))
+    return {member.name: list(member.corpus.train.documents) for member in mixture.members}
+
+
+def write_once(name: str, rows: Callable[[], Iterable[Sequence[object]]]) -> None:
+    if not (WORK / name).exists():
+        write_csv(WORK / name, rows())
+
+
+def first() -> None:
+    """The student's first training, on people's labels and on mentions without an opinion."""
+    if not (WORK / "encoder").exists():
+        model = transformers.AutoModel.from_pretrained(STUDENT, num_hidden_layers=LAYERS)
+        model.save_pretrained(WORK / "encoder")
+        transformers.AutoTokenizer.from_pretrained(STUDENT).save_pretrained(WORK / "encoder")
+    write_once("mentions.csv", lambda: mention_rows(training_documents()["memd"]))
+    add_corpus("mentions")
+    encoder = f"model.encoder={WORK / 'encoder'}"
+    train("first", REVIEWS | OTHERS | MENTIONS, encoder, *SMALL, "trainer.max_epochs=4")
 
 
 def teacher() -> None:
-    settings = "fit.batch_size=96", "fit.learning_rate=7e-5", "trainer.max_epochs=3"
-    train("teacher", CORPORA, f"model.encoder={TEACHER}", *settings)
+    settings = "fit.learning_rate=6e-5", "trainer.max_epochs=1"
+    train("teacher", REVIEWS, f"model.encoder={TEACHER}", *settings)
 
 
-def sentences() -> None:
-    """Write the teacher's input: a variant of each sentence, and the texts of other schemes."""
-    if (WORK / "sentences.csv").exists():
-        return
-    weights = [weight for weight, _ in CORPORA.values()]
-    settings = {"model": "span", "data": list(CORPORA), "data_weights": weights}
-    mixture = training_corpora(create_job("train", from_mapping("train", settings), True))
-    generator, masked, plain = random.Random(0), list[list[str | None]](), list[str]()
-    for member in mixture.members:
-        documents = member.corpus.train.documents
-        masked += chain.from_iterable(masked_sentences(d, generator) for d in documents)
-        if CORPORA[member.name][1] != "reviews":
-            plain += member.corpus.train.texts
-    texts = dict.fromkeys([*plain, *filled(masked)])
-    with atomic_path(WORK / "sentences.csv") as path, path.open("w", encoding="utf-8") as file:
-        csv.writer(file).writerows([text] for text in ["text", *texts])
+def silver() -> None:
+    """The teacher's labels for variants of DMASTE's sentences, and for OATS's as they are."""
 
+    def texts() -> Iterable[list[str]]:
+        documents = training_documents()
+        plain = (document.text for document in documents["oats"])
+        made = variants(documents["dmaste"], TEACHER)
+        return [[text] for text in dict.fromkeys(["text", *plain, *made])]
 
-def masked_sentences(document: Document, generator: random.Random) -> Iterator[list[str | None]]:
-    """The words of each sentence, with None for those that are to be replaced."""
-    text, aspects = document.text, [opinion.offsets for opinion in document.aspects]
-    opinions = [span for opinion in document.opinions for span in opinion.opinion_spans]
-
-    def chance(place: int) -> float:
-        layers = zip((aspects, opinions, [(0, len(text))]), REPLACED, strict=True)
-        return next(p for spans, p in layers if any(a <= place < b for a, b in spans))
-
-    for first, last in sentence_spans(text):
-        spans = [(first + start, first + end) for start, end in word_spans(text[first:last])]
-        words = [
-            None if text[a:b].isalpha() and generator.random() < chance(a) else text[a:b]
-            for a, b in spans
-        ]
-        if None in words and len(words) <= 60:
-            yield words
-
-
-@torch.inference_mode()
-def filled(masked: Sequence[list[str | None]]) -> Iterator[str]:
-    """Each sentence, with whole words drawn from the masked language model in its gaps."""
-    torch.manual_seed(0)
-    device, tokenizer = pick_device("auto"), transformers.AutoTokenizer.from_pretrained(TEACHER)
-    model = transformers.AutoModelForMaskedLM.from_pretrained(TEACHER).to(device)
-    tokens = tokenizer.convert_ids_to_tokens(list(range(len(tokenizer))))
-    is_word = [token[0] == "Ġ" and token[1:].isalpha() and token[1:].isascii() for token in tokens]
-    barred = ~torch.tensor(is_word, device=device)
-    ordered = sorted(masked, key=len)
-    for start in range(0, len(ordered), 256):
-        batch = ordered[start : start + 256]
-        texts = [" ".join(word or tokenizer.mask_token for word in words) for words in batch]
-        inputs = tokenizer(texts, padding=True, return_tensors="pt").to(device)
-        states = model.roberta(**inputs).last_hidden_state
-        logits = model.lm_head(states[inputs["input_ids"] == tokenizer.mask_token_id])
-        choices = logits.masked_fill(barred, -torch.inf).topk(30)
-        # A high temperature, as the likeliest word is often the one that was there.
-        drawn = choices.indices.gather(1, (choices.values / 1.5).softmax(dim=1).multinomial(1))
-        new = (tokens[number][1:] for number in drawn.flatten().tolist())
-        yield from (" ".join(word or next(new) for word in words) for words in batch)
-
-
-def labels() -> None:
+    write_once("unlabelled.csv", texts)
     if not (WORK / "silver.csv").exists():
-        files = str(WORK / "teacher"), str(WORK / "sentences.csv")
-        absc(["predict", *files, "--any-language", "--out", str(WORK / "silver.csv")])
-
-
-def encoder() -> None:
-    """Save the student's encoder, cut to the layers that are fast enough."""
-    if (WORK / "encoder").exists():
-        return
-    model = transformers.AutoModel.from_pretrained(STUDENT)
-    model.encoder.layer = torch.nn.ModuleList(model.encoder.layer[n] for n in KEPT_LAYERS)
-    model.config.num_hidden_layers = len(KEPT_LAYERS)
-    model.save_pretrained(WORK / "encoder")
-    transformers.AutoTokenizer.from_pretrained(STUDENT).save_pretrained(WORK / "encoder")
+        files = str(WORK / "teacher"), str(WORK / "unlabelled.csv")
+        command(["predict", *files, "--any-language", "--out", str(WORK / "silver.csv")])
+    add_corpus("silver")
 
 
 def student(*changes: str) -> None:
-    silver = f"data.train={WORK / 'silver.csv'}", "data.held_out=0.01"
-    settings = "fit.batch_size=128", "fit.learning_rate=3e-4", "trainer.max_epochs=6"
-    corpora = CORPORA | {"custom": (0.7, "reviews")}
-    train_and_export(
-        "student", corpora, f"model.encoder={WORK / 'encoder'}", *silver, *settings, *changes
-    )
+    corpora = REVIEWS | OTHERS | MENTIONS | {"silver": (1.0, "reviews")}
+    if any(change.startswith("data.train=") for change in changes):  # The user's own labels.
+        corpora |= {"custom": (3.0, "reviews")}
+    encoder = f"model.encoder={WORK / 'first'}"
+    train("student", corpora, encoder, *SMALL, "trainer.max_epochs=2", *changes)
+    absc.export(WORK / "student", READY, overwrite=True)
+
+
+def card() -> None:
+    """Score the export on every test set, and add that and its limits to its card."""
+    rows = [["Test set", *(SCORE_NAMES[name] for name in SCORES)]]
+    for corpus in TEST_SETS:
+        evaluation = absc.evaluate(READY, corpus, out=RESULTS / corpus, overwrite=True)
+        assert isinstance(evaluation, absc.Evaluation)
+        figures = [evaluation.scores.get(name) for name in SCORES]
+        rows.append([corpus, *("" if f is None else f"{100 * f:.1f}" for f in figures)])
+    section = CARD_SECTION.format(student=STUDENT, scores="\n".join(markdown_table(rows)))
+    text = (READY / CARD).read_text(encoding="utf-8")
+    head, rest = text.split("\n## Export\n")
+    head = head.partition(CARD_SECTION.partition(".")[0])[0]  # Without the last such section.
+    (READY / CARD).write_text(f"{head}{section}\n## Export\n{rest}", encoding="utf-8")
 
 
 def main(words: list[str]) -> None:
-    stages: dict[str, Callable[[], None]] = {
-        stage.__name__: stage for stage in (teacher, sentences, labels, encoder)
-    }
-    changes = [word for word in words if "=" in word]
-    stages |= {stage.__name__: partial(stage, *changes) for stage in (direct, student)}
-    WORK.mkdir(parents=True, exist_ok=True)
-    for name in [word for word in words if "=" not in word] or ["direct"]:
+    stages: dict[str, Callable[[], None]] = {s.__name__: s for s in (first, teacher, silver)}
+    stages["student"] = partial(student, *(word for word in words if "=" in word))
+    stages["card"] = card
+    (WORK / "configs" / "data").mkdir(parents=True, exist_ok=True)
+    for name in [word for word in words if "=" not in word] or stages:
         stages[name]()
 
 

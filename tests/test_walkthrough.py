@@ -6,7 +6,6 @@ import openpyxl
 import pytest
 from matplotlib.image import imread
 
-import absc
 from tests import pages, tiny
 
 
@@ -32,11 +31,6 @@ def opinions(folder):
 
 @pytest.mark.real
 def test_the_ready_model_goes_from_the_sample_to_a_report(tmp_path, wheel):
-    """A tiny model that learnt the demo corpus stands in for the ready one."""
-    settings = {"model": "span", "model.encoder": tiny.save_learner(tmp_path / "tiny")}
-    settings |= {"model.head_learning_rate": 0.05, "fit.learning_rate": 0.002, "logger": "csv"}
-    run = absc.train(settings | {"trainer.max_epochs": 4, "output_dir": tmp_path / "run"})
-    absc.export(run.folder, wheel.site / "absc/bundled/ready", overwrite=True)
     for commands in pages.blocks(pages.section("reviews.md").partition("\n## ")[0], "bash"):
         wheel.run(tmp_path, "bash", "-e", "-c", f"export HF_HUB_OFFLINE=1\n{commands}")
     rows = opinions(tmp_path)

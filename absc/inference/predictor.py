@@ -43,8 +43,7 @@ def locate_run(run: str | Path | None) -> Path:
     if run is None:
         if not is_exported(READY):
             raise InputError(
-                "This absc has no ready model. Build it in a clone with `python "
-                "scripts/ready_model.py`, or name a run of model=span."
+                f"The ready model is missing from {READY}. Install absc again, or name a run."
             )
         return READY
     named = _HUB_NAME.fullmatch(run) if isinstance(run, str) else None

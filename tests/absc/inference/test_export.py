@@ -172,9 +172,9 @@ def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, capsys
             model.extract_many(texts)
 
 
-def test_a_missing_ready_model_says_how_to_build_it(cli, monkeypatch, tmp_path):
+def test_a_missing_ready_model_says_what_to_do(cli, monkeypatch, tmp_path):
     monkeypatch.setattr(predictor, "READY", tmp_path / "ready")
-    assert "scripts/ready_model.py" in cli("predict", "--text", "Too dear.", code=1).err
+    assert "Install absc again" in cli("predict", "--text", "Too dear.", code=1).err
 
 
 def test_a_foreign_text_in_a_list_gets_no_opinions_and_a_warning(exported, monkeypatch):
