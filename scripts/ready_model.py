@@ -15,18 +15,20 @@ import yaml
 
 import absc
 from absc.cli.main import main as command
-from absc.config.compose import from_mapping
+from absc.config.compose import from_mapping, from_overrides, resolve
 from absc.document import Document
 from absc.jobs.runner import create_job
 from absc.jobs.train import training_corpora
 from absc.metrics import SCORE_NAMES
 from absc.output.tables import markdown_table
 from absc.runs.card import CARD
+from absc.scheme import Scheme
 from scripts.ready_examples import mention_rows, variants, write_csv
 
 WORK, READY, RESULTS = Path("outputs/ready"), Path("data/ready"), Path("outputs/results/ready")
 TEACHER, STUDENT = "FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L12-v2"
 LAYERS = 8  # All twelve are too slow, and too large.
+FIRST = f"MiniLM-L{LAYERS}"  # The first run's folder, which reports call the student's encoder.
 
 Corpora = dict[str, tuple[float, str]]  # Each corpus with its weight and its scheme.
 REVIEWS: Corpora = {"dmaste": (1.0, "reviews"), "memd": (1.0, "reviews")}
@@ -99,7 +101,7 @@ def first() -> None:
     write_once("mentions.csv", lambda: mention_rows(training_documents()["memd"]))
     add_corpus("mentions")
     encoder = f"model.encoder={WORK / 'encoder'}"
-    train("first", REVIEWS | OTHERS | MENTIONS, encoder, *SMALL, "trainer.max_epochs=4")
+    train(FIRST, REVIEWS | OTHERS | MENTIONS, encoder, *SMALL, "trainer.max_epochs=4")
 
 
 def teacher() -> None:
@@ -123,12 +125,20 @@ def silver() -> None:
     add_corpus("silver")
 
 
+def marks_opinions(changes: Sequence[str]) -> bool:
+    """Whether the user's file does. If not, it must not teach the taggers that there are none."""
+    config = from_overrides("train", ["model=span", "data=custom", *changes])
+    mixture = training_corpora(create_job("train", resolve(config, config.hydra), True))
+    return Scheme.of(mixture.whole.train.documents).opinions
+
+
 def student(*changes: str) -> None:
     corpora = REVIEWS | OTHERS | MENTIONS | {"silver": (1.0, "reviews")}
     if any(change.startswith("data.train=") for change in changes):  # The user's own labels.
-        corpora |= {"custom": (3.0, "reviews")}
-    encoder = f"model.encoder={WORK / 'first'}"
-    train("student", corpora, encoder, *SMALL, "trainer.max_epochs=2", *changes)
+        corpora |= {"custom": (3.0, "reviews" if marks_opinions(changes) else "custom")}
+    # The last weights are kept, as the made corpora hold out too little to choose a checkpoint.
+    epochs = "trainer.max_epochs=2", "+trainer.check_val_every_n_epoch=2"
+    train("student", corpora, f"model.encoder={WORK / FIRST}", *SMALL, *epochs, *changes)
     absc.export(WORK / "student", READY, overwrite=True)
 
 
