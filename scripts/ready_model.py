@@ -35,7 +35,6 @@ REVIEWS: Corpora = {"dmaste": (1.0, "reviews"), "memd": (1.0, "reviews")}
 OTHERS: Corpora = {"oats": (0.25, "oats"), "mams": (1.0, "mams")}
 # A weight of 0 keeps SemEval's sentences out of training.
 UNSEEN: Corpora = {"restaurant_xml": (0.0, "unseen"), "laptop_xml": (0.0, "unseen")}
-MENTIONS: Corpora = {"mentions": (0.4, "mentions")}
 SMALL = "model.rewrites=0.1", "fit.batch_size=32", "fit.learning_rate=1.5e-4"
 
 SCORES = "accuracy", "pair_f1", "triplet_f1", "ars"
@@ -49,7 +48,7 @@ CARD_SECTION = """
 
 This is the model that absc uses when no run is named. It reads English reviews of products and
 services, one sentence at a time. Do not trust it on other languages, or on news, tweets or other
-kinds of text. It says neutral too seldom.
+kinds of text. Neutral is its least reliable label.
 
 It is built on `{student}` (Apache 2.0).
 Two of its corpora are model-labelled or rule-labelled. `silver` holds a RoBERTa's labels for OATS's
@@ -101,7 +100,8 @@ def first() -> None:
     write_once("mentions.csv", lambda: mention_rows(training_documents()["memd"]))
     add_corpus("mentions")
     encoder = f"model.encoder={WORK / 'encoder'}"
-    train(FIRST, REVIEWS | OTHERS | MENTIONS, encoder, *SMALL, "trainer.max_epochs=4")
+    corpora = REVIEWS | OTHERS | {"mentions": (0.4, "mentions")}
+    train(FIRST, corpora, encoder, *SMALL, "trainer.max_epochs=4")
 
 
 def teacher() -> None:
@@ -133,7 +133,8 @@ def marks_opinions(changes: Sequence[str]) -> bool:
 
 
 def student(*changes: str) -> None:
-    corpora = REVIEWS | OTHERS | MENTIONS | {"silver": (1.0, "reviews")}
+    # With the first run's share of mentions, a model says neutral too often on validation data.
+    corpora = REVIEWS | OTHERS | {"mentions": (0.05, "mentions"), "silver": (1.0, "reviews")}
     if any(change.startswith("data.train=") for change in changes):  # The user's own labels.
         corpora |= {"custom": (3.0, "reviews" if marks_opinions(changes) else "custom")}
     # The last weights are kept, as the made corpora hold out too little to choose a checkpoint.

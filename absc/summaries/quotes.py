@@ -94,7 +94,11 @@ class Quotes:
     def best(self, topic: int, sentiment: int) -> list[Quote]:
         """A few quotes that are typical and read well, with different opinion words."""
         by_words: dict[str, tuple[int, Marks]] = {}
-        for _, number, marks in sorted(self._candidates[topic, sentiment], key=lambda c: -c[0]):
+        ranked = sorted(
+            self._candidates[topic, sentiment],
+            key=lambda c: -c[0] * self._agreement(c[1], sentiment),
+        )
+        for _, number, marks in ranked:
             text = self._reviews[number].text
             words = " ".join(text[start:end] for start, end in marks.opinion).lower()
             by_words.setdefault(words or str(number), (number, marks))
@@ -107,6 +111,11 @@ class Quotes:
                 break
         fitting = sorted(quotes, key=lambda text: len(text) not in _QUOTE_LENGTHS)
         return [quotes[text] for text in fitting[:_QUOTES]]
+
+    def _agreement(self, number: int, sentiment: int) -> float:
+        """The share of a review's opinions with that sentiment. A rant's praise is often irony."""
+        sentiments, opinions = self._summary.mentions.sentiments, self._reviews[number].opinions
+        return sum(sentiments[opinion] == sentiment for opinion, _ in opinions) / len(opinions)
 
     def _terms_of(self, opinion: int) -> Iterator[Term]:
         mentions, topic = self._summary.mentions, int(self._summary.topic_of[opinion])

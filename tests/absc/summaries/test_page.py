@@ -108,6 +108,24 @@ def test_it_fits_a_phone_and_prints_its_topics_open(page):
     page.emulate_media(media="screen")
 
 
+def test_the_leading_quotes_are_of_different_reviews_that_mean_them(open_report):
+    rant = [
+        ("soup", "great", "positive"),
+        ("staff", "rude", "negative"),
+        ("bill", "high", "negative"),
+    ]
+    reviews = [rant, rant, [("soup", "tasty", "positive")], [("staff", "slow", "negative")]]
+    page = open_report([review(*each, shop="York", date="2024-01-01") for each in reviews])
+    (praise,) = page.locator(".lead .positive blockquote").all_inner_texts()
+    assert "tasty" in praise
+
+    both = [("staff", "rude", "negative"), ("bill", "high", "negative")]
+    reviews = [both, [("bill", "wrong", "negative")], [("staff", "slow", "negative")]]
+    page = open_report([review(*each, shop="York", date="2024-01-01") for each in reviews])
+    complaints = page.locator(".lead .negative blockquote").all_inner_texts()
+    assert len({quote.rpartition("line")[2] for quote in complaints}) == 2
+
+
 def test_a_page_with_a_sample_says_so_and_still_counts_every_review(open_report, monkeypatch):
     monkeypatch.setattr(quotes, "_BUDGET", 3000)
     page = open_report(list(shops()))
