@@ -6,6 +6,7 @@ many of the cases in tests/trees/sentence_cases.py, and none reads HTML.
 """
 
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 from itertools import pairwise
 
 import regex
@@ -19,6 +20,7 @@ from trees.words import words_with_spans
 MOST_PARSED_WORDS = 40
 _MAX_ITEM_WORDS = 6  # Words in a line of a list that has neither bullets nor capitals.
 _WRAPPED_WIDTH = range(60, 81)  # Characters in a line that an editor or a mailer broke.
+_REMEMBERED_LENGTH = 10_000  # Characters. Longer texts would make the cache large.
 
 _STOP = regex.compile(r"(?:[\p{Sentence_Terminal}…]\p{M}*)+")
 _CLOSER = regex.compile(r"[\p{Pe}\p{Pf}]|''|-R[RSC]B-")
@@ -64,10 +66,18 @@ def sentence_spans(text: str) -> list[Span]:
     Returns:
         The character offsets of each sentence in the text as given. Every word is in one of them.
     """
+    return list((_remembered_spans if len(text) <= _REMEMBERED_LENGTH else _spans)(text))
+
+
+def _spans(text: str) -> list[Span]:
     located = words_with_spans(text)
     words, spans = [word for word, _ in located], [span for _, span in located]
     edges = sentence_edges(words, gaps_between(text, spans))
     return [(spans[first][0], spans[last - 1][1]) for first, last in pairwise(edges)]
+
+
+# Prediction splits a chunk of texts for the model, and then again to quote their sentences.
+_remembered_spans = lru_cache(maxsize=256)(_spans)
 
 
 def gaps_between(text: str, spans: Sequence[Span]) -> list[str]:
