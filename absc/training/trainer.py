@@ -18,7 +18,7 @@ from lightning_fabric.plugins.environments import LightningEnvironment
 from lightning_fabric.utilities.exceptions import MisconfigurationException
 from pydantic import ConfigDict
 from pytorch_lightning.loggers import CSVLogger, WandbLogger
-from pytorch_lightning.plugins import Precision
+from pytorch_lightning.plugins import Precision, TorchCheckpointIO
 from pytorch_lightning.utilities import GradClipAlgorithmType
 from torch import Tensor, nn
 from transformers import get_linear_schedule_with_warmup
@@ -149,11 +149,15 @@ class SaveProgress(pl.Callback):
     def on_train_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         # Lightning forgets that it had stopped, and would train on from a final checkpoint.
         if not trainer.should_stop and trainer.current_epoch + 1 != trainer.max_epochs:
-            with atomic_path(self._path) as scratch:
-                scratch.touch()
-                mode = scratch.stat().st_mode  # Lightning's own file would ignore the umask.
-                trainer.save_checkpoint(scratch, weights_only=False)
-                scratch.chmod(mode)
+            trainer.save_checkpoint(self._path, weights_only=False)
+
+
+class _CheckpointFile(TorchCheckpointIO):
+    """Writes straight to disk. Lightning would first copy the whole checkpoint in memory."""
+
+    def save_checkpoint(self, checkpoint: Any, path: Any, storage_options: Any = None) -> None:
+        with atomic_path(Path(path)) as scratch, scratch.open("wb") as file:
+            torch.save(checkpoint, file)
 
 
 def build_loggers(folder: Path, run: Any) -> list[Any]:
@@ -190,7 +194,7 @@ def build_trainer(config: TrainerConfig, **parts: Any) -> pl.Trainer:
         **settings,
         **_FIXED,
         # Whatever the cluster, a job is one process, and submitit alone owns requeueing.
-        "plugins": [LightningEnvironment()],
+        "plugins": [LightningEnvironment(), _CheckpointFile()],
         **parts,
     }
     try:
