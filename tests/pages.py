@@ -1,5 +1,6 @@
 """The examples and the results in the docs, as tests use them."""
 
+import json
 import re
 import tempfile
 import zipfile
@@ -29,6 +30,12 @@ def files(text):
 def archived_results():
     """A folder with the content of results/results.zip. Tests share it, and must not change it."""
     return Path(_unpacked_archive().name)
+
+
+def archived_score(folder, name):
+    """A test score of the one run in that folder of the archive."""
+    (path,) = (archived_results() / folder).rglob("result.json")
+    return json.loads(path.read_text())["scores"][name]
 
 
 @cache  # This keeps the folder until the process ends.

@@ -2,6 +2,7 @@
 
 import csv
 import runpy
+from statistics import fmean
 
 import pytest
 
@@ -9,6 +10,7 @@ from tests import ROOT, pages
 
 SENTIMENT = ["accuracy", "macro_f1"]
 WITH_REPORTS = ["sentiment.md", "replication.md", "study-mams.md", "study-arts.md", "trees.md"]
+WITH_REPORTS += ["study.md"]
 
 
 def page_rows(name, first_heading):
@@ -68,6 +70,21 @@ def test_the_manuals_table_of_trees(reported, results):
     assert rows
     for source, *cells in rows:
         assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas")]
+
+
+def test_the_ready_models_table(results):
+    rows = [("dmaste_*", "pair_f1"), ("memd_*", "pair_f1")]
+    rows += [(f"{corpus}_xml", "accuracy") for corpus in ("restaurant", "laptop")]
+    rows += [(f"arts_{corpus}", "ars") for corpus in ("restaurant", "laptop")]
+    means = [
+        points(
+            fmean(
+                pages.archived_score(folder, score) for folder in results.glob(f"ready/{pattern}")
+            )
+        )
+        for pattern, score in rows
+    ]
+    assert [row[-1] for row in page_rows("results/opinions.md", "Test sets")] == means
 
 
 def test_the_adapted_encoder(reported, results):
