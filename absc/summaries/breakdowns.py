@@ -1,5 +1,6 @@
 """The columns of `--by` and `--over`, which sort reviews into groups and periods."""
 
+import unicodedata
 from array import array
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
@@ -84,19 +85,19 @@ class Column:
         raise InputError(f"{read_log.path}: {cause}")
 
     def groups(self) -> Breakdown:
-        """Cells that differ only in letter case are one group. Numbers keep their order."""
+        """Cells with one `_group_key` are one group. Numbers keep their order."""
         codes = np.asarray(self._of_review)
         counts = np.bincount(codes, minlength=len(self._codes))
         sizes: Counter[str] = Counter()
         spelt: dict[str, str] = {}
         for cell in sorted(self._codes, key=lambda cell: (-counts[self._codes[cell]], cell)):
-            sizes[cell.casefold()] += int(counts[self._codes[cell]])
-            spelt.setdefault(cell.casefold(), cell or BLANK)
+            sizes[_group_key(cell)] += int(counts[self._codes[cell]])
+            spelt.setdefault(_group_key(cell), cell or BLANK)
         keys = sorted(sizes, key=lambda key: (-sizes[key], key))[:_MOST_GROUPS]
         if all(key.replace(".", "", 1).isdecimal() for key in keys if key):
             keys.sort(key=lambda key: float(key or "inf"))
         places = {key: place for place, key in enumerate(keys)}
-        of_code = np.array([places.get(cell.casefold(), len(keys)) for cell in self._codes], int)
+        of_code = np.array([places.get(_group_key(cell), len(keys)) for cell in self._codes], int)
         names = [spelt[key] for key in keys]
         if len(keys) < len(sizes):
             names.append(REST)
@@ -114,6 +115,11 @@ class Column:
         if renamed and (not alike or key in _OF_REVIEW):
             return renamed[0]
         return self.name if self.name in alike else next(iter(alike), None)
+
+
+def _group_key(cell: str) -> str:
+    """The cell without what typing varies: letter case, Unicode's forms and a final full stop."""
+    return unicodedata.normalize("NFKC", cell).casefold().removesuffix(".") or cell
 
 
 class DateColumn(Column):

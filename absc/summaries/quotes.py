@@ -107,9 +107,9 @@ class Quotes:
             pieces = _excerpt(self._reviews[number].text, marks)
             text = "".join(piece for _, piece in pieces)
             quotes.setdefault(text, Quote(pieces, number, self._reviews[number].line))
-            if sum(len(text) in _QUOTE_LENGTHS for text in quotes) == _QUOTES:
+            if sum(map(_reads_well, quotes)) == _QUOTES:
                 break
-        fitting = sorted(quotes, key=lambda text: len(text) not in _QUOTE_LENGTHS)
+        fitting = sorted(quotes, key=lambda text: not _reads_well(text))
         return [quotes[text] for text in fitting[:_QUOTES]]
 
     def _agreement(self, number: int, sentiment: int) -> float:
@@ -203,6 +203,11 @@ class Quotes:
         ]
         reason = [] if opinions else [NO_ASPECT]
         return _json([review.line, review.text, groups, opinions, *reason])
+
+
+def _reads_well(quote: str) -> bool:
+    """Whether it has a good length, and no character that was lost before it reached absc."""
+    return len(quote) in _QUOTE_LENGTHS and "\N{REPLACEMENT CHARACTER}" not in quote
 
 
 def _json(value: object) -> str:

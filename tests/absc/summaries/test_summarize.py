@@ -55,6 +55,14 @@ def test_every_format_gives_the_same_counts_and_topics(cli, suffix):
     assert rows == load(file)
 
 
+def test_a_group_is_one_however_it_was_typed(cli):
+    shops = ["Café", "Café", "Cafe\u0301", "CAFÉ.", "\uff23afé", "Cafe"]
+    file = predictions("a.csv", [review(KIND, shop=shop) for shop in shops])
+    cli("summarize", file, "--by=shop", "--counts=c.csv")
+    sizes = {group: row[0] for (topic, group), row in counted("c.csv").items() if topic == "staff"}
+    assert sizes == {"": 6, "Café": 5, "Cafe": 1}
+
+
 def test_a_streamed_workbook_gives_the_same_report(cli, monkeypatch):
     odd = review(RUDE, text="A rude\r\nwaiter\x07 _x0041_.", shop=7, date="2024-03-31", topic="")
     file = predictions("a.xlsx", [*REVIEWS, odd])
