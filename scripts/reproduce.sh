@@ -132,7 +132,10 @@ triplets() { train opinions/triplets model=span data=aste_14lap,aste_14res seed=
 quads() { train opinions/quads model=span data=acos_restaurant,acos_laptop; }
 
 # With four epochs, only the loss differs from the runs under span/.
-laptop_loss() { train opinions/laptop model=span data=laptop trainer.max_epochs=4,15 seed=0,1,2; }
+summed_loss() {
+  train opinions/laptop model=span data=laptop trainer.max_epochs=4,15 seed=0,1,2
+  train opinions/restaurant model=span data=restaurant trainer.max_epochs=4
+}
 
 three_corpora() {
   train opinions/three-corpora model=span 'data=[restaurant,laptop,mams]' model.rewrites=0.0,0.3 \
@@ -159,7 +162,7 @@ laptop() {
 }
 
 [ $# -gt 0 ] || set -- pud demo probes restaurant headline fast tables bert trees logit \
-  study triplets quads laptop_loss three_corpora adapted laptop
+  study triplets quads summed_loss three_corpora adapted laptop
 python scripts/pack_results.py unpack $RUNS
 trap 'python scripts/pack_results.py pack $RUNS' EXIT
 for stage in "$@"; do "$stage"; done

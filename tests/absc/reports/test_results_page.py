@@ -72,6 +72,18 @@ def test_the_manuals_table_of_trees(reported, results):
         assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas")]
 
 
+def test_the_table_of_triplets_and_quads(results):
+    rows = page_rows("results/opinions.md", "Corpus | Score")
+    shown = {
+        corpus.strip("`"): (score, ours) for corpus, score, ours, *_ in rows if ours[0].isdigit()
+    }
+    assert shown
+    for corpus, (score, ours) in shown.items():
+        kind = score.split()[0].lower()
+        folders = results.glob(f"opinions/{kind}s/{corpus}-*/seed-*")
+        assert ours == points(fmean(pages.archived_score(f, f"{kind}_f1") for f in folders))
+
+
 def test_the_ready_models_table(results):
     rows = [("dmaste_*", "pair_f1"), ("memd_*", "pair_f1")]
     rows += [(f"{corpus}_xml", "accuracy") for corpus in ("restaurant", "laptop")]
