@@ -116,9 +116,13 @@ class Selection(pl.Callback):
         if not self.weights:
             return
         epoch, monitored = trainer.current_epoch + 1, pl_module.model.monitored
-        kept = (best.scores for best in self.best.values())
-        scores = ", ".join(describe({monitored(each): each[monitored(each)]}) for each in kept)
-        log.info("Epoch %d: best %s %s, from epoch %d", epoch, self._name, scores, self.epoch)
+        scores = []
+        for corpus, best in self.best.items():
+            name = monitored(best.scores)
+            score = describe({name: best.scores[name]})
+            scores.append(f"{score} on {corpus}" if len(self.best) > 1 else score)
+        shown = ", ".join(scores)
+        log.info("Epoch %d: best %s %s, from epoch %d", epoch, self._name, shown, self.epoch)
         trainer.should_stop |= epoch - self.epoch >= self._patience
 
     def state_dict(self) -> dict[str, Any]:

@@ -2,6 +2,7 @@
 
 import json
 import random
+import re
 from collections import Counter
 from itertools import product
 
@@ -143,6 +144,7 @@ def test_any_model_trains_on_several_corpora_and_the_command_names_each(train, s
     result = train(*job, "data_weights=[1,0.5]")
     assert list(result["corpora"]) == ["demo", "custom"]
     assert "Test, custom: Accuracy" in train.out
+    assert re.search(r"Epoch 1: .*\d on demo, .*\d on custom, from epoch 1", train.err)
     assert str(settings[0]) not in json.dumps(result)
 
 
