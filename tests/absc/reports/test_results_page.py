@@ -74,13 +74,10 @@ def test_the_manuals_table_of_trees(reported, results):
 
 def test_the_table_of_triplets_and_quads(results):
     rows = page_rows("results/opinions.md", "Corpus | Score")
-    shown = {
-        corpus.strip("`"): (score, ours) for corpus, score, ours, *_ in rows if ours[0].isdigit()
-    }
-    assert shown
-    for corpus, (score, ours) in shown.items():
+    assert len(rows) == 4
+    for corpus, score, ours, *_ in rows:
         kind = score.split()[0].lower()
-        folders = results.glob(f"opinions/{kind}s/{corpus}-*/seed-*")
+        folders = results.glob(f"opinions/{kind}s/{corpus.strip('`')}-*/seed-*")
         assert ours == points(fmean(pages.archived_score(f, f"{kind}_f1") for f in folders))
 
 
