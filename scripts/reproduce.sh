@@ -133,16 +133,23 @@ quads() { train opinions/quads model=span data=acos_restaurant,acos_laptop; }
 
 # With four epochs, only the loss differs from the runs under span/.
 summed_loss() {
-  train opinions/laptop model=span data=laptop trainer.max_epochs=4,15 seed=0,1,2
+  train opinions/laptop model=span data=laptop trainer.max_epochs=4
   train opinions/restaurant model=span data=restaurant trainer.max_epochs=4
 }
 
-three_corpora() {
-  train opinions/three-corpora model=span 'data=[restaurant,laptop,mams]' model.rewrites=0.0,0.3 \
-    trainer.max_epochs=8 seed=0,1,2 save_model=true
+# The archive holds no weights, so only runs that were trained here can be scored on ARTS.
+robust() {
+  train "opinions/$1" model=span trainer.max_epochs=5 save_model=true "${@:2}"
+  compgen -G "$RUNS/opinions/$1/*/*/model.json" >/dev/null || return 0
   for corpus in restaurant laptop; do
-    absc evaluate $RUNS/opinions/three-corpora arts_$corpus --out $RUNS/opinions/arts-$corpus
+    absc evaluate "$RUNS/opinions/$1" arts_$corpus --out $RUNS/opinions/arts-$corpus
   done
+}
+
+aspects() {
+  robust two-corpora 'data=[restaurant,laptop]' model.rewrites=0.3 seed=0,1,2
+  train opinions/mams model=span data=mams trainer.max_epochs=4 seed=0,1,2
+  robust three-corpora 'data=[restaurant,laptop,mams]' 'data_weights=[1,1,0.5]' model.rewrites=0.3
 }
 
 # The sentiment row stands beside that of the bert stage, which uses BERT as published.
@@ -162,7 +169,7 @@ laptop() {
 }
 
 [ $# -gt 0 ] || set -- pud demo probes restaurant headline fast tables bert trees logit \
-  study triplets quads summed_loss three_corpora adapted laptop
+  study triplets quads aspects summed_loss adapted laptop
 python scripts/pack_results.py unpack $RUNS
 trap 'python scripts/pack_results.py pack $RUNS' EXIT
 for stage in "$@"; do "$stage"; done
