@@ -1,8 +1,9 @@
 """The figures in results/*.md and docs/results.md are those of the archived runs."""
 
 import csv
+import json
 import runpy
-from statistics import fmean
+from statistics import fmean, stdev
 
 import pytest
 
@@ -79,6 +80,26 @@ def test_the_table_of_triplets_and_quads(results):
         kind = score.split()[0].lower()
         folders = results.glob(f"opinions/{kind}s/{corpus.strip('`')}-*/seed-*")
         assert ours == points(fmean(pages.archived_score(f, f"{kind}_f1") for f in folders))
+
+
+def test_the_table_of_aspects_and_their_labels(results):
+    def cell(figures):
+        spread = f" ± {points(stdev(figures))}" if len(figures) > 1 else ""
+        return points(fmean(figures)) + spread
+
+    rows = page_rows("results/opinions.md", "Runs | Seeds")
+    assert rows
+    for name, seeds, corpus, *shown, ars in rows:
+        folders = sorted(results.glob(f"opinions/{name.strip('`')}/*/seed-*"))
+        assert len(folders) == int(seeds)
+        key = "mams" if corpus == "MAMS" else f"{corpus.lower()}_xml"
+        runs = [json.loads((folder / "result.json").read_text()) for folder in folders]
+        scores = [run.get("corpora", {key: run})[key]["scores"] for run in runs]
+        columns = [*SENTIMENT, "span_f1", "pair_f1"]
+        assert shown == [cell([each[column] for each in scores]) for column in columns]
+        if corpus != "MAMS":
+            arts = [f"opinions/arts-{corpus.lower()}/{f.parent.name}/{f.name}" for f in folders]
+            assert ars == cell([pages.archived_score(folder, "ars") for folder in arts])
 
 
 def test_the_ready_models_table(results):
