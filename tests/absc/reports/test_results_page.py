@@ -53,7 +53,7 @@ def test_the_manuals_table_of_models(reported, results):
         ("heldout", "eisner"),
         ("bert", "eisner vectors=bert"),
         ("bert", "roberta-base"),
-        ("span", "span+roberta-base"),
+        ("opinions/two-corpora", "span+roberta-base"),
     ]:
         records = {
             record["score"]: record
