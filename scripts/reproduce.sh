@@ -133,7 +133,7 @@ quads() { train opinions/quads model=span data=acos_restaurant,acos_laptop; }
 
 # With four epochs, only the loss differs from the runs under span/.
 summed_loss() {
-  train opinions/laptop model=span data=laptop trainer.max_epochs=4
+  train opinions/laptop model=span data=laptop trainer.max_epochs=4,15
   train opinions/restaurant model=span data=restaurant trainer.max_epochs=4
 }
 
@@ -149,6 +149,7 @@ robust() {
 aspects() {
   robust two-corpora 'data=[restaurant,laptop]' model.rewrites=0.3 seed=0,1,2
   train opinions/mams model=span data=mams trainer.max_epochs=4 seed=0,1,2
+  robust no-rewrites 'data=[restaurant,laptop]' model.rewrites=0.0
   robust three-corpora 'data=[restaurant,laptop,mams]' 'data_weights=[1,1,0.5]' model.rewrites=0.3
 }
 
