@@ -56,11 +56,12 @@ mams() {
   done
 }
 
-# Trees from the exact impact of a RoBERTa that learnt MAMS's training labels. It needs a GPU.
+# Trees from the impact of a RoBERTa that learnt MAMS's training labels. On a CPU, exact impact
+# would take about ten times as long as this estimate.
 fine_tuned() {
   is_whole mams/fine-tuned $((SEED_COUNT * ${#SENSITIVE[@]})) && return
-  local impact=("impact.model=$OUT/encoder" impact.precision=bfloat16)
-  absc train model=span data=mams logger=csv "output_dir=$OUT/encoder"
+  local impact=(impact=fast "impact.model=$OUT/encoder" impact.precision=int8)
+  absc train model=span data=mams trainer.max_epochs=4 logger=csv "output_dir=$OUT/encoder"
   absc induce data=mams "${impact[@]}"
   for model in "${SENSITIVE[@]}"; do
     train mams/fine-tuned data=mams ${MODELS[$model]} $CONVERGED trees=eisner "${impact[@]}" \
