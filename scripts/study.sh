@@ -77,7 +77,7 @@ ceiling() {
   done
 }
 
-# The pilot, from here to grid_test, picks the model and its size for `arts` and `little`.
+# The pilot, which is `sizes` and `grid`, picks the model and its size for `arts` and `little`.
 # Both kinds of source vote, so that the size favours neither.
 sizes() {
   for model in "${ORDER[@]}"; do
@@ -86,17 +86,11 @@ sizes() {
   done
 }
 
-grid_of() { every_source "mams-validation/$1" "$1" $SEALED "trainer.max_epochs=$PILOT_EPOCHS"; }
 grid() {
-  for model in "${ORDER[@]}"; do is_whole "mams-validation/$model" || grid_of "$model"; done
-}
-
-# Only now does the pilot read MAMS's test set. Without the weights, it first trains them again.
-grid_test() {
   for model in "${ORDER[@]}"; do
-    is_whole "mams-test/$model" && continue
-    grid_of "$model"
-    absc evaluate "$OUT/mams-validation/$model" mams --out "$OUT/mams-test/$model"
+    is_whole "mams-validation/$model" && continue
+    every_source "mams-validation/$model" "$model" $SEALED "trainer.max_epochs=$PILOT_EPOCHS" \
+      save_model=false
   done
 }
 
@@ -128,7 +122,7 @@ published() {
 }
 
 report() {
-  for part in mams mams-validation mams-test semeval arts little-validation little-test; do
+  for part in mams mams-validation semeval arts little-validation little-test; do
     for baseline in position random; do
       [ ! -d "$OUT/$part" ] || absc report "$OUT/$part" $(compgen -G "$OUT/quality") --slices \
         --baseline $baseline --out "$OUT/report/$part-$baseline" >/dev/null
@@ -138,7 +132,7 @@ report() {
   echo "The tables and pictures are in $OUT/report."
 }
 
-[ $# -gt 0 ] || set -- mams ceiling fine_tuned sizes grid grid_test quality arts little published report
+[ $# -gt 0 ] || set -- mams ceiling fine_tuned sizes grid quality arts little published report
 if [ "$OUT" = $RUNS/study ]; then
   python scripts/pack_results.py unpack $RUNS
   trap 'python scripts/pack_results.py pack $RUNS' EXIT
