@@ -77,7 +77,7 @@ def _strips(table: Table, probed: list[Quality]) -> Iterator[_Strip]:
         yield of_rows(subject, gaps(slices) or means(slices))
     if table.grid or probed:
         suffix = f", and their quality on {probed[0].title}" if probed else ""
-        yield _Strip(f"{table.title}: tree sources{suffix}", 4, partial(_sources, table, probed))
+        yield _Strip(f"{table.title}: tree sources{suffix}", 5, partial(_sources, table, probed))
 
 
 def _rows(table: Table, panels: list[_Panel], place: SubFigure) -> None:
@@ -144,7 +144,7 @@ def _sources(table: Table, probed: list[Quality], place: SubFigure) -> None:
                 list(ticks), list(ticks.values()), rotation=45, ha="left"
             )
         else:
-            panel.set_xticks(list(ticks), list(ticks.values()))
+            panel.set_xticks(list(ticks), list(ticks.values()), rotation=45, ha="right")
         panel.set_xlabel(label)
         panel.grid(axis="y", alpha=0.3)
     axes[0].set_ylabel(f"{score_name(score)}, mean ± s.d.")
