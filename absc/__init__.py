@@ -1,5 +1,6 @@
 """Aspect-based sentiment classification with interchangeable tree sources."""
 
+import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
@@ -9,6 +10,10 @@ from trees.errors import InputError
 if TYPE_CHECKING:
     from absc.document import Document, Evidence, Opinion
     from absc.models.base import Model, View
+
+# These libraries report to their makers unless told not to, and read the switch on import.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
+os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 __all__ = [
     "Document",

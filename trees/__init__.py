@@ -3,8 +3,12 @@
 Each name is imported on first use, so importing this package does not import PyTorch.
 """
 
+import os
 from importlib import import_module
 from typing import Any
+
+# A download would otherwise tell the hub about this machine. Its client reads this on import.
+os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 
 _MODULES = {
     "InputError": "errors",

@@ -31,6 +31,8 @@ class OnnxBackend:
     """The decoder's `Backend` for an exported folder. The rows of a batch must be equally long."""
 
     def __init__(self, folder: Path, model: ExportedModel) -> None:
+        # The switch in `absc/__init__.py` is too late if the user's program imported it first.
+        onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # A sentence is too little work to share, so each thread takes whole sentences.
         options.intra_op_num_threads = 1
