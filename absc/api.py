@@ -6,10 +6,12 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+from trees.errors import InputError
+
 if TYPE_CHECKING:
+    from absc.comparison.report import Report
+    from absc.inference.exported import Agreement
     from absc.inference.predictor import Predictor
-    from absc.reports.report import Report
-    from absc.runs.exported import Agreement
 
 
 @dataclass(frozen=True)
@@ -145,10 +147,10 @@ def report(
     Returns:
         A report with a table for each test set and protocol.
     """
-    from absc.reports.report import find_results, summarise
+    from absc.comparison.report import compare_runs, find_results
 
     runs = [run for root in (folder, *others) for run in find_results(Path(root).expanduser())]
-    return summarise(runs, baseline, validation, slices)
+    return compare_runs(runs, baseline, validation, slices)
 
 
 def load(
@@ -174,9 +176,21 @@ def load(
     Returns:
         A model with `predict`, `extract`, `extract_many` and `predict_file`.
     """
+    from absc.inference.exported import is_exported
     from absc.inference.predictor import Predictor, locate_run
 
-    return Predictor(locate_run(run), device, trees, trust_provider, any_language, scheme)
+    # Each kind of model imports its own library, and never the other's.
+    if not is_exported(folder := locate_run(run)):
+        from absc.runs.torch_runtime import TorchRuntime
+
+        return Predictor(TorchRuntime(folder, device, trees, trust_provider), any_language, scheme)
+    if trees is not None:
+        raise InputError("An exported model uses no trees, so it cannot take yours.")
+    if device not in ("auto", "cpu"):
+        raise InputError(f"An exported model runs on the CPU, and not on {device!r}.")
+    from absc.inference.onnx_runtime import OnnxRuntime
+
+    return Predictor(OnnxRuntime(folder), any_language, scheme)
 
 
 def export(

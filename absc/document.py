@@ -7,10 +7,10 @@ from dataclasses import dataclass, field, replace
 from functools import lru_cache
 from operator import itemgetter
 
-from trees.cleaning import chunk_spans, clean
-from trees.sentences import gaps_between, parsing_edges, sentence_edges
+from trees.text.cleaning import chunk_spans, clean
+from trees.text.sentences import gaps_between, parsing_edges, sentence_edges
+from trees.text.words import split_words, word_spans, words_with_spans
 from trees.tree import Span, Tree
-from trees.words import split_words, word_spans, words_with_spans
 
 
 @dataclass(frozen=True, slots=True)

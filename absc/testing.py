@@ -8,7 +8,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from absc.data.corpus import Split
+from absc.corpora.corpus import Split
 from absc.document import Document, Opinion
 from absc.models.base import Model
 from absc.models.batching import classify

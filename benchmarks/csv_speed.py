@@ -5,7 +5,7 @@ import random
 import tempfile
 from pathlib import Path
 
-from absc.config import paths
+from absc import paths
 from benchmarks.release import CHECKOUT, RELEASE, printed_seconds, unpacked_release
 
 _READ = """

@@ -14,7 +14,7 @@ from statistics import fmean
 import absc
 from absc.config.compose import from_mapping
 from absc.config.data import CorpusConfig
-from absc.data.corpus import open_split
+from absc.corpora.corpus import open_split
 from absc.data.reading import read_labelled
 from absc.document import Document, Evidence, Opinion
 

@@ -16,7 +16,7 @@ from pathlib import Path
 import torch
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.data.reading import SentimentFile
 from trees.impact.masking import PerturbedMasking
 from trees.impact.methods import METHODS

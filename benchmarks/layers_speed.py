@@ -13,7 +13,7 @@ from pathlib import Path
 from statistics import median
 
 import absc
-from absc.data import downloads
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 from benchmarks.ready_speed import file_to_file, write_reviews
 from benchmarks.release import CHECKOUT, RELEASE, train_one_step, unpacked_release

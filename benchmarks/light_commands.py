@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 from typing import NamedTuple
 
-from absc.config import paths
+from absc import paths
 
 
 class Cost(NamedTuple):

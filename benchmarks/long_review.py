@@ -11,7 +11,7 @@ import re
 import tempfile
 from pathlib import Path
 
-from absc.data import downloads
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 from benchmarks.release import CHECKOUT, RELEASE, printed_seconds, train_one_step, unpacked_release
 

@@ -8,7 +8,7 @@ import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
-from absc.config import paths
+from absc import paths
 from absc.config.compose import from_mapping
 from absc.config.data import TreebankConfig
 from absc.config.settings import Settings

@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 from typing import Any
 
-from absc.data import downloads
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 from absc.document import Document
 from absc.output.tables import write_table

@@ -20,7 +20,7 @@ from collections.abc import Iterable
 from pathlib import Path
 from statistics import median
 
-from absc.data import downloads
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 from absc.inference.predictor import locate_run
 from benchmarks.release import CHECKOUT, RELEASE, run_program, train_one_step, unpacked_release

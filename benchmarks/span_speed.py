@@ -9,8 +9,8 @@ aspects, from the text to the probabilities. They take turns, so that other load
 import sys
 import time
 
-from absc.data import downloads
-from absc.data.corpus import Split
+from absc.corpora import downloads
+from absc.corpora.corpus import Split
 from absc.data.reading import SentimentFile
 from absc.models.batching import classify
 from absc.models.pipeline import Pipeline, PipelineConfig

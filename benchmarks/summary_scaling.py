@@ -19,7 +19,7 @@ from pathlib import Path
 
 from playwright.sync_api import Page, sync_playwright
 
-from absc.data import downloads
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from absc.inference.rows import RowLayout

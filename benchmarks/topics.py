@@ -21,10 +21,10 @@ from pathlib import Path
 
 import numpy as np
 
-from absc.data import downloads
+from absc.analysis.topics import OTHER, THRESHOLDS, Phrase, Thresholds, find_topics, match_topics
+from absc.analysis.vectors import WordVectors, load_vectors
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
-from absc.summaries.topics import OTHER, THRESHOLDS, Phrase, Thresholds, find_topics, match_topics
-from absc.summaries.vectors import WordVectors, load_vectors
 
 DOMAINS = ("Books", "Clothing", "Hotel", "Laptop", "Restaurant")
 Method = Callable[[str, list[Phrase]], Sequence[Hashable]]  # From a domain and phrases to topics.

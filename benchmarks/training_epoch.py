@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 from absc.config.data import CorpusConfig
-from absc.data.corpus import Split, load_corpus
+from absc.corpora.corpus import Split, load_corpus
 from absc.models.base import Encoded
 from absc.models.batching import Sample
 from absc.models.dataset import Dataset, TrainingSet, batches

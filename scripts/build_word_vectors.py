@@ -20,9 +20,9 @@ import torch
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
 
-from absc.data import downloads
+from absc.analysis.vectors import SHIPPED, Lemmas, WordVectors, lemma
+from absc.corpora import downloads
 from absc.data.reading import SentimentFile
-from absc.summaries.vectors import SHIPPED, Lemmas, WordVectors, lemma
 from benchmarks.topics import DOMAINS, read_mentions
 
 ENCODER = "sentence-transformers/all-MiniLM-L12-v2"

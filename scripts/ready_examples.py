@@ -13,8 +13,8 @@ from absc.document import Document
 from trees.encoder.checkpoint import pick_device
 from trees.io.storage import atomic_path
 from trees.providers.function_words import function_words
-from trees.sentences import sentence_spans
-from trees.words import word_spans
+from trees.text.sentences import sentence_spans
+from trees.text.words import word_spans
 
 # How often a word is replaced, if it is in an aspect, in an opinion, or in neither.
 _REPLACED = 0.6, 0.3, 0.1

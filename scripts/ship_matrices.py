@@ -5,7 +5,7 @@ python scripts/ship_matrices.py restaurant-exact data=restaurant
 
 import sys
 
-from absc.config import paths
+from absc import paths
 from absc.config.compose import from_overrides, resolve
 from absc.jobs.induce import InduceConfig, load_texts
 from trees.impact.store import FORMAT, extend_pack, read_pack, text_key

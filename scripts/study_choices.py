@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from statistics import fmean
 
 import absc
-from absc.reports.tables import Row, Table
+from absc.comparison.tables import Row, Table
 
 _SCORE = "macro_f1"
 _REAL_TREES = ("spacy", "distilled")

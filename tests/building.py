@@ -4,7 +4,7 @@ import re
 from pathlib import Path
 
 from absc.config.data import CorpusConfig, TreebankConfig
-from absc.data.corpus import load_corpus
+from absc.corpora.corpus import load_corpus
 from absc.data.offsets import Annotation, find_aspect
 from absc.data.read_log import ReadLog
 from absc.document import Document, Opinion

@@ -6,7 +6,7 @@ import sys
 
 import pytest
 
-from absc.config import paths
+from absc import paths
 from tests import ROOT, STORED, pages
 from tests.installing import Installed
 

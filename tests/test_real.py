@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.config.compose import from_overrides, resolve
 from absc.config.trees import ImpactConfig
 from absc.data.reading import SentimentFile

@@ -6,7 +6,7 @@ import torch
 import transformers
 from tokenizers.pre_tokenizers import ByteLevel
 
-from absc.config import paths
+from absc import paths
 from absc.data.reading import SentimentFile
 
 WINDOW = 64

@@ -13,10 +13,10 @@ from absc.cli.options import (
     mapping,
     model_options,
 )
+from absc.comparison.report import compare_runs
 from absc.metrics import BREAKDOWN_NAMES, SLICE_NAMES, describe
 from absc.output.escaping import terminal
 from absc.output.tables import text_table
-from absc.reports.report import summarise
 
 log = logging.getLogger(__name__)
 _SHOWN_MISTAKES, _SHOWN_CHARACTERS = 5, 80
@@ -48,7 +48,7 @@ def run(options: Namespace) -> None:
     if not isinstance(scored, list):
         print("\n\n".join("\n".join(map(terminal, block)) for block in _blocks(scored)))
     elif options.out:
-        print(summarise(each.folder for each in scored if each.folder), end="")
+        print(compare_runs(each.folder for each in scored if each.folder), end="")
     else:
         print("\n".join(terminal(f"{each.run}: {_headline(each)}") for each in scored))
     if options.out:

@@ -13,10 +13,10 @@ from hydra.types import RunMode
 from omegaconf import DictConfig, OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
+from absc import paths
 from absc.cli import sweep
 from absc.cli.console import Abort, show_messages
 from absc.cli.printing import print_result
-from absc.config import paths
 from absc.config.compose import explain, from_overrides, quote, resolve
 from absc.jobs.runner import create_job, run_job
 from trees.errors import InputError, first_line

@@ -14,9 +14,9 @@ from absc.data.reading import SentimentFile, read_documents
 from absc.document import Document, Opinion, examples_of
 from absc.output.escaping import json_line
 from absc.scheme import Scheme
-from trees.cleaning import clean
 from trees.errors import InputError
-from trees.sentences import sentence_spans
+from trees.text.cleaning import clean
+from trees.text.sentences import sentence_spans
 
 log = logging.getLogger(__name__)
 

@@ -37,8 +37,8 @@ from trees.errors import InputError
 from trees.io.storage import digest, file_sha256
 
 if TYPE_CHECKING:
+    from absc.analysis.summary import Summarizer
     from absc.inference.predictor import Predictor
-    from absc.summaries.summary import Summarizer
 
 log = logging.getLogger(__name__)
 
@@ -139,7 +139,7 @@ def _write(
     if "summary" in paths:
         summary.write(paths["summary"])
     if "chart" in paths:
-        from absc.output.drawing import draw_aspects
+        from absc.drawing import draw_aspects
 
         draw_aspects(paths["chart"], summary.ranked(), labels)
 
@@ -213,7 +213,7 @@ def _check_outputs(options: Namespace) -> None:
         require_table(table)
     check_summary_options(options)
     for picture in filter(None, (options.draw, options.chart)):
-        from absc.output.drawing import require_picture
+        from absc.drawing import require_picture
 
         require_picture(picture)
     inputs = [options.file, options.run, options.trees, options.topics]
@@ -227,7 +227,7 @@ def _outputs(options: Namespace) -> dict[str, Path]:
 
 
 def _draw(prediction: Opinion, options: Namespace) -> None:
-    from absc.output.drawing import draw_weights
+    from absc.drawing import draw_weights
 
     if prediction.tree is None or prediction.weights is None or prediction.span is None:
         raise InputError("This run's model uses no tree, so there is none to draw.")

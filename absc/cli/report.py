@@ -6,11 +6,11 @@ from pathlib import Path
 
 import absc
 from absc.cli.options import add_overwrite_option
+from absc.comparison.layout import alarms
+from absc.comparison.pivot import AXES
+from absc.comparison.render import FORMATS
+from absc.comparison.report import Report, report_files
 from absc.output.overwriting import require_writable
-from absc.reports.layout import alarms
-from absc.reports.pivot import AXES
-from absc.reports.render import FORMATS
-from absc.reports.report import Report, report_files
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -56,7 +56,7 @@ def run(options: Namespace) -> None:
     files = report_files(options.out.expanduser()) if options.out else []
     plot = options.plot and options.plot.expanduser()
     if plot:
-        from absc.output.drawing import require_picture
+        from absc.drawing import require_picture
 
         require_picture(plot)
     require_writable(*files, plot, overwrite=options.overwrite)

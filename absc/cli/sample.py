@@ -6,8 +6,8 @@ from argparse import ArgumentParser, Namespace
 from pathlib import Path
 
 from absc.cli.options import add_overwrite_option
-from absc.config.paths import BUNDLED
 from absc.output.overwriting import record_output, require_writable
+from absc.paths import BUNDLED
 from trees.errors import InputError
 from trees.io.storage import atomic_path
 

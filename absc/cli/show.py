@@ -17,12 +17,13 @@ from absc.config.settings import Settings, shareable
 from absc.config.trees import TreeConfig
 from absc.data.offsets import Annotation, find_aspect
 from absc.document import words_touched
-from absc.output.drawing import Structure, draw_evidence, draw_sentence, require_picture
+from absc.drawing import Structure, draw_evidence, draw_sentence, require_picture
 from absc.output.overwriting import record_output, require_writable
 from trees.errors import InputError, excerpt
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.providers.induced import FromImpact
+from trees.text.words import split_words, word_spans
 from trees.tree import (
     AspectTreeProvider,
     BracketProvider,
@@ -31,7 +32,6 @@ from trees.tree import (
     checked_parse,
     checked_parse_around,
 )
-from trees.words import split_words, word_spans
 
 log = logging.getLogger(__name__)
 _IMPACT_OPTIONS = ("model", "method", "metric", "layer", "device")

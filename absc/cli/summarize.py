@@ -15,7 +15,7 @@ from absc.output.tables import SUFFIXES, require_table, text_table, write_table
 from trees.errors import InputError
 
 if TYPE_CHECKING:
-    from absc.summaries.summary import Summarizer, Summary
+    from absc.analysis.summary import Summarizer, Summary
 
 log = logging.getLogger(__name__)
 _PAGE_SUFFIXES = (".html", ".htm")
@@ -51,7 +51,7 @@ def add_summary_options(parser: ArgumentParser) -> None:
 
 
 def run(options: Namespace) -> None:
-    from absc.summaries.predictions import read_predictions
+    from absc.analysis.predictions import read_predictions
 
     if options.out and not options.report and options.out.suffix.lower() in _PAGE_SUFFIXES:
         options.out, options.report = None, options.out
@@ -89,7 +89,7 @@ def check_summary_options(options: Namespace) -> None:
 
 def create_summarizer(read_log: ReadLog, options: Namespace) -> "Summarizer":
     """What the values of `add_summary_options` ask for."""
-    from absc.summaries.summary import Summarizer
+    from absc.analysis.summary import Summarizer
 
     return Summarizer(read_log, options.topics, options.by or (), options.over, options.dates)
 
@@ -101,7 +101,7 @@ def write_summary(summary: "Summary", paths: Mapping[str, Path]) -> None:
     if "counts" in paths:
         write_table(paths["counts"], *summary.counts_table())
     if "report" in paths:
-        from absc.summaries.page import write_page
+        from absc.analysis.page import write_page
 
         write_page(paths["report"], summary)
     reviews, skipped = len(summary.mentions.sizes), sum(map(len, summary.mentions.skipped.values()))
@@ -109,7 +109,7 @@ def write_summary(summary: "Summary", paths: Mapping[str, Path]) -> None:
 
 
 def _print_counts(summary: "Summary") -> None:
-    from absc.summaries.counts import ALL_TOPICS
+    from absc.analysis.counts import ALL_TOPICS
 
     shown = {*summary.topics[:_PRINTED_TOPICS], *summary.unsorted, ALL_TOPICS}
     names = ["topic", *(("by", "group") if summary.breakdowns else ()), "reviews", "mentioned"]

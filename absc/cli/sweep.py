@@ -14,11 +14,11 @@ from hydra.types import RunMode
 from omegaconf import DictConfig
 
 from absc.cli.console import Abort
+from absc.comparison.render import COLUMNS, records
+from absc.comparison.report import compare_runs, report_files
 from absc.config.compose import resolve
 from absc.jobs.runner import create_job
 from absc.output.overwriting import require_writable
-from absc.reports.render import COLUMNS, records
-from absc.reports.report import report_files, summarise
 from absc.runs.folder import OVERWRITE
 from absc.runs.job import Job
 from absc.runs.result import RESULT, STATUS
@@ -91,7 +91,7 @@ def reporting() -> Iterator[None]:
 def _report() -> None:
     if not _planned:
         return
-    report = summarise(job.folder for job in _planned)
+    report = compare_runs(job.folder for job in _planned)
     print(f"\n{report}", end="", flush=True)
     first = _planned[0]
     folder, overwrite = first.root / _REPORT, first.config.overwrite

@@ -16,7 +16,7 @@ from hydra.errors import HydraException, MissingConfigException
 from omegaconf import Container, DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
-from absc.config import paths
+from absc import paths
 from absc.config.data import XML_CORPORA, XML_FILES
 from absc.config.settings import Settings, flatten
 from trees.errors import InputError, first_line, require_integer

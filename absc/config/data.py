@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, PlainValidator, ValidationInfo
 
-from absc.config import paths
+from absc import paths
 from absc.config.base import Config, Count, Fraction, Name, OptionalLocation, Role
 from trees.errors import InputError
 

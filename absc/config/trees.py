@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 from pydantic import ConfigDict, Field, model_validator
 
 import trees
-from absc.config import paths
+from absc import paths
 from absc.config.base import Config, Count, Role
 from absc.config.encoders import EncoderConfig, encoder_location
 from absc.config.plugins import check_arguments, code_fingerprint, import_target, is_outside

@@ -1,1 +1,1 @@
-"""Sentiment data: from the files that users bring to documents, and to a corpus's splits."""
+"""Reading files: the detection of a format, and a reader for each."""

@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 
-from trees.cleaning import clean
 from trees.errors import InputError, excerpt, require_choice
+from trees.text.cleaning import clean
 
 # A field's name for the user's column, or None to say that no column holds the field.
 ColumnMap = Mapping[str, str | None]

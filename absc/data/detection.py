@@ -27,7 +27,7 @@ from absc.data.schema import infer_schema
 from absc.document import Document
 from trees.errors import InputError
 from trees.io.textfile import TextFile, first_bytes
-from trees.words import is_tokenised
+from trees.text.words import is_tokenised
 
 _HEAD_CHARACTERS = 2**16
 WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")

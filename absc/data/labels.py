@@ -6,8 +6,8 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import Any
 
-from trees.cleaning import clean
 from trees.errors import InputError, excerpt
+from trees.text.cleaning import clean
 
 POLARITIES = {"-1": "negative", "0": "neutral", "1": "positive"}
 CONFLICT = "conflict"

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import cache
 from typing import TYPE_CHECKING
 
-from trees.cleaning import clean
+from trees.text.cleaning import clean
 
 if TYPE_CHECKING:
     from py3langid.langid import LanguageIdentifier

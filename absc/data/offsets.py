@@ -12,10 +12,10 @@ from typing import NamedTuple
 import regex
 
 from absc.data.read_log import AspectError, ReadLog
-from trees.cleaning import Cleaned, clean
 from trees.errors import excerpt
+from trees.text.cleaning import Cleaned, clean
+from trees.text.words import is_inside_word, trimmed
 from trees.tree import Span
-from trees.words import is_inside_word, trimmed
 
 UNITS = ("characters", "utf-16")
 NEAREST = "with repeated words, placed where aspect and opinion are nearest"

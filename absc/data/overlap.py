@@ -8,8 +8,8 @@ from functools import lru_cache
 import regex
 from pydantic import BaseModel, field_serializer
 
-from trees.cleaning import clean
-from trees.sentences import sentence_spans
+from trees.text.cleaning import clean
+from trees.text.sentences import sentence_spans
 
 # Tokenised corpora write brackets as -LRB- and -RRB-, and opening quotes as backticks.
 _IGNORED = regex.compile(r"-[lr][rsc]b-|[\p{P}\s`]")

@@ -16,9 +16,9 @@ from absc.data.offsets import Annotation, checked, find_aspect, widened
 from absc.data.read_log import AspectError, ReadLog
 from absc.data.schema import Schema, annotation_of, has_aspect, not_a_span
 from absc.document import Document, Opinion
-from trees.cleaning import clean
 from trees.errors import InputError, excerpt
 from trees.io.textfile import MAX_LINE_CHARACTERS
+from trees.text.cleaning import clean
 from trees.tree import Span
 
 _FIELDS_BY_ERROR = {

@@ -8,17 +8,17 @@ from typing import Any
 import numpy as np
 from tqdm import tqdm
 
-from absc.data.corpus import overlap_caveats
+from absc.corpora.corpus import overlap_caveats
 from absc.data.overlap import SentenceHashes
 from absc.document import Document, Example, Opinion
 from absc.evaluation.labelled import Labelled, Source
+from absc.inference.exported import RUN_RESULT, is_exported, read_hashes
 from absc.inference.predictor import Predictor
 from absc.inference.rows import LONG_CELL
 from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
 from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import write_table
 from absc.runs import migrate
-from absc.runs.exported import is_exported, read_hashes, read_run_result
 from absc.runs.result import (
     EVALUATION,
     MODEL,
@@ -102,7 +102,7 @@ def _trained_runs(root: Path) -> dict[Path, Result]:
     if not root.is_dir():
         raise InputError(f"{root} is not a folder.")
     if is_exported(root):
-        return {root: read_run_result(root)}
+        return {root: read_result(root, RUN_RESULT)}
     for folder in [root] if (root / MODEL).is_file() else find_runs(root):
         result = read_result(folder) if (folder / RESULT).is_file() else None
         if result is None:

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from absc.config import paths
+from absc import paths
 from absc.config.compose import from_mapping
 from absc.config.data import XML_CORPORA, XML_FILES, CorpusConfig
-from absc.data.corpus import files_hash, load_corpus, open_split
+from absc.corpora.corpus import files_hash, load_corpus, open_split
 from absc.data.labels import LabelMap
 from absc.data.reading import SentimentFile, read_labelled
 from absc.document import Document, examples_of

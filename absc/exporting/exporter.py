@@ -9,23 +9,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from itertools import islice
 from pathlib import Path
 
-from absc.config import paths
+from absc import paths
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from absc.exporting.encoder import encoder_graph
 from absc.exporting.heads import Heads
+from absc.inference import exported
+from absc.inference.exported import Agreement, ExportedModel
 from absc.inference.onnx_runtime import OnnxRuntime
+from absc.inference.passages import Splitter, mask_id
 from absc.inference.runtime import Groups, Runtime
-from absc.inference.torch_runtime import TorchRuntime
 from absc.metrics import Predictions
-from absc.models.passages import Splitter, mask_id
 from absc.models.span import SpanModel
 from absc.output.overwriting import record_output, require_writable
-from absc.runs import exported
 from absc.runs.card import CARD, card_text
-from absc.runs.exported import Agreement, ExportedModel
 from absc.runs.result import MODEL, RESULT, STATUS, Result, read_result
 from absc.runs.saved_model import SavedModel, load_model
+from absc.runs.torch_runtime import TorchRuntime
 from absc.scheme import Scheme
 from trees.encoder.bert import is_bert_like
 from trees.errors import InputError, require_choice

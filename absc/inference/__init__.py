@@ -1,1 +1,1 @@
-"""A finished run at work on new text. Nothing here imports training code."""
+"""Prediction for new text. A training run brings its own runtime, so this needs no torch."""

@@ -17,9 +17,9 @@ import numpy as np
 from tqdm import tqdm
 
 from absc.document import Document, Evidence, Opinion
+from absc.inference.decoding import LINKED, NO_LINK, Decoder, softmax
+from absc.inference.passages import Passage, Splitter, locate
 from absc.inference.runtime import Groups
-from absc.models.decoding import LINKED, NO_LINK, Decoder, softmax
-from absc.models.passages import Passage, Splitter, locate
 from trees.tree import Span
 
 _MASKS_AT_ONCE = 48

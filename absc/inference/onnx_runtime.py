@@ -13,14 +13,14 @@ import onnxruntime
 import tokenizers
 
 from absc.document import Document, Opinion
+from absc.inference import exported
+from absc.inference.decoding import Decoder, Frame, in_reading_order
 from absc.inference.evidence import SpanExplainer
+from absc.inference.exported import ExportedModel, read_export
+from absc.inference.passages import Passage, Splitter, locate
 from absc.inference.runtime import Groups, Runtime
-from absc.models.decoding import Decoder, Frame, in_reading_order
-from absc.models.passages import Passage, Splitter, locate
-from absc.runs import exported
-from absc.runs.exported import ExportedModel, read_export
+from trees.text.words import split_words
 from trees.tree import Span
-from trees.words import split_words
 
 _MOST_THREADS = 8  # The Python around the encoder runs on one core, and cannot feed many more.
 _GROUP = 16  # The passages that a thread takes at a time.

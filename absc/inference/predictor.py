@@ -8,18 +8,16 @@ from functools import partial
 from itertools import compress
 from pathlib import Path
 
-from absc.config.encoders import ENCODER_FOLDER
 from absc.data.labels import CONFLICT
 from absc.data.languages import other_languages
 from absc.data.offsets import Annotation, find_aspect
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
+from absc.inference.exported import HASHES, READY, is_exported
 from absc.inference.progress import Progress
 from absc.inference.rows import Results
 from absc.inference.runtime import Groups, Runtime
-from absc.runs.exported import HASHES, READY, is_exported
-from absc.runs.result import package_versions
 from absc.scheme import choose_scheme
 from trees.errors import InputError, first_line, require_choice
 from trees.io.storage import digest
@@ -32,7 +30,7 @@ _SKIPPED_FOR_LANGUAGE = (
     "skipped: in another language, which --any-language or any_language=True would label"
 )
 _HUB_NAME = re.compile(r"(?P<name>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
-_RUN_FILES = ["*.json", "weights.pt", f"{ENCODER_FOLDER}/*", "inputs/*", "*.onnx", HASHES]
+_RUN_FILES = ["*.json", "weights.pt", "encoder/*", "inputs/*", "*.onnx", HASHES]
 
 
 def locate_run(run: str | Path | None) -> Path:
@@ -59,21 +57,6 @@ def locate_run(run: str | Path | None) -> Path:
         raise InputError(f"{run} is not a folder, and {cause}") from error
 
 
-def open_runtime(run: Path, device: str, trees: str | Path | None, trust_provider: bool) -> Runtime:
-    """Load a folder's model. Each kind imports its own library, and never the other's."""
-    if not is_exported(run):
-        from absc.inference.torch_runtime import TorchRuntime
-
-        return TorchRuntime(run, device, trees, trust_provider)
-    if trees is not None:
-        raise InputError("An exported model uses no trees, so it cannot take yours.")
-    if device not in ("auto", "cpu"):
-        raise InputError(f"An exported model runs on the CPU, and not on {device!r}.")
-    from absc.inference.onnx_runtime import OnnxRuntime
-
-    return OnnxRuntime(run)
-
-
 class Predictor:
     """A trained or exported model. `absc.load` makes it, and explains the arguments.
 
@@ -84,16 +67,9 @@ class Predictor:
     """
 
     def __init__(
-        self,
-        run: Path,
-        device: str = "auto",
-        trees: str | Path | None = None,
-        trust_provider: bool = False,
-        any_language: bool = False,
-        scheme: str | None = None,
+        self, runtime: Runtime, any_language: bool = False, scheme: str | None = None
     ) -> None:
-        self.runtime = open_runtime(run, device, trees, trust_provider)
-        self.labels, self.scheme = self.runtime.labels, scheme
+        self.runtime, self.labels, self.scheme = runtime, runtime.labels, scheme
         self._languages = None if any_language else self.runtime.languages
         if scheme is not None:
             require_choice("The scheme", scheme, [each.name for each in self.runtime.schemes])
@@ -217,7 +193,7 @@ class Predictor:
 
     def identity(self) -> str:
         """A hash of all that the predictions depend on, apart from the text."""
-        return digest([package_versions(), self.runtime.identity(), self._languages, self.scheme])
+        return digest([self.runtime.identity(), self._languages, self.scheme])
 
     def reasons_to_skip(self, texts: Sequence[str]) -> list[str | None]:
         """For each of a file's texts, None, or else that the run does not know its language."""

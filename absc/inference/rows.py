@@ -12,7 +12,7 @@ from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from absc.output.escaping import as_text
 from trees.errors import InputError
-from trees.sentences import sentence_spans
+from trees.text.sentences import sentence_spans
 
 Row = dict[str, object]
 Results = Iterable[tuple[Document, list[Opinion]]]  # Each document with its predicted opinions.

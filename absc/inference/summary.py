@@ -7,7 +7,7 @@ from pathlib import Path
 from absc.document import Opinion
 from absc.inference.rows import Results
 from absc.output.tables import write_table
-from trees.cleaning import clean
+from trees.text.cleaning import clean
 
 IMPLICIT = "(implicit)"
 

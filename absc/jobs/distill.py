@@ -10,7 +10,7 @@ from typing import Annotated
 
 from pydantic import Field
 
-from absc.config import paths
+from absc import paths
 from absc.config.base import Config, Count, Role, UnitFloat
 from absc.config.data import AnyData
 from absc.config.encoders import EncoderConfig

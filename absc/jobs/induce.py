@@ -10,8 +10,8 @@ from pydantic import model_validator
 from absc.config.base import Count, Name
 from absc.config.data import AnyData, TreebankConfig
 from absc.config.trees import ImpactConfig, Layers, TreeConfig, layer_readings
-from absc.data.corpus import open_split
-from absc.data.truncation import Truncator
+from absc.corpora.corpus import open_split
+from absc.corpora.truncation import Truncator
 from absc.output.overwriting import record_output
 from absc.probes.base import Probe
 from absc.probes.dependency import Dependency

@@ -17,8 +17,8 @@ from absc.config.data import SentimentData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import Settings
 from absc.config.trees import ImpactConfig, TreeConfig, count_learnt, require_unseen
-from absc.data.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
-from absc.data.mixture import Member, Mixture
+from absc.corpora.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
+from absc.corpora.mixture import Member, Mixture
 from absc.metrics import Predictions, sentence_numbers
 from absc.models.base import Extractor, Model, View
 from absc.models.batching import classify

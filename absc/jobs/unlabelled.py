@@ -6,14 +6,14 @@ from itertools import chain
 from typing import NamedTuple
 
 from absc.config.data import CorpusConfig, TreebankConfig
-from absc.data.corpus import files_hash, load_corpus, open_split
+from absc.corpora.corpus import files_hash, load_corpus, open_split
 from absc.data.overlap import text_hash
 from absc.document import Document
 from absc.probes.treebank import load_treebank
 from trees.errors import InputError
 from trees.io.storage import digest
-from trees.sentences import sentence_spans
-from trees.words import split_words
+from trees.text.sentences import sentence_spans
+from trees.text.words import split_words
 
 log = logging.getLogger(__name__)
 

@@ -16,8 +16,8 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from absc.config.base import Config
-from absc.data.corpus import Split
-from absc.data.truncation import Truncator
+from absc.corpora.corpus import Split
+from absc.corpora.truncation import Truncator
 from absc.document import Document, Example, Opinion
 from absc.models.batching import Item, Sample, classify
 from absc.models.sources import Sources

@@ -7,7 +7,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from absc.data.truncation import Truncator
+from absc.corpora.truncation import Truncator
 from absc.models.base import View
 from absc.models.batching import Item
 from absc.models.fine_tuned import EncoderNetwork, FineTuned

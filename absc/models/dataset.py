@@ -7,7 +7,7 @@ from itertools import cycle, islice
 import torch
 from torch import Tensor, nn
 
-from absc.data.corpus import Split
+from absc.corpora.corpus import Split
 from absc.metrics import Counts, classification_scores, extraction_counts, ratios
 from absc.models.base import Encoded, Extractor, Model
 from absc.models.batching import Item, Sample, collate, group_by_length, pad

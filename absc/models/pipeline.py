@@ -12,7 +12,7 @@ from absc.config.base import Config, Count
 from absc.config.encoders import EncoderConfig
 from absc.config.plugins import code_fingerprint, import_target, is_outside
 from absc.config.trees import TreeConfig, provider_fingerprint, require_parser
-from absc.data.corpus import Split
+from absc.corpora.corpus import Split
 from absc.data.overlap import text_hash
 from absc.document import Example
 from absc.models.asgcn import Asgcn

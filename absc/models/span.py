@@ -13,14 +13,14 @@ from pydantic import Field
 from torch import Tensor, nn
 
 from absc.config.base import UnitFloat
-from absc.data.corpus import Split
-from absc.data.rewrites import rewrite
+from absc.corpora.corpus import Split
+from absc.corpora.rewrites import rewrite
 from absc.document import Document, Example, Opinion
+from absc.inference.decoding import Decoder, Frame, in_reading_order
+from absc.inference.passages import Passage, locate, passages
 from absc.models.base import Encoded, Extractor, View
 from absc.models.batching import PREDICTION_BATCH, Item, Sample, group_by_length
-from absc.models.decoding import Decoder, Frame, in_reading_order
 from absc.models.fine_tuned import FineTuned
-from absc.models.passages import Passage, locate, passages
 from absc.models.sources import Sources
 from absc.models.span_network import SpanNetwork, TorchBackend
 from absc.models.span_targets import IGNORED, gold_of, summed_loss, targets_of

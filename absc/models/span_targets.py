@@ -7,9 +7,9 @@ import torch
 from torch import Tensor
 
 from absc.document import Document
+from absc.inference.decoding import BEGIN, INSIDE, NO_LINK, OUTSIDE, Frame, candidate_pairs
+from absc.inference.passages import Passage, locate
 from absc.models.batching import Item
-from absc.models.decoding import BEGIN, INSIDE, NO_LINK, OUTSIDE, Frame, candidate_pairs
-from absc.models.passages import Passage, locate
 from absc.scheme import Scheme
 from trees.tree import Span
 

@@ -13,7 +13,7 @@ from pathlib import Path
 
 import platformdirs
 
-from absc.config.paths import cache_dir
+from absc.paths import cache_dir
 from trees.errors import InputError
 from trees.io.storage import atomic_path, digest, file_sha256
 

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from absc.config.data import TreebankConfig
-from absc.data import downloads
+from absc.corpora import downloads
 from absc.probes.base import Probe
 from absc.probes.constituency import Constituency, read_brackets, treebank_files
 from absc.probes.dependency import Dependency, read_treebank, read_wsj10_u

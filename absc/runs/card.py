@@ -5,11 +5,11 @@ import textwrap
 from pathlib import Path
 
 from absc.config.settings import Settings
-from absc.data import downloads
+from absc.corpora import downloads
+from absc.inference.exported import ExportedModel
 from absc.metrics import SCORE_NAMES
 from absc.output import escaping
 from absc.output.tables import markdown_table
-from absc.runs.exported import ExportedModel
 from absc.runs.result import Result
 from trees.io.storage import atomic_path
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Generic, TypeVar
 
 from pydantic import Field
 
-from absc.config import paths
+from absc import paths
 from absc.config.base import Config, Name, Role
 from absc.config.data import TreebankConfig
 from absc.config.settings import Settings, without

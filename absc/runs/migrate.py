@@ -35,7 +35,11 @@ _ADDED_BY_MODEL: dict[str, Settings] = {
     "bert": {r"model\.revision": None},
     "span": {r"model\.revision": None, r"model\.categories": True, r"model\.rewrites": 0.0},
 }
-_GIVEN_TREES, _OLD_GIVEN_TREES = "trees.GivenTrees", "absc.models.sources.GivenTrees"
+# Classes that have moved, with the names that stored settings and their hashes have.
+_MOVED = {
+    "trees.GivenTrees": "absc.models.sources.GivenTrees",
+    "absc.runs.opinion_trees.OpinionTrees": "absc.inference.opinion_trees.OpinionTrees",
+}
 _MACHINE = {
     *("output_dir", "rerun", "logger", "save_trees", "copy_inputs", "impact", "vectors.device"),
     *("trainer.accelerator", "trainer.devices", "trainer.enable_progress_bar"),
@@ -65,17 +69,17 @@ def hashed_settings(settings: Settings, ignored: Collection[str]) -> Settings:
         nested = re.fullmatch(r"trees\..+\.impact\.(\w+)", name)
         if nested and nested[1] in _IMPACT_MACHINE:
             put(hashed, name, _IMPACT_MACHINE[nested[1]])
-        elif value == _GIVEN_TREES:
-            put(hashed, name, _OLD_GIVEN_TREES)
+        elif name.endswith("_target_") and value in _MOVED:
+            put(hashed, name, _MOVED[value])
     return hashed
 
 
 def result(content: dict[str, Any]) -> dict[str, Any]:
     """The content of a result.json, in today's format."""
+    _rename_classes(content["config"])
     if content["format"] == 1:
         if "ignored" not in content:
             _add_report_keys(content)
-        _rename_classes(content["config"])
         _recompute_macro_f1(content)
     return content | {"format": FORMAT}
 
@@ -105,7 +109,7 @@ def sentence_hashes(
         settings, hashes: the run's, and those of its files.
         scored, texts: the file that it is now scored on, and its texts.
     """
-    from absc.data.corpus import load_corpus
+    from absc.corpora.corpus import load_corpus
 
     if file_sha256(scored) == hashes.get("also_train"):
         return {"train": SentenceHashes.of(texts)}
@@ -163,8 +167,9 @@ def _tokenizer_rules(encoder: Path) -> Any:
 
 def _rename_classes(settings: Settings) -> None:
     for name, value in list(flatten(settings)):
-        if value == _OLD_GIVEN_TREES:
-            put(settings, name, _GIVEN_TREES)
+        for moved, old in _MOVED.items():
+            if value == old:
+                put(settings, name, moved)
 
 
 def _add_report_keys(content: dict[str, Any]) -> None:

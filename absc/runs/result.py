@@ -1,11 +1,8 @@
 """result.json: scores with all that is needed to compare them, and no text or absolute path."""
 
-import json
 import os
 import zipfile
-import zlib
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from importlib import metadata
 from pathlib import Path
 from typing import Any
@@ -16,7 +13,7 @@ from absc.config.settings import Settings, without
 from absc.metrics import Predictions
 from absc.runs import migrate
 from trees.errors import InputError
-from trees.io.storage import write_json
+from trees.io.storage import reading, write_json
 
 RESULT, STATUS, MODEL = "result.json", "job.json", "model.json"
 EVALUATION = "evaluation"  # The task of a result that `absc evaluate` wrote.
@@ -102,9 +99,9 @@ class Result(BaseModel):
         write_json(folder / RESULT, content)
 
 
-def read_result(folder: StoredPath) -> Result:
-    """The result in a folder, whichever release wrote it."""
-    with reading(folder / RESULT) as content:
+def read_result(folder: StoredPath, name: str = RESULT) -> Result:
+    """The result in a folder's file of that name, whichever release wrote it."""
+    with reading(folder / name, migrate.FORMAT) as content:
         return Result.model_validate(migrate.result(content))
 
 
@@ -117,26 +114,12 @@ def find_result(folder: Path) -> Result | None:
 
 def read_status(folder: StoredPath) -> dict[str, Any]:
     """What job.json says, or nothing if it is absent or damaged."""
-    with suppress(InputError, FileNotFoundError), reading(folder / STATUS) as content:
+    with (
+        suppress(InputError, FileNotFoundError),
+        reading(folder / STATUS, migrate.FORMAT) as content,
+    ):
         return content if content.keys() >= {"title", "seed", "settings"} else {}
     return {}
-
-
-@contextmanager
-def reading(path: StoredPath, newest: int = migrate.FORMAT) -> Iterator[dict[str, Any]]:
-    """The content of a run's JSON file. If the block finds it malformed, the error says so."""
-    try:
-        content = json.loads(path.read_bytes())
-    except (ValueError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
-        raise InputError(f"{path} is damaged: it is not valid JSON.") from error
-    try:
-        if (version := content["format"]) > newest:
-            raise InputError(f"{path} has format {version}, from a later absc. Upgrade to read it.")
-        yield content
-    except InputError:
-        raise
-    except (LookupError, TypeError, AttributeError, ValueError) as error:
-        raise InputError(f"{path} is damaged, or was not written by absc.") from error
 
 
 def find_runs(root: Path) -> list[Path]:

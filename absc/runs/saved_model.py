@@ -11,16 +11,16 @@ from torch import nn
 
 from absc.config.encoders import ENCODER_FOLDER, input_location
 from absc.config.settings import Settings, flatten, put, without
-from absc.data.corpus import Corpus
+from absc.corpora.corpus import Corpus
 from absc.data.languages import training_languages
 from absc.data.overlap import SentenceHashes
 from absc.models.base import WEIGHTS, is_whole_archive
 from absc.models.fine_tuned import is_whole_encoder
 from absc.models.pipeline import Pipeline, PipelineConfig
 from absc.runs import migrate
-from absc.runs.result import MODEL, find_result, reading
+from absc.runs.result import MODEL, find_result
 from trees.errors import InputError
-from trees.io.storage import file_sha256, write_json
+from trees.io.storage import file_sha256, reading, write_json
 
 log = logging.getLogger(__name__)
 
@@ -36,7 +36,7 @@ TREE_SOURCES = {
     "induced": "trees.InducedTrees",
     "left_chain": "trees.LeftChain",
     "noise": "trees.NoiseTrees",
-    "opinions": "absc.inference.opinion_trees.OpinionTrees",
+    "opinions": "absc.runs.opinion_trees.OpinionTrees",
     "random": "trees.RandomTrees",
     "right_chain": "trees.RightChain",
     "spacy": "trees.SpacyTrees",
@@ -163,7 +163,7 @@ def load_model(folder: Path, device: str = "auto") -> SavedModel:
             value["_target_"] = TREE_SOURCES[value.pop(_SOURCE)]
         return {inner: restore(inner, item) for inner, item in value.items()}
 
-    with reading(folder / MODEL) as content:
+    with reading(folder / MODEL, migrate.FORMAT) as content:
         content = migrate.model(content, lambda: getattr(find_result(folder), "config", {}))
         if "model" not in content["recipe"]:
             raise InputError(f"{folder / MODEL} is damaged: it has no recipe.")

@@ -9,7 +9,7 @@ from itertools import chain
 import torch
 from torch import Tensor
 
-from absc.config import paths
+from absc import paths
 from trees.encoder.checkpoint import Checkpoint, pick_device
 from trees.encoder.word_states import WordStates
 from trees.errors import InputError

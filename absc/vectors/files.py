@@ -16,7 +16,7 @@ import torch
 from filelock import FileLock
 from torch import Tensor
 
-from absc.config import paths
+from absc import paths
 from absc.vectors.embeddings import StaticVectors
 from trees.errors import InputError, first_line
 from trees.io.storage import atomic_path, file_sha256

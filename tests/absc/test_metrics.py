@@ -4,9 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
+from absc.comparison.bootstrap import _weights, resample
 from absc.document import Document, Opinion
 from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
-from absc.reports.bootstrap import _weights, resample
 from tests.building import marked
 
 

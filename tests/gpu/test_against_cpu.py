@@ -11,7 +11,7 @@ import pytest
 import torch
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.data.reading import SentimentFile
 from tests import tiny
 from trees.impact.masking import PerturbedMasking

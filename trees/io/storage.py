@@ -8,13 +8,17 @@ import os
 import re
 import uuid
 import zipfile
+import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from filelock import FileLock, Timeout
+
+from trees.errors import InputError
 
 log = logging.getLogger(__name__)
 _reported_folders: set[Path] = set()
@@ -47,6 +51,27 @@ def write_json(path: Path, value: object) -> None:
     text = re.sub(r"\[\n[\d,\s]+\]", lambda match: "".join(match[0].split()), text)
     with atomic_path(path) as scratch:
         scratch.write_text(text + "\n", encoding="utf-8")
+
+
+@contextmanager
+def reading(path: Path | zipfile.Path, newest: int) -> Iterator[dict[str, Any]]:
+    """The content of a stored JSON file. If the block finds it malformed, the error says so.
+
+    Args:
+        newest: The latest version of its format that can be read.
+    """
+    try:
+        content = json.loads(path.read_bytes())
+    except (ValueError, RecursionError, zipfile.BadZipFile, zlib.error) as error:
+        raise InputError(f"{path} is damaged: it is not valid JSON.") from error
+    try:
+        if (version := content["format"]) > newest:
+            raise InputError(f"{path} has format {version}, from a later absc. Upgrade to read it.")
+        yield content
+    except InputError:
+        raise
+    except (LookupError, TypeError, AttributeError, ValueError) as error:
+        raise InputError(f"{path} is damaged, or was not written by absc.") from error
 
 
 class Cache:

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from itertools import pairwise
 
-from trees.sentences import parsing_edges
+from trees.text.sentences import parsing_edges
 from trees.tree import ROOT, Sentences, Tree, TreeProvider, checked_parse
 
 

@@ -8,9 +8,9 @@ from absc.data.labels import spelled_out
 from absc.data.offsets import word_range
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
-from trees.cleaning import chunk_spans
 from trees.errors import excerpt
 from trees.io.textfile import TextFile
+from trees.text.cleaning import chunk_spans
 from trees.tree import Span
 
 _QUAD = re.compile(

@@ -14,9 +14,9 @@ from typing import Any
 from absc.data.labels import spelled_out
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
-from trees.cleaning import chunk_spans
 from trees.errors import excerpt
 from trees.io.textfile import TextFile
+from trees.text.cleaning import chunk_spans
 from trees.tree import Span
 
 START = re.compile(r".*####\s*\[\s*[(\[\]]")

@@ -11,8 +11,8 @@ from absc.data.labels import as_written, spelled_out, whole_number
 from absc.data.offsets import same_words, word_range
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
-from trees.cleaning import chunk_spans
 from trees.errors import excerpt
+from trees.text.cleaning import chunk_spans
 from trees.tree import Span
 
 _READ = ("raw_words", "quadruples")

@@ -16,8 +16,8 @@ from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import excerpt
 from trees.io.textfile import TextFile
+from trees.text.words import is_tokenised
 from trees.tree import Span
-from trees.words import is_tokenised
 
 _FIRST_ITEM = re.compile(r"\[\s*[(\[]\s*(\S)")
 _INNER_APOSTROPHE = re.compile(r"(?<![\[(\\])(?<!, )(?<!,)'(?!\s*[,\])])")

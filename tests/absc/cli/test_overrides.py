@@ -3,8 +3,8 @@ from pathlib import Path
 
 import pytest
 
+from absc import paths
 from absc.cli.hydra_app import for_hydra
-from absc.config import paths
 from absc.config.compose import from_overrides
 
 NAMES = [

@@ -10,12 +10,13 @@ from pathlib import Path
 import pytest
 
 import absc
+from absc import drawing
 from absc.document import Document, Opinion
-from absc.inference import predictor, torch_runtime
+from absc.inference import predictor
 from absc.inference.predictor import Predictor
 from absc.inference.rows import RowLayout
-from absc.output import drawing
 from absc.output.tables import SUFFIXES
+from absc.runs import torch_runtime
 from tests import STORED
 from tests.absc.cli.test_predict import CLASSIFIER, load, printed, save
 

@@ -12,7 +12,7 @@ from joblib.externals.loky import get_reusable_executor
 from omegaconf import OmegaConf
 from wandb.proto.wandb_internal_pb2 import Record
 
-from absc.config import paths
+from absc import paths
 from tests import pages
 
 

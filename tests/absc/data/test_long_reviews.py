@@ -6,13 +6,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absc import document
+from absc.corpora.truncation import Truncator
 from absc.data import offsets
-from absc.data.truncation import Truncator
 from absc.document import Document, Opinion
 from tests.building import locate
 from trees.providers.by_sentence import split_sentences
-from trees.sentences import MOST_PARSED_WORDS
-from trees.words import split_words
+from trees.text.sentences import MOST_PARSED_WORDS
+from trees.text.words import split_words
 
 
 def review(separator):

@@ -11,7 +11,7 @@ from absc.data.reading import SentimentFile
 from tests.absc.data.conftest import marked, survives_damage
 from trees import InputError
 from trees.io import textfile
-from trees.words import split_words
+from trees.text.words import split_words
 
 CLEAN = [("The [crème brûlée] was n't good , sadly .", "negative"), ("Nice [view] !", "positive")]
 

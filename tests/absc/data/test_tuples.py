@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 
 from absc.config.compose import from_mapping
 from absc.config.data import CorpusConfig
-from absc.data.corpus import load_corpus
+from absc.corpora.corpus import load_corpus
 from absc.data.offsets import nearest_pair
 from absc.data.reading import SentimentFile, read_labelled
 from absc.document import Opinion

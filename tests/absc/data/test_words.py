@@ -3,9 +3,9 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.building import locate
-from trees.cleaning import clean
-from trees.sentences import sentence_spans
-from trees.words import split_words, word_spans
+from trees.text.cleaning import clean
+from trees.text.sentences import sentence_spans
+from trees.text.words import split_words, word_spans
 
 ODD_TEXT = st.text("aB1'n t.,!-’e\u0301好。👍\n\xa0\u200b\u1112\u1161\")")
 

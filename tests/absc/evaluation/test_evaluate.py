@@ -7,7 +7,7 @@ import pytest
 from sklearn.metrics import confusion_matrix, precision_recall_fscore_support
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.evaluation.labelled import Source
 from absc.metrics import Predictions
 from absc.runs.result import read_result

@@ -9,14 +9,14 @@ import pytest
 
 import absc
 from absc.inference import evidence
+from absc.inference.decoding import Decoder
+from absc.inference.passages import Splitter
 from absc.inference.progress import Progress
-from absc.models.decoding import Decoder
-from absc.models.passages import Splitter
 from absc.output.tables import SUFFIXES
 from tests import STORED
 from tests.absc.cli.test_predict import load, printed, save
 from trees.encoder.alignment import Aligner
-from trees.words import word_spans
+from trees.text.words import word_spans
 
 RELEASED = STORED.with_name("v1-bf773a9") / "runs"
 TEXT = "The soup was lovely, but our waiter-z seemed rude!"

@@ -17,16 +17,16 @@ import absc
 from absc.exporting.encoder import encoder_graph
 from absc.exporting.heads import Heads
 from absc.inference import predictor
-from absc.models.passages import Splitter
+from absc.inference.exported import read_export, read_hashes
+from absc.inference.passages import Splitter
 from absc.models.span_network import SpanNetwork, TorchBackend
 from absc.runs.card import card_text
-from absc.runs.exported import read_export, read_hashes
 from absc.runs.result import read_result
 from absc.runs.saved_model import load_model
 from absc.scheme import Scheme
 from tests import STORED, pages, tiny
 from tests.absc.cli.test_predict import printed, save
-from tests.trees.sentence_cases import ODD_TEXT
+from tests.trees.text.sentence_cases import ODD_TEXT
 from trees.encoder.checkpoint import Checkpoint
 
 RELEASED = STORED.with_name("v1-bf773a9") / "runs"

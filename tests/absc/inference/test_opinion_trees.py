@@ -7,8 +7,8 @@ from pathlib import Path
 import pytest
 
 import absc
-from absc.inference.opinion_trees import OpinionTrees
 from absc.inference.predictor import Predictor
+from absc.runs.opinion_trees import OpinionTrees
 from absc.testing import ProviderContract
 from tests import tiny
 from trees import InputError

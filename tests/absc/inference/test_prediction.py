@@ -7,7 +7,7 @@ import pytest
 import torch
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.inference.predictor import _CHUNK
 from tests import tiny
 

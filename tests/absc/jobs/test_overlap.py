@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.config.compose import from_mapping
 from absc.data.overlap import SentenceHashes
 from absc.evaluation.labelled import Source

@@ -8,7 +8,7 @@ import pytest
 
 import absc
 import trees
-from absc.config import paths
+from absc import paths
 from tests import STORED
 from trees.impact.cache import CachedImpact
 

@@ -8,7 +8,7 @@ import torch
 from sklearn.metrics import accuracy_score, f1_score
 
 import absc
-from absc.config import paths
+from absc import paths
 from absc.jobs.train import tree_statistics
 from absc.models.base import View
 from absc.runs import saved_model

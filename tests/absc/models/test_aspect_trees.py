@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 import absc
-from absc.data.truncation import Truncator
+from absc.corpora.truncation import Truncator
 from absc.document import Document, Opinion
 from absc.models.sources import GoldOpinionTrees, Sources, opinion_tree
 from absc.testing import ProviderContract

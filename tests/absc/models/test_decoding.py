@@ -6,8 +6,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absc.document import Document, Opinion
-from absc.models.decoding import Decoder, in_reading_order
-from absc.models.passages import passages
+from absc.inference.decoding import Decoder, in_reading_order
+from absc.inference.passages import passages
 from absc.models.span import SpanModel
 from absc.models.span_targets import gold_of, targets_of
 from absc.scheme import Scheme

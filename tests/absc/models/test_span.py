@@ -8,20 +8,20 @@ from hypothesis import strategies as st
 from transformers import BertweetTokenizer
 
 import absc
-from absc.config import paths
-from absc.data.corpus import Split
+from absc import paths
+from absc.corpora.corpus import Split
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion, examples_of
-from absc.models.decoding import BEGIN, INSIDE, OUTSIDE
-from absc.models.passages import passages
+from absc.inference.decoding import BEGIN, INSIDE, OUTSIDE
+from absc.inference.passages import passages
 from absc.models.sources import Sources
 from absc.models.span import SpanModel
 from tests import tiny
-from tests.trees.sentence_cases import ODD_TEXT
+from tests.trees.text.sentence_cases import ODD_TEXT
 from trees import LeftChain
-from trees.cleaning import clean
 from trees.encoder.checkpoint import Checkpoint
-from trees.words import split_words
+from trees.text.cleaning import clean
+from trees.text.words import split_words
 
 TEST_FILE = paths.BUNDLED / "demo/test.csv"
 

@@ -10,7 +10,7 @@ import wandb
 from click.testing import CliRunner
 from wandb.cli.cli import cli as wandb_cli
 
-from absc.config import paths
+from absc import paths
 from tests.servers import serving
 
 KEY = "k" * 40

@@ -1,0 +1,1 @@
+"""Comparing runs: tables and plots of their scores, with paired intervals."""

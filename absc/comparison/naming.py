@@ -1,0 +1,145 @@
+"""Titles and labels that say no more than it takes to tell tables and rows apart."""
+
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import cache
+
+import yaml
+
+from absc import paths
+from absc.comparison.entries import Comparison, Entry, System, is_of_trees
+from absc.config.settings import Settings, flatten
+
+# A choice here makes another system, and is no hyper-parameter.
+_GROUPS = ("data", "trained_on", "vectors")
+# A tag in the name of the trees already says these, as in `eisner+fast`.
+_TAGGED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.random_weights")
+
+
+def name_all(comparisons: list[Comparison]) -> None:
+    """Give each comparison its title, and each system its label."""
+    titles = [_words(c.systems[0].first_run.heading | _shared_choices(c)) for c in comparisons]
+    conditions = [comparison.systems[0].first_run.conditions for comparison in comparisons]
+    for comparison, title, settings in zip(comparisons, titles, conditions, strict=True):
+        alike = [other for name, other in zip(titles, conditions, strict=True) if name == title]
+        plain = {key: settings[key] for key in _differing(settings, alike) if key[0] != "#"}
+        alike = [other for other in alike if all(other.get(k) == settings[k] for k in plain)]
+        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(settings, alike)]))
+        _name_rows(comparison)
+
+
+def differ_in_hyperparameters(systems: list[System]) -> bool:
+    """Whether a model appears with two values of a setting, apart from its choice of inputs."""
+    entries = [system.first_run for system in systems]
+    return any(
+        not key.startswith(("data.", "train_share"))
+        for entry in entries
+        for other in entries
+        if entry.model and entry.choices["model"] == other.choices["model"]
+        for key in _contrast(entry, other)
+    )
+
+
+def _shared_choices(comparison: Comparison) -> Settings:
+    first, *others = (system.first_run.settings for system in comparison.systems)
+    return {g: first[g] for g in _GROUPS if g in first and g not in _differing(first, others)}
+
+
+def _name_rows(comparison: Comparison) -> None:
+    entries = [system.first_run for system in comparison.systems]
+    needs_model = len({entry.model for entry in entries if entry.trees}) > 1
+    in_title = _shared_choices(comparison)
+    for system, entry in zip(comparison.systems, entries, strict=True):
+        same_model = [
+            e for e in entries if e.model == entry.model and (e.model or e.trees == entry.trees)
+        ]
+        keys = {key for other in same_model for key in _contrast(entry, other)}
+        keys |= {key for other in entries for key in _overridden(entry, other)}
+        keys |= set(_GROUPS) - in_title.keys()
+        tags = {key: value for key, value in entry.settings.items() if key in keys}
+        names = [entry.model if needs_model or not entry.trees else None, entry.trees]
+        system.label = " ".join(filter(None, [*names, _words(tags)]))
+        others = _words({key: value for key, value in tags.items() if not is_of_trees(key)})
+        system.family_label = " ".join(filter(None, [entry.model, others]))
+
+    labels = [system.label for system in comparison.systems]
+    for system, label in zip(comparison.systems, labels, strict=True):
+        alike = [e.settings for name, e in zip(labels, entries, strict=True) if name == label]
+        system.label = f"{label} {_hashes(system.first_run.settings, alike)}".rstrip()
+
+
+def _contrast(entry: Entry, other: Entry) -> Iterator[str]:
+    """The settings that differ, leaving out those that follow from another choice of group."""
+    for key in _differing(entry.settings, [other.settings]):
+        group = key.partition(".")[0]
+        if group == "trees":
+            is_comparable = entry.trees == other.trees
+        elif group == "other_data":
+            is_comparable = key in other.settings
+        elif group in _GROUPS:
+            is_comparable = entry.choices.get(group) == other.choices.get(group)
+        else:
+            is_comparable = True
+        if is_comparable and not key.startswith("#"):
+            yield key
+
+
+def _overridden(entry: Entry, other: Entry) -> Iterator[str]:
+    """The differing settings that both use, and in which `entry` has left its default."""
+    for key in _differing(entry.settings, [other.settings]):
+        place, is_of_impact, _ = key.rpartition(".impact.")
+        # A result leaves out some of the impact's settings while they are at their default.
+        is_shared = (f"{place}.impact.model" if is_of_impact else key) in other.settings
+        is_said = key.startswith("#") or key.endswith((*_TAGGED, "._target_"))
+        is_title = key == "model.encoder" and str(entry.settings[key]).endswith(str(entry.model))
+        if is_shared and not is_said and not is_title and not is_default(entry, key):
+            yield key
+
+
+def _differing(settings: Settings, others: Iterable[Settings]) -> list[str]:
+    return [key for key in settings if any(other.get(key) != settings[key] for other in others)]
+
+
+def _words(settings: Settings) -> str:
+    return " ".join(f"{key.removeprefix('trees.')}={value}" for key, value in settings.items())
+
+
+def _hashes(settings: Settings, alike: list[Settings]) -> str:
+    keys = [key for key in _differing(settings, alike) if key.startswith("#")]
+    return " ".join(f"{key[1:]}#{str(settings[key])[:20]}" for key in keys)
+
+
+def is_default(entry: Entry, key: str) -> bool:
+    """Whether this setting follows from the entry's choices. All do in a user's own YAML file."""
+    place, is_of_impact, name = key.rpartition(".impact.")
+    if is_of_impact:
+        method = entry.settings.get(f"{place}.impact.method")
+        defaults = _stated("impact", "exact") | _stated("impact", method)
+        return entry.settings[key] == defaults.get(f"impact.{name}")
+    choices = {"schedule": entry.heading["protocol"], **entry.choices}
+    defaults = dict(_stated("", "train"))
+    for group, choice in choices.items():
+        defaults |= _stated(group, choice)
+    group = key.partition(".")[0]
+    if group in choices and not _stated(group, choices[group]):
+        return True
+    value = entry.settings[key]
+    return value == defaults.get(key, value)
+
+
+@cache
+def _stated(group: str, choice: str) -> Settings:
+    """The settings in a shipped file. Composing them would load Hydra, which reports do without."""
+    path = paths.CONFIGS / group / f"{choice}.yaml"
+    if not path.is_file():
+        return {}
+    text = path.read_text(encoding="utf-8")
+    prefix = "" if text.startswith("# @package _global_") else group
+    return {key: _number(value) for key, value in flatten(yaml.safe_load(text), prefix)}
+
+
+def _number(value: object) -> object:
+    """PyYAML reads 1e-3 as text, and Hydra as a number."""
+    with suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value

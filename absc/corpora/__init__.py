@@ -1,0 +1,1 @@
+"""Corpora for training and scoring: downloads, splits and mixtures."""

@@ -1,1 +1,0 @@
-"""From result files to tables that say whether a difference is real."""

@@ -1,1 +1,0 @@
-"""Predicted opinions summed up by topic, group and time, as a table or an HTML report."""

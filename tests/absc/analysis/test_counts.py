@@ -1,0 +1,55 @@
+"""Each review counts once, and a difference is claimed only where chance cannot explain it."""
+
+import numpy as np
+import pytest
+from scipy import stats
+
+from absc.analysis.breakdowns import Breakdown
+from absc.analysis.counts import MENTIONED, Share, count_reviews, find_differences
+
+
+@pytest.mark.parametrize("share", [(0, 3), (3, 3), (1, 10), (40, 1000)])
+def test_the_interval_is_wilsons(share):
+    expected = stats.binomtest(*share).proportion_ci(method="wilson")
+    assert Share(*share).interval == pytest.approx(tuple(expected), abs=1e-6)
+
+
+def test_counts_equal_a_plain_count_over_sets():
+    draw = np.random.default_rng(0)
+    opinions = [draw.integers(0, size, 300) for size in (40, 4, 3)]
+    groups = draw.integers(-1, 3, 45)
+    counts = count_reviews(*opinions, Breakdown("date", list("abc"), groups, "year"))
+    for (topic, sentiment, group), counted in np.ndenumerate(counts.cells):
+        reviews = {
+            r
+            for r, t, s in zip(*opinions, strict=True)
+            if topic in (t, 4) and sentiment in (s, MENTIONED) and groups[r] == group
+        }
+        assert counted == len(reviews)
+    assert counts.totals.tolist() == [list(groups).count(group) for group in range(3)]
+
+
+def differences(complaints, size, unit=None):
+    """Of groups of `size` reviews, in which so many complain of the one topic."""
+    groups = np.repeat(range(len(complaints)), size)
+    reviews = np.array([g * size + n for g, count in enumerate(complaints) for n in range(count)])
+    breakdown = Breakdown("x", list(map(str, range(len(complaints)))), groups, unit)
+    return find_differences([count_reviews(reviews, 0 * reviews, 0 * reviews, breakdown)])
+
+
+def test_a_few_reviews_make_no_trend():
+    assert differences([0, 3, 3, 3, 3], 3, "month") == []
+    assert differences([10, 16], 50) == []
+
+
+def test_a_real_difference_is_found_with_both_its_shares():
+    best = differences([5, 30, 4], 50)[0]
+    assert (best.groups, best.share, best.rest) == ((1, 1), (30, 50), (9, 100))
+    best = differences([2, 3, 20, 22], 50, "month")[0]
+    assert (best.groups, best.share, best.rest) == ((2, 3), (42, 100), (5, 100))
+
+
+def test_many_groups_that_differ_by_chance_seldom_give_a_finding():
+    draw = np.random.default_rng(0)
+    alarms = sum(bool(differences(draw.binomial(40, 0.3, 30), 40)) for _ in range(40))
+    assert alarms <= 4  # Without the correction, more than half would.
