@@ -244,14 +244,12 @@ def candidate_pairs(
 
 def tagged_spans(passage: Passage, tags: Sequence[int]) -> list[Span]:
     """The tagged subwords. A unit takes its first tag, and a stray INSIDE begins a span."""
-    spans, opened = [], None
-    for start, _ in passage.units:
-        if opened is not None and tags[start] != INSIDE:
-            spans.append((opened, start))
-            opened = None
-        if opened is None and tags[start] != OUTSIDE:
-            opened = start
-    return spans if opened is None else [*spans, (opened, len(passage.ids))]
+    spans, is_open = list[Span](), False
+    for start, end in passage.units:
+        if tags[start] != OUTSIDE:
+            spans.append((spans.pop()[0] if is_open and tags[start] == INSIDE else start, end))
+        is_open = tags[start] != OUTSIDE
+    return spans
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

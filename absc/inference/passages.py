@@ -1,12 +1,14 @@
 """Raw text as a tagger reads it: one sentence at a time, split with no regard to the aspects."""
 
 import re
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
-from itertools import chain
+from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Self
+
+import regex
 
 from trees.text.cleaning import Cleaned, clean, render
 from trees.text.sentences import sentence_spans
@@ -20,6 +22,10 @@ if TYPE_CHECKING:
 
 LONGEST = 160  # Subwords. A longer sentence is read in parts.
 _SURROGATE = re.compile("[\ud800-\udfff]")
+# An emoji with its modifiers, or another symbol. Tokenizers know those of ASCII beside a word, and
+# people type U+00B4 for an apostrophe.
+_SYMBOL = regex.compile(r"(?V1)(?=[[\p{S}\p{Extended_Pictographic}]--[\x00-\x7f\xb4\ufffd]])\X")
+_HANGUL = regex.compile(r"\p{Hangul}")
 
 
 @dataclass(frozen=True)
@@ -44,12 +50,17 @@ class Passage:
 
     @cached_property
     def units(self) -> list[Span]:
-        """The subwords that an aspect takes together: a character, or a word up to a hyphen."""
-        firsts = [
-            0,
-            *(subword for subword in range(1, len(self.ids)) if not self._continues(subword)),
-        ]
-        return list(zip(firsts, [*firsts[1:], len(self.ids)], strict=True))
+        """The subwords that an aspect takes together: a character, or a word up to a hyphen.
+
+        Korean attaches particles to its nouns, so there an aspect may end with any subword. A
+        bare space, as RoBERTa has before an accented word, is in no unit.
+        """
+        units: list[Span] = []
+        for subword, (start, end) in enumerate(self.subwords):
+            if start < end:
+                continues = units and units[-1][1] == subword and self._continues(subword)
+                units.append((units.pop()[0] if continues else subword, subword + 1))
+        return units or [(0, len(self.ids))]
 
     def subwords_of(self, offsets: Span) -> Span:
         """The subwords that those characters touch, or else the nearest subword."""
@@ -64,15 +75,14 @@ class Passage:
         return self.word_ids[subwords[0]], self.word_ids[subwords[1] - 1] + 1
 
     def _continues(self, subword: int) -> bool:
-        (start, end), before = self.subwords[subword], self.subwords[subword - 1][1]
-        if start == end or start < before:  # Bare white space, or more bytes of one character.
+        if self.subwords[subword][0] < self.subwords[subword - 1][1]:  # More of one character.
             return True
         if self.word_ids[subword] != self.word_ids[subword - 1]:
             return False
         left, right = (
             render(self.text[slice(*self.subwords[at])]) for at in (subword - 1, subword)
         )
-        return not {"-", "'", "’"} & {left[-1:], right[:1]}
+        return not {"-", "'", "’"} & {left[-1:], right[:1]} and not _HANGUL.match(right)
 
 
 @dataclass(frozen=True)
@@ -148,22 +158,22 @@ def locate(parts: Sequence[Passage], offsets: Span) -> tuple[int, Span]:
 
 
 def _tokenizer_subwords(tokenizer: "Tokenizer", sentence: str) -> tuple[list[int], list[Span]]:
-    cleaned = Cleaned(sentence)
-    encoded = tokenizer.encode(cleaned.text, add_special_tokens=False)
-    return encoded.ids, [_source(cleaned, *at) for at in encoded.offsets]
+    spaced = _Spaced(sentence)
+    encoded = tokenizer.encode(spaced.text, add_special_tokens=False)
+    return encoded.ids, [spaced.source(*at) for at in encoded.offsets]
 
 
 def _checkpoint_subwords(checkpoint: "Checkpoint", sentence: str) -> tuple[list[int], list[Span]]:
-    cleaned = Cleaned(sentence)
+    spaced = _Spaced(sentence)
     encoded = checkpoint.tokenizer(
-        cleaned.text,
+        spaced.text,
         add_special_tokens=False,
         split_special_tokens=True,
         return_offsets_mapping=checkpoint.tokenizer.is_fast,
         verbose=False,
     )
     if "offset_mapping" in encoded:
-        return encoded["input_ids"], [_source(cleaned, *at) for at in encoded["offset_mapping"]]
+        return encoded["input_ids"], [spaced.source(*at) for at in encoded["offset_mapping"]]
     # A tokenizer such as BERTweet's gives no offsets, so each subword takes those of its word.
     located = words_with_spans(sentence)
     split = checkpoint.aligner.split([word for word, _ in located])
@@ -171,10 +181,26 @@ def _checkpoint_subwords(checkpoint: "Checkpoint", sentence: str) -> tuple[list[
     return list(chain(*split)), offsets
 
 
-def _source(cleaned: Cleaned, start: int, end: int) -> Span:
-    """A subword's offsets without its leading space. A bare space lies before the next word."""
-    if visible := len(cleaned.text[start:end].lstrip()):
-        return cleaned.source(end - visible, end)
-    last = len(cleaned.text) - 1
-    position = cleaned.source(end, end + 1)[0] if end <= last else cleaned.source(last, end)[1]
-    return position, position
+class _Spaced:
+    """A sentence as a tokenizer gets it, as `text`: clean, with spaces around each symbol.
+
+    WordPiece would take a word and the emoji that touches it for one unknown subword.
+    """
+
+    def __init__(self, sentence: str) -> None:
+        self._cleaned = Cleaned(sentence)
+        text = self._cleaned.text
+        edges = {edge for symbol in _SYMBOL.finditer(text) for edge in symbol.span()}
+        cuts = sorted(at for at in edges if 0 < at < len(text) and " " not in text[at - 1 : at + 1])
+        self.text = " ".join(text[start:end] for start, end in pairwise([0, *cuts, len(text)]))
+        self._added = [at + number for number, at in enumerate(cuts)]
+
+    def source(self, start: int, end: int) -> Span:
+        """A subword's offsets without its leading space. A bare space lies before the next word."""
+        cleaned, visible = self._cleaned, len(self.text[start:end].lstrip())
+        start, end = (at - bisect_left(self._added, at) for at in (end - visible, end))
+        if visible:
+            return cleaned.source(start, end)
+        last = len(cleaned.text) - 1
+        position = cleaned.source(end, end + 1)[0] if end <= last else cleaned.source(last, end)[1]
+        return position, position

@@ -34,7 +34,12 @@ def test_it_labels_a_given_aspect_and_says_why(model):
 
 
 @pytest.mark.real
-def test_it_scores_what_the_archive_says_on_an_unseen_domain():
+def test_it_scores_what_the_archive_says_on_an_unseen_domain(corpora):
     """Processors round int8 differently, which moves a few predictions."""
     archived = pages.archived_score("ready/dmaste_pet", "pair_f1")
     assert absc.evaluate(None, "dmaste_pet").scores["pair_f1"] == pytest.approx(archived, abs=0.015)
+
+
+@pytest.mark.parametrize("text", ["The staff were rude😡", "This app is useless👎"])
+def test_an_emoji_that_touches_a_word_does_not_hide_it(model, text):
+    assert {opinion.label for opinion in model.extract(text)} == {"negative"}
