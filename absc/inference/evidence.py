@@ -22,7 +22,9 @@ from absc.inference.passages import Passage, Splitter, locate
 from absc.inference.runtime import Groups
 from trees.tree import Span
 
-_MASKS_AT_ONCE = 48
+# An opinion's evidence is among so many words around it. A longer sentence has words that far apart
+# masked in one pass, so that the time grows with its length, and not with the square of that.
+_REACH = 64
 _LEAST_PROBABILITY = 1e-38  # In float32, the less likely labels can round to zero.
 _DECIMALS = 4
 
@@ -64,20 +66,17 @@ class SpanExplainer:
 
     def _explain(self, passage: Passage, opinions: list[Opinion]) -> list[Opinion]:
         frame, words = self.decoder.frame, passage.word_spans
-        effects: list[list[float]] = [[] for _ in opinions]
-        for first in range(0, len(words), _MASKS_AT_ONCE):
-            masked = words[first : first + _MASKS_AT_ONCE]
-            ids = np.tile(frame.around(passage), (1 + len(masked), 1))
-            for row, word in enumerate(masked, start=1):
-                ids[row, slice(*frame.place(passage.subwords_of(word)))] = self.mask
-            states, _ = self.decoder.backend.tag(ids, np.full(len(ids), ids.shape[1]))
-            for opinion, own in zip(opinions, effects, strict=True):
-                probabilities = self._probabilities(states, ids.shape, passage, opinion)
-                own += _effects(probabilities, self.decoder.labels, opinion)
-        return [
-            _with_evidence(opinion, passage.text, zip(words, own, strict=True))
-            for opinion, own in zip(opinions, effects, strict=True)
-        ]
+        ids = np.tile(frame.around(passage), (1 + min(len(words), _REACH), 1))
+        for number, word in enumerate(words):
+            ids[1 + number % _REACH, slice(*frame.place(passage.subwords_of(word)))] = self.mask
+        states, _ = self.decoder.backend.tag(ids, np.full(len(ids), ids.shape[1]))
+        explained = []
+        for opinion in opinions:
+            probabilities = self._probabilities(states, ids.shape, passage, opinion)
+            effects = _effects(probabilities, self.decoder.labels, opinion)
+            near = ((words[n], effects[n % _REACH]) for n in _within_reach(words, opinion))
+            explained.append(_with_evidence(opinion, passage.text, near))
+        return explained
 
     def _probabilities(
         self, states: Any, shape: tuple[int, ...], passage: Passage, opinion: Opinion
@@ -155,6 +154,16 @@ def _home(parts: list[Passage], opinion: Opinion) -> int:
     if opinion.opinion_spans:
         return locate(parts, opinion.opinion_spans[0])[0]
     return next(number for number, part in enumerate(parts) if part.words == opinion.words)
+
+
+def _within_reach(words: list[Span], opinion: Opinion) -> range:
+    """The numbers of the words around an opinion's aspect, or else around its opinion words."""
+    start = (
+        min(opinion.opinion_spans, default=(0, 0))[0] if opinion.start is None else opinion.start
+    )
+    centred = bisect_left(words, start, key=itemgetter(0)) - _REACH // 2
+    first = max(min(centred, len(words) - _REACH), 0)
+    return range(first, min(first + _REACH, len(words)))
 
 
 def _effects(probabilities: np.ndarray, labels: Sequence[str], opinion: Opinion) -> list[float]:

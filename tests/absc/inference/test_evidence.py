@@ -10,6 +10,7 @@ import pytest
 import absc
 from absc.inference import evidence
 from absc.inference.decoding import Decoder
+from absc.inference.onnx_runtime import OnnxBackend
 from absc.inference.passages import Splitter
 from absc.inference.progress import Progress
 from absc.output.tables import SUFFIXES
@@ -53,7 +54,6 @@ def span_model(request):
 
 
 def test_given_aspects_of_a_span_model(span_model, monkeypatch):
-    monkeypatch.setattr(evidence, "_MASKS_AT_ONCE", 4)
     text = f"Hello there. {TEXT}"
     explained, expected = span_model.predict(text, "soup", explain=True), {}
     assert replace(explained, evidence=None) == span_model.predict(text, "soup")
@@ -166,3 +166,17 @@ def test_show_draws_a_panel_for_each_opinion(cli, exported):
     cli("show", TEXT, "--run", RELEASED / "lstm", "--aspect", "soup", "--out", "a.svg")
     assert Path("a.svg").read_text().count(">rude<") == 1
     assert "--explain" in cli("show", text, "--aspect", "soup", code=1).err
+
+
+def test_the_work_on_an_endless_sentence_is_linear_in_its_length(exported, monkeypatch):
+    monkeypatch.setattr(evidence, "_REACH", 8)
+    model, tag, encoded = absc.load(exported), OnnxBackend.tag, []
+    monkeypatch.setattr(
+        OnnxBackend, "tag", lambda self, ids, n: encoded.append(ids.size) or tag(self, ids, n)
+    )
+    for repeats in (2, 4):
+        text = f"{'very a b ' * repeats}the soup was cold {'c d but ' * repeats}"
+        words = model.predict(text, "soup", explain=True).evidence
+        near = [word.word for word in sorted(words, key=lambda word: word.start)]
+        assert near == ["very", "a", "b", "the", "was", "cold", "c"]
+    assert encoded[1] < 2 * encoded[0]
