@@ -80,10 +80,10 @@ def export_run(
         draft = Path(scratch)
         for name, content in files.items():
             (draft / name).write_bytes(content)
-        write_json(draft / exported.EXPORT, manifest.model_dump())
+        exported.write_export(draft, manifest)
         agreement = _compare(runtime, OnnxRuntime(draft), followed.name, documents, file.path.name)
         manifest.agreement = agreement
-        write_json(draft / exported.EXPORT, manifest.model_dump())
+        exported.write_export(draft, manifest)
         write_json(draft / exported.RUN_RESULT, _summary(result, manifest).model_dump())
         (draft / CARD).write_text(card_text(result, manifest), encoding="utf-8", newline="\n")
         for name in (*files, exported.RUN_RESULT, CARD, exported.EXPORT):

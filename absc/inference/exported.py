@@ -12,9 +12,9 @@ from absc import paths
 from absc.data.overlap import SentenceHashes
 from absc.scheme import Scheme
 from trees.errors import InputError
-from trees.io.storage import reading
+from trees.io.storage import digest, reading, write_json
 
-FORMAT = 1
+FORMAT = 2  # Version 1 has no checksum of export.json itself.
 READY = paths.BUNDLED / "ready"
 EXPORT, RUN_RESULT, HASHES, TOKENIZER = "export.json", "run.json", "sentences.npz", "tokenizer.json"
 ENCODER, TAGGER, CLASSIFIER, LINKER = (
@@ -81,7 +81,7 @@ class ExportedModel(BaseModel):
             raise InputError(f"{folder} is incomplete: it lacks {name}.")
         content = (folder / name).read_bytes()
         if checksum(content) != self.checksums.get(name):
-            raise InputError(f"{folder / name} is damaged: it has changed since it was exported.")
+            raise _changed(folder / name)
         return content
 
 
@@ -98,7 +98,16 @@ def checksum(content: bytes) -> str:
 def read_export(folder: Path) -> ExportedModel:
     """Read a folder's export.json."""
     with reading(folder / EXPORT, FORMAT) as content:
+        stored = content.pop("checksum", None)
+        if (stored or content["format"] != 1) and stored != digest(content):
+            raise _changed(folder / EXPORT)
         return ExportedModel.model_validate(content)
+
+
+def write_export(folder: Path, model: ExportedModel) -> None:
+    """Write a folder's export.json, with a checksum of all that it holds."""
+    content = model.model_dump(mode="json") | {"format": FORMAT}
+    write_json(folder / EXPORT, content | {"checksum": digest(content)})
 
 
 def pack_hashes(splits: Mapping[str, SentenceHashes]) -> bytes:
@@ -120,6 +129,10 @@ def read_hashes(folder: Path) -> dict[str, SentenceHashes]:
         split, kind = name.split(".")
         splits.setdefault(split, {})[kind] = frozenset(f"{n:016x}" for n in numbers.tolist())
     return {split: SentenceHashes(**kinds) for split, kinds in splits.items()}
+
+
+def _changed(path: Path) -> InputError:
+    return InputError(f"{path} is damaged: it has changed since it was exported.")
 
 
 def _share(part: int, whole: int) -> str:

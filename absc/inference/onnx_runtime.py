@@ -175,10 +175,19 @@ def _in_groups(function: Callable[[list[Any]], list[Any]], jobs: list[Any]) -> I
     return chain.from_iterable(_map_in_threads(function, groups))
 
 
+def _threads() -> int:
+    """As many as OMP_NUM_THREADS says, as in torch, or one for each core that may be used."""
+    if (setting := os.environ.get("OMP_NUM_THREADS", "")).isdecimal():
+        return int(setting)
+    from joblib import cpu_count  # It heeds affinity and a container's quota.
+
+    return min(cpu_count(), _MOST_THREADS)
+
+
 def _map_in_threads(function: Callable[[Any], Any], jobs: Iterable[Any]) -> Iterator[Any]:
-    """`map` on every core, or on as many as OMP_NUM_THREADS says, as torch does."""
-    setting = os.environ.get("OMP_NUM_THREADS", "")
-    threads = int(setting) if setting.isdecimal() else min(os.cpu_count() or 1, _MOST_THREADS)
+    """`map` on several cores."""
+    jobs = list(jobs)
+    threads = _threads() if len(jobs) > 1 else 1
     if threads <= 1:
         yield from map(function, jobs)
         return

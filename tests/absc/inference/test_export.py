@@ -1,6 +1,7 @@
 """An exported model against its run, and its graphs against the networks that they mirror."""
 
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -16,7 +17,7 @@ from hypothesis import given, settings
 import absc
 from absc.exporting.encoder import encoder_graph
 from absc.exporting.heads import Heads
-from absc.inference import predictor
+from absc.inference import onnx_runtime, predictor
 from absc.inference.exported import read_export, read_hashes
 from absc.inference.passages import Splitter
 from absc.models.span_network import SpanNetwork, TorchBackend
@@ -234,5 +235,28 @@ def test_a_damaged_or_later_export_is_named(cli, exported):
     assert "lacks linker.onnx" in refusal()
     (folder / "encoder.onnx").write_bytes((folder / "encoder.onnx").read_bytes()[:-9])
     assert "encoder.onnx is damaged" in refusal()
-    (folder / "export.json").write_text('{"format": 2}')
+    (folder / "export.json").write_text('{"format": 3}')
     assert "from a later absc" in refusal()
+
+
+@pytest.mark.parametrize(
+    "change",
+    [{"labels": ["positive", "negative"]}, {"room": 7}, {"format": 1}, {"checksum": None}],
+)
+def test_a_change_to_export_json_is_found(exported, tmp_path, change):
+    content = json.loads((exported / "export.json").read_text())
+    (tmp_path / "export.json").write_text(json.dumps(content, sort_keys=True, indent=4))
+    assert read_export(tmp_path) == read_export(exported)
+    (tmp_path / "export.json").write_text(json.dumps(content | change))
+    with pytest.raises(absc.InputError, match="export.json is damaged"):
+        read_export(tmp_path)
+
+
+@pytest.mark.skipif(not hasattr(os, "sched_getaffinity"), reason="only Linux has affinity")
+def test_threads_follow_the_cores_that_the_process_may_use(monkeypatch):
+    monkeypatch.delenv("OMP_NUM_THREADS", raising=False)
+    monkeypatch.setattr(os, "cpu_count", lambda: 64)
+    monkeypatch.setattr(os, "sched_getaffinity", lambda _: {5})
+    assert onnx_runtime._threads() == 1
+    monkeypatch.setenv("OMP_NUM_THREADS", "3")
+    assert onnx_runtime._threads() == 3
