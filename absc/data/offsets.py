@@ -14,7 +14,7 @@ import regex
 from absc.data.read_log import AspectError, ReadLog
 from trees.errors import excerpt
 from trees.text.cleaning import Cleaned, clean
-from trees.text.words import is_inside_word, trimmed
+from trees.text.words import is_after_affix, is_before_affix, is_inside_word, trimmed
 from trees.tree import Span
 
 UNITS = ("characters", "utf-16")
@@ -130,11 +130,18 @@ def fits(annotation: Annotation, span: Span) -> bool:
         return False
     if annotation.term:
         return same_words(text[start:end], annotation.term)
-    return bool(text[start:end].strip()) and is_whole(text, span)
+    return bool(text[start:end].strip()) and bool(_phrases(text, [span]))
 
 
-def is_whole(text: str, span: Span) -> bool:
-    return not any(is_inside_word(text, edge) for edge in span)
+def _phrases(text: str, spans: Sequence[Span]) -> list[Span]:
+    """The spans that hold whole words, or failing those, words without their attached particles."""
+    whole = [span for span in spans if not any(is_inside_word(text, edge) for edge in span)]
+    return whole or [
+        (start, end)
+        for start, end in spans
+        if (not is_inside_word(text, start) or is_after_affix(text, start))
+        and (not is_inside_word(text, end) or is_before_affix(text, end))
+    ]
 
 
 def same_words(first: str, second: str) -> bool:
@@ -226,14 +233,16 @@ def require_phrase(text: str, phrase: str, role: str) -> list[Span]:
     """
     squeezed, positions = _squeezed(text)
     wanted, _ = _squeezed(phrase)
-    spans, at = [], squeezed.find(wanted) if wanted else -1
+    found, at = [], squeezed.find(wanted) if wanted else -1
     while at >= 0:
-        span = positions[at], positions[at + len(wanted) - 1] + 1
-        is_match = is_whole(text, span)
+        after = at + len(wanted)
+        span = positions[at], positions[after - 1] + 1
+        # A Korean syllable is several letters here, and a match must not end among them.
+        is_match = span[1] - 1 not in positions[after : after + 1] and _phrases(text, [span])
         if is_match:
-            spans.append(span)
-        at = squeezed.find(wanted, at + (len(wanted) if is_match else 1))
-    if not spans:
+            found.append(span)
+        at = squeezed.find(wanted, after if is_match else at + 1)
+    if not (spans := _phrases(text, found)):
         message = f"the {role} {excerpt(phrase)} is not a whole word or phrase of {excerpt(text)}."
         raise AspectError(f"{role} not found", message)
     return spans
@@ -279,7 +288,7 @@ def _is_empty(text: str) -> bool:
 
 
 def _by_words(text: str, aspect: str, ordinal: int | None) -> Span:
-    matches = [span for span in _occurrences(text, aspect, any_case=True) if is_whole(text, span)]
+    matches = _phrases(text, _occurrences(text, aspect, any_case=True))
     if ordinal is not None:
         return _by_ordinal(text, aspect, ordinal, matches)
     if not matches:

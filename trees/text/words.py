@@ -20,6 +20,8 @@ _WORD = regex.compile(
     _FLAGS,
 )
 _INSIDE_WORD = regex.compile(rf"(?<={_LETTER})(?!{_CLITIC})(?={_LETTER})", _FLAGS)
+_ATTACHES_AFTER = regex.compile(r"(?!\p{M})[\p{Hangul}\p{Arabic}\p{Hebrew}]")
+_ATTACHES_BEFORE = regex.compile(r"(?<=\b[وفبكلا]{1,4}|\b[והבכלמש]{1,4})")
 _SPACED_PUNCTUATION = regex.compile(r"\s(?:[,.!?;:，。！？、]+|n't|'s)(?!\S)")
 _ATTACHED_PUNCTUATION = regex.compile(
     rf"(?:\p{{L}}|\$T\$)(?:[,.!?;:]++|n['’]t|['’]s)(?!\S)|\S[，。！？、]|{_UNSPACED}{{7}}"
@@ -76,6 +78,16 @@ def trimmed(text: str, span: Span) -> Span:
 def is_inside_word(text: str, position: int) -> bool:
     """Whether the character offset `position` lies between two letters of one word of `text`."""
     return bool(_INSIDE_WORD.match(text, position))
+
+
+def is_before_affix(text: str, position: int) -> bool:
+    """Whether a noun could end at `position`, as its script attaches particles or pronouns."""
+    return bool(_ATTACHES_AFTER.match(text, position))
+
+
+def is_after_affix(text: str, position: int) -> bool:
+    """Whether a noun could start at `position`, as its script attaches articles and the like."""
+    return bool(_ATTACHES_BEFORE.match(text, position))
 
 
 def is_tokenised(sample: str) -> bool:
