@@ -63,6 +63,23 @@ def _private_environment(tmp_path_factory):
 
 
 @pytest.fixture(scope="session", autouse=True)
+def _no_corpus_is_downloaded():
+    """A test that needs a public file skips, unless ABSC_DATA_DIR has that file."""
+    from absc.corpora import downloads
+
+    download, home = downloads.download, downloads.GITHUB
+
+    def guarded(url, target, *arguments, **options):
+        if url.startswith(home) and not target.exists():
+            pytest.skip(f"ABSC_DATA_DIR does not hold {target.name}")
+        return download(url, target, *arguments, **options)
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(downloads, "download", guarded)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
 def _cheap_libraries():
     """Spares this process and its children some fixed costs of Python, Hydra and Lightning."""
     from tests import caches

@@ -5,7 +5,7 @@ import os
 import re
 import shlex
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any, Literal
 
@@ -129,8 +129,10 @@ def _start(logger: LoggerConfig, **arguments: Any) -> Any:
     if mode == "disabled":
         return wandb.init(mode="disabled", **arguments)
     run = wandb.init(mode="offline", **arguments)
-    folder = shlex.quote(os.path.relpath(Path(run.dir).parent))
-    log.info("W&B is offline (%s). To upload: wandb sync %s", reason, folder)
+    folder = Path(run.dir).parent
+    with suppress(ValueError):  # It lies elsewhere, perhaps on another drive.
+        folder = folder.relative_to(Path.cwd())
+    log.info("W&B is offline (%s). To upload: wandb sync %s", reason, shlex.quote(str(folder)))
     return run
 
 

@@ -18,7 +18,9 @@ def gains_from_bfloat16(device: "torch.device | str") -> bool:
     device = torch.device(device)
     if device.type == "cuda":
         return torch.cuda.get_device_capability(device) >= (8, 0)
-    return device.type == "cpu" and _cpu_has("avx512_bf16", "amx_bf16", "bf16")
+    # Apple's processors have the instructions, but torch uses them only through oneDNN.
+    has_kernels = device.type == "cpu" and torch.backends.mkldnn.is_available()
+    return has_kernels and _cpu_has("avx512_bf16", "amx_bf16", "bf16")
 
 
 def _gains_from_int8(device: "torch.device") -> bool:
@@ -57,8 +59,8 @@ PRECISIONS = {
     FULL_PRECISION: Precision(),
     "bfloat16": Precision(
         gains_from_bfloat16,
-        "This processor has no bfloat16 instructions, so impact.precision=bfloat16 will be slower "
-        "than float32.",
+        "torch has no bfloat16 instructions on this processor, so impact.precision=bfloat16 will "
+        "be slower than float32.",
         dtype="bfloat16",
         caveat="impact.precision=bfloat16: the impact comes from rounded products",
         mark="bfloat16",

@@ -84,3 +84,10 @@ def test_no_network_names_the_address_and_the_place(replies, monkeypatch):
         monkeypatch.setattr(downloads, "GITHUB", f"http://127.0.0.1:{deaf.getsockname()[1]}")
         with pytest.raises(InputError, match=r"owner/repo/abc/dir/x.txt .* put it at .*data/set/x"):
             downloads.fetch("set/x.txt")
+
+
+def test_a_test_that_would_download_a_corpus_is_skipped(monkeypatch, tmp_path):
+    monkeypatch.setenv("ABSC_DATA_DIR", str(tmp_path))
+    monkeypatch.setattr("pooch.retrieve", None)  # Even without the guard, nothing is asked for.
+    with pytest.raises(pytest.skip.Exception, match="does not hold PUD.conllu"):
+        downloads.fetch("pud/PUD.conllu")

@@ -4,6 +4,7 @@ import base64
 import json
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 import wandb
@@ -11,6 +12,7 @@ from click.testing import CliRunner
 from wandb.cli.cli import cli as wandb_cli
 
 from absc import paths
+from absc.runs import tracking
 from tests.servers import serving
 
 KEY = "k" * 40
@@ -123,3 +125,16 @@ def test_curves_are_drawn_against_the_training_step(server, train, monkeypatch):
     monkeypatch.setattr(wandb.Run, "define_metric", lambda _, *a, **k: defined.append((a, k)))
     train(*JOB)
     assert (("*",), {"step_metric": "trainer/global_step", "step_sync": True}) in defined
+
+
+def test_the_sync_command_needs_no_path_from_the_working_folder(tmp_path, monkeypatch):
+    """On Windows there is none to another drive."""
+    said, folder = [], tmp_path / "elsewhere/wandb/run"
+    run = SimpleNamespace(dir=folder / "files", finish=lambda **_: None)
+    monkeypatch.setattr("wandb.init", lambda **_: run)
+    monkeypatch.setattr(tracking.log, "info", lambda *parts: said.append(parts[-1]))
+    for home in (tmp_path, Path(__file__).parent):
+        monkeypatch.chdir(home)
+        with tracking.open_tracker(tracking.LoggerConfig(name="wandb", mode="offline"), folder):
+            pass
+    assert said == ["elsewhere/wandb/run", str(folder)]

@@ -4,6 +4,7 @@ import torch
 
 from trees import InputError, PerturbedMasking
 from trees.encoder import kernels
+from trees.encoder.precision import gains_from_bfloat16
 from trees.impact import masking
 
 WORDS = ["The", "soup", "was", "great", ",", "but", "the", "staff", "was", "rude", "."]
@@ -40,11 +41,19 @@ def test_a_processor_that_gains_nothing_is_named_first(bert, monkeypatch, precis
     said = []
     monkeypatch.setattr(masking.log, "warning", said.append)
     monkeypatch.setattr(kernels, "choose", lambda *_: kernels.emulated)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: True)
     for has_it in (True, False):
         monkeypatch.setattr(torch.cpu, "get_capabilities", {flag: has_it}.copy)
         lower = PerturbedMasking(bert, precision=precision, device="cpu")
         lower.encoder([lower.reading])
         assert ["slower than float32" in text for text in said] == ([] if has_it else [True])
+
+
+@pytest.mark.parametrize("has_onednn", [True, False])
+def test_bfloat16_needs_onednn_as_well_as_the_instructions(monkeypatch, has_onednn):
+    monkeypatch.setattr(torch.cpu, "get_capabilities", {"bf16": True}.copy)
+    monkeypatch.setattr(torch.backends.mkldnn, "is_available", lambda: has_onednn)
+    assert gains_from_bfloat16("cpu") == has_onednn
 
 
 def test_wrong_precisions(encoders):
