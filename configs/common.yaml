@@ -4,6 +4,7 @@ seed: 0
 output_dir: outputs
 rerun: false # Run again even if the folder holds this job's result.
 overwrite: false # Also replace files that absc did not write. An input is never replaced.
+any_language: false # Allow a tree source, encoder or vectors for another language, with a caveat.
 
 hydra:
   output_subdir: null

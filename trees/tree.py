@@ -186,4 +186,11 @@ def _checked(method: str, given: Iterable[Tree], sentences: Sentences) -> list[T
     for words, tree in zip(sentences, trees, strict=True):
         if not isinstance(tree, Tree) or len(tree) != len(words):
             raise InputError(f"{method} must give a Tree of {len(words)} words; got {tree!r}.")
+    for kind in set(map(type, trees)):
+        for name in ("distances", "arcs", "root"):
+            if getattr(kind, name) is not getattr(Tree, name):
+                raise InputError(
+                    f"{method} gave a {kind.__name__}, which overrides `{name}`. Trees are joined "
+                    "and scored by their heads, so that would be ignored. Give a plain Tree."
+                )
     return trees

@@ -71,7 +71,7 @@ def _blocks(evaluation: absc.Evaluation) -> list[list[str]]:
     for name, scores in details["slices"].items():
         by_slice.append([SLICE_NAMES[name], *_cells(scores, "accuracy", "macro_f1")])
     blocks = [
-        [f"{details['examples']} examples: {_headline(evaluation)}"],
+        [f"{details['examples']} examples in {details['texts']} texts: {_headline(evaluation)}"],
         *map(text_table, (by_class, confusion, by_slice)),
     ]
     if breakdown := [name for name in BREAKDOWN_NAMES if name in evaluation.scores]:

@@ -17,7 +17,7 @@ from absc import paths
 from absc.cli import sweep
 from absc.cli.console import Abort, show_messages
 from absc.cli.printing import print_result
-from absc.config.compose import explain, from_overrides, quote, resolve
+from absc.config.compose import explain, from_overrides, overrides_of, quote, resolve
 from absc.jobs.runner import create_job, run_job
 from trees.errors import InputError, first_line
 
@@ -49,7 +49,7 @@ def run_composed(config: DictConfig) -> float | None:
     """One job, perhaps on another machine. Returns its validation score, for a tuner."""
     show_messages()
     context: DictConfig = HydraConfig.get()  # type: ignore[assignment]
-    is_sweep, overrides = context.mode == RunMode.MULTIRUN, context.overrides.task
+    is_sweep, overrides = context.mode == RunMode.MULTIRUN, overrides_of(context)
     try:
         if is_sweep:
             log.info("Job %d: %s", context.job.num + 1, " ".join(overrides))

@@ -34,6 +34,8 @@ def print_result(result: Result, folder: Path) -> None:
         for each in result.by_corpus():
             title = f"Test, {each.names['data']}" if result.corpora else "Test"
             lines.append(f"{title}: {describe(each.scores)}{caveats}")
+    else:
+        lines += [f"Caveat: {caveat}" for caveat in result.caveats]
     print("\n".join(map(terminal, [*lines, f"Saved in {folder}"])), flush=True)
 
 

@@ -5,18 +5,18 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import product
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
 from hydra.types import RunMode
-from omegaconf import DictConfig
+from omegaconf import DictConfig, OmegaConf
 
 from absc.cli.console import Abort
 from absc.comparison.render import COLUMNS, records
 from absc.comparison.report import compare_runs, report_files
-from absc.config.compose import resolve
+from absc.config.compose import overrides_of, resolve
 from absc.jobs.runner import create_job
 from absc.output.overwriting import require_writable
 from absc.runs.folder import OVERWRITE
@@ -35,7 +35,7 @@ class PlanSweep(Callback):
 
     def on_multirun_start(self, config: DictConfig, **_: Any) -> None:
         try:
-            every_job = list(_jobs(config))
+            every_job = _jobs(config)
             jobs = [job for job in every_job if job.command != "induce"]
             _require_outputs(every_job, jobs[0].root / _REPORT if jobs else None)
             for job in jobs:
@@ -55,25 +55,38 @@ def _require_outputs(jobs: list[Job], report: Path | None) -> None:
     require_writable(*outputs, inputs=inputs, overwrite=True)
 
 
-def _jobs(config: DictConfig) -> Iterator[Job]:
+def _jobs(config: DictConfig) -> list[Job]:
     if not config.hydra.sweeper._target_.endswith("BasicSweeper"):
-        return  # Other sweepers choose their jobs as they go.
+        return []  # Other sweepers choose their jobs as they go.
     loader = GlobalHydra.instance().config_loader()
-    stated = [f"{key}={values}" for key, values in (config.hydra.sweeper.params or {}).items()]
-    overrides = OverridesParser.create(loader).parse_overrides(
-        [*stated, *config.hydra.overrides.task]
-    )
+    params = OmegaConf.to_container(config.hydra.sweeper.params or OmegaConf.create())
+    stated = [f"{key}={values}" for key, values in cast(dict, params).items()]
+    overrides = OverridesParser.create(loader).parse_overrides(stated + overrides_of(config.hydra))
     axes = {
         override.get_key_element(): list(override.sweep_string_iterator())
         if override.is_sweep_override()
         else [override.get_value_element_as_str()]
         for override in overrides
     }
-    command = config.hydra.job.config_name
+    command, jobs = config.hydra.job.config_name, {}
     for values in product(*axes.values()):
         arguments = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
         composed = loader.load_configuration(command, arguments, RunMode.RUN)
-        yield create_job(command, resolve(composed, composed.hydra), has_subfolder=True)
+        jobs[values] = create_job(command, resolve(composed, composed.hydra), has_subfolder=True)
+    if command != "induce":
+        _require_effect(axes, {values: job.folder for values, job in jobs.items()})
+    return list(jobs.values())
+
+
+def _require_effect(axes: dict[str, list[str]], folders: dict[tuple[str, ...], Path]) -> None:
+    """Refuse a swept setting that no job reads, as its rows would repeat one job's scores."""
+    for place, (key, values) in enumerate(axes.items()):
+        at_first = {folder for chosen, folder in folders.items() if chosen[place] == values[0]}
+        if len(set(values)) > 1 and at_first == set(folders.values()):
+            raise InputError(
+                f"{key}={','.join(values)} would give the same job each time, as it can change "
+                "no score with these settings."
+            )
 
 
 @contextmanager

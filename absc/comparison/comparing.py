@@ -42,7 +42,7 @@ def table_of(comparison: Comparison, baseline: str | None) -> Table:
     parts = systems[0].resampled[systems[0].first_run.seed]
     return Table(
         title=comparison.title,
-        heading=first.heading,
+        heading=first.heading | comparison.files,
         task=first.task,
         protocol=first.heading["protocol"],
         rows=rows,
@@ -120,8 +120,9 @@ def _contrast(system: System, other: System) -> Contrast | None:
             [run[name] for run in theirs],
             is_trained=bool(system.first_run.model),
         )
-        for name, first in (ours[0] if seeds else {}).items()
-        if all(name in run and run[name].sentences == first.sentences for run in ours + theirs)
+        for name in (ours[0] if seeds else ())
+        if all(name in run for run in ours + theirs)
+        and all(a[name].sentences == b[name].sentences for a, b in zip(ours, theirs, strict=True))
     }
     return Contrast(other.label, len(seeds), differences) if differences else None
 

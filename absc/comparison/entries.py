@@ -22,6 +22,8 @@ class Entry:
         heading: the conditions that its table's title always names.
         conditions: what must be equal for scores to stand in one table.
         settings: what else must be equal for them to share a row.
+        files: the settings that name its data and vectors, which tell rows and tables apart.
+        fold: a hash of its data, if each seed has its own.
         choices: the option taken in each config group.
         validation_caveat: what must be said of its validation macro-F1.
     """
@@ -34,6 +36,8 @@ class Entry:
     heading: Settings
     conditions: Settings
     settings: Settings
+    files: Settings
+    fold: str | None
     scores: dict[str, float]
     validation: dict[str, float]
     predictions: Predictions
@@ -62,6 +66,8 @@ def entry_of(result: Result) -> Entry:
     """A result as one seed of one row."""
     heading = _heading(result)
     conditions, settings = _divide(result)
+    fold = _merge_seeds(result, heading, conditions, settings)
+    files = {key: value for key, value in flatten(result.experiment) if _is_hashed(key) and value}
     return Entry(
         task=result.task,
         seed=int(result.config["seed"]),
@@ -71,6 +77,8 @@ def entry_of(result: Result) -> Entry:
         heading=heading,
         conditions=conditions | heading,
         settings=settings,
+        files={key: value for key, value in files.items() if not key.endswith(".source")},
+        fold=fold,
         scores=result.scores,
         validation={} if heading.get("split") == "validation" else _numbers(result.validation),
         predictions=result.predictions,
@@ -132,6 +140,26 @@ def _divide(result: Result) -> tuple[Settings, Settings]:
     return {"task": result.task, **conditions, "#examples": examples}, settings
 
 
+def _merge_seeds(
+    result: Result, heading: Settings, conditions: Settings, settings: Settings
+) -> str | None:
+    """Put each path that holds `${seed}` in place of the hashes that follow the seed with it.
+
+    Returns:
+        A hash of the data, if that is among them.
+    """
+    templates = result.templates or {}
+    of_data = {k: v for k, v in templates.items() if k.startswith(("data.", "other_data."))}
+    for key in [key for key in settings if key[0] == "#"] if templates else ():
+        del settings[key]
+    if result.task == EVALUATION or not of_data:
+        settings |= templates
+        return None
+    heading |= of_data
+    settings |= without(templates, of_data)
+    return digest([conditions.pop("#data"), conditions.pop("#examples")])
+
+
 def _is_hashed(key: str) -> bool:
     """Files are known by their hashes, wherever they lay. Of a second corpus, the name is kept."""
     group, _, name = key.partition(".")
@@ -173,6 +201,7 @@ class Comparison:
 
     systems: list[System]
     title: str = ""
+    files: Settings = field(default_factory=dict)  # Those that its title names.
 
 
 def is_of_trees(key: str) -> bool:

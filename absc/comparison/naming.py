@@ -19,12 +19,16 @@ _TAGGED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.ran
 def name_all(comparisons: list[Comparison]) -> None:
     """Give each comparison its title, and each system its label."""
     titles = [_words(c.systems[0].first_run.heading | _shared_choices(c)) for c in comparisons]
-    conditions = [comparison.systems[0].first_run.conditions for comparison in comparisons]
-    for comparison, title, settings in zip(comparisons, titles, conditions, strict=True):
-        alike = [other for name, other in zip(titles, conditions, strict=True) if name == title]
-        plain = {key: settings[key] for key in _differing(settings, alike) if key[0] != "#"}
-        alike = [other for other in alike if all(other.get(k) == settings[k] for k in plain)]
-        comparison.title = " ".join(filter(None, [title, _words(plain), _hashes(settings, alike)]))
+    entries = [comparison.systems[0].first_run for comparison in comparisons]
+    for comparison, title, entry in zip(comparisons, titles, entries, strict=True):
+        alike = [other for name, other in zip(titles, entries, strict=True) if name == title]
+        differing = _differing(entry.conditions, [other.conditions for other in alike])
+        plain = {key: entry.conditions[key] for key in differing if key[0] != "#"}
+        alike = [other for other in alike if plain.items() <= other.conditions.items()]
+        if "#data" in _differing(entry.conditions, [other.conditions for other in alike]):
+            comparison.files, alike = _by_files(entry, alike, "data.")
+        hashes = _hashes(entry.conditions, [other.conditions for other in alike])
+        comparison.title = " ".join(filter(None, [title, _words(plain | comparison.files), hashes]))
         _name_rows(comparison)
 
 
@@ -64,8 +68,17 @@ def _name_rows(comparison: Comparison) -> None:
 
     labels = [system.label for system in comparison.systems]
     for system, label in zip(comparison.systems, labels, strict=True):
-        alike = [e.settings for name, e in zip(labels, entries, strict=True) if name == label]
-        system.label = f"{label} {_hashes(system.first_run.settings, alike)}".rstrip()
+        alike = [e for name, e in zip(labels, entries, strict=True) if name == label]
+        files, alike = _by_files(system.first_run, alike)
+        hashes = _hashes(system.first_run.settings, [other.settings for other in alike])
+        system.label = " ".join(filter(None, [label, _words(files), hashes]))
+
+
+def _by_files(entry: Entry, alike: list[Entry], group: str = "") -> tuple[Settings, list[Entry]]:
+    """The files of that group whose names set an entry apart, and the entries that are left."""
+    keys = _differing(entry.files, [other.files for other in alike])
+    files = {key: entry.files[key] for key in keys if key.startswith(group)}
+    return files, [other for other in alike if files.items() <= other.files.items()]
 
 
 def _contrast(entry: Entry, other: Entry) -> Iterator[str]:

@@ -182,18 +182,26 @@ class _Tables:
     def add(self, entry: Entry) -> bool:
         """Add an entry, and return False if its place is taken."""
         resampled = resample(entry.predictions, self._with_slices or entry.task == EVALUATION)
-        rows = self._tables.setdefault(digest(entry.conditions), {})
+        rows = self._rows(entry)
         system = rows.setdefault(digest([entry.model, entry.trees, entry.settings]), System())
         system.resampled.setdefault(entry.seed, resampled)
         return system.runs.setdefault(entry.seed, entry) is entry
 
     def shows(self, entry: Entry) -> bool:
         """Whether its table has these very predictions under its name already."""
-        rows = self._tables[digest(entry.conditions)].values()
+        rows = self._rows(entry).values()
         same_seed = [row.runs[entry.seed] for row in rows if entry.seed in row.runs]
         return any(
             other.trees == entry.trees and other.scores == entry.scores for other in same_seed
         )
+
+    def _rows(self, entry: Entry) -> dict[str, System]:
+        """Those of its table. Runs of one seed are paired, so they must have had the same data."""
+        rows = self._tables.setdefault(digest(entry.conditions), {})
+        if any(row.runs.get(entry.seed, entry).fold != entry.fold for row in rows.values()):
+            entry.conditions["#data"] = entry.fold
+            return self._rows(entry)
+        return rows
 
     def comparisons(self) -> list[Comparison]:
         return [Comparison([*rows.values()]) for rows in self._tables.values()]

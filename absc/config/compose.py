@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -21,6 +21,8 @@ from absc.config.data import XML_CORPORA, XML_FILES
 from absc.config.settings import Settings, flatten
 from trees.errors import InputError, first_line, require_integer
 
+_MARK = 2**63 + 1  # No job has this seed, so it shows where the seed went.
+
 
 @dataclass(frozen=True)
 class Composed:
@@ -29,21 +31,34 @@ class Composed:
     settings: Settings
     choices: dict[str, str]  # The option taken in each group, as in {"trees": "eisner"}.
     seeded: list[str]  # The dotted names of the settings that follow `seed`.
+    templates: dict[str, str]  # Those of them that are paths, with `${seed}` in place of the seed.
+    named: set[str] = field(compare=False)  # The groups and settings that the user gave.
+
+
+def overrides_of(hydra: DictConfig) -> list[str]:
+    """The overrides as they were written. To read them from the node would fill in `${seed}`."""
+    return list(map(str, OmegaConf.to_container(hydra.overrides.task, resolve=False) or ()))
 
 
 def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
     """Resolve a config. `hydra` is the node of that name, which knows the choices."""
     config = OmegaConf.masked_copy(config, [str(key) for key in config if key != "hydra"])
     choices = {str(group): str(choice) for group, choice in hydra.runtime.choices.items()}
-    if names := _listed_corpora(hydra.overrides.task):
+    overrides = overrides_of(hydra)
+    if names := _listed_corpora(overrides):
         _compose_corpora(config, names, hydra)
     if missing := sorted(OmegaConf.missing_keys(config)):
         name = re.sub(r"^other_data\.[^.]+", "data", missing[0])
         raise InputError(f"This setting needs a value: {name}=...")
     plain = _plain(config)
     require_integer("seed", plain["seed"], least=0, most=2**63 - 1)
-    reseeded = dict(flatten(_plain(OmegaConf.merge(config, {"seed": plain["seed"] + 1}))))
+    reseeded = dict(flatten(_plain(OmegaConf.merge(config, {"seed": _MARK}))))
     seeded = [name for name, value in flatten(plain) if reseeded[name] != value]
+    templates = {
+        name: str(reseeded[name]).replace(str(_MARK), "${seed}")
+        for name in seeded
+        if isinstance(reseeded[name], str | list)
+    }
     if names or "data" in choices:  # Hydra records no choice for a list.
         names = names or [choices["data"]]
         if isinstance(plain.get("model"), dict) and plain["model"].get("name") == "span":
@@ -51,7 +66,8 @@ def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
         if repeated := [name for name in names if names.count(name) > 1]:
             raise InputError(f"data lists {repeated[0]} twice. To weigh it, use data_weights.")
         choices["data"] = "+".join(names)
-    return Composed(plain, choices, seeded)
+    named = {override.partition("=")[0].lstrip("+") for override in overrides}
+    return Composed(plain, choices, seeded, templates, named)
 
 
 def _listed_corpora(overrides: Sequence[str]) -> list[str]:
@@ -68,7 +84,7 @@ def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) ->
 
     A `data.*` override is for `custom`, or if that is not listed, for every corpus.
     """
-    overrides = [word for word in hydra.overrides.task if word.lstrip("+~").startswith("data.")]
+    overrides = [word for word in overrides_of(hydra) if word.lstrip("+~").startswith("data.")]
     sources = hydra.runtime.config_sources
     folders = [
         quote(f"file://{s.path}") for s in sources if s.schema == "file" and s.provider != "main"

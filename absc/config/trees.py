@@ -73,7 +73,7 @@ class TreeConfig(Config):
 
     @model_validator(mode="after")
     def _read_nested(self) -> Self:
-        arguments = self._arguments
+        arguments = self.arguments
         for name, value in arguments.items():
             if isinstance(value, dict) and "_target_" in value:
                 arguments[name] = TreeConfig.read(value, f"trees.{name}")
@@ -82,38 +82,38 @@ class TreeConfig(Config):
         return self
 
     def ignored(self) -> set[str]:
-        return super().ignored() | set(getattr(self._factory, "machine_settings", ()))
+        return super().ignored() | set(getattr(self.factory, "machine_settings", ()))
 
     def caveats(self) -> list[str]:
-        return list(filter(None, [getattr(self._factory, "caveat", None), *super().caveats()]))
+        return list(filter(None, [getattr(self.factory, "caveat", None), *super().caveats()]))
 
     def treebank_settings(self) -> set[str]:
         """The dotted names of the arguments that name a file of parsed text, nested ones too."""
         sources = ((prefix, part) for prefix, part in self.walk() if isinstance(part, TreeConfig))
-        return {f"{prefix}path" for prefix, part in sources if part._factory is trees.ConlluTrees}
+        return {f"{prefix}path" for prefix, part in sources if part.factory is trees.ConlluTrees}
 
     def check(self) -> None:
         """Check the arguments against the class, which costs far less than building it."""
-        check_arguments(self._factory, "trees", self._arguments)
+        check_arguments(self.factory, "trees", self.arguments)
 
     def build(self, spans: bool = False) -> Any:
         """The tree source. With `spans`, its impact is between stretches of words."""
         arguments = {
             name: value.build(spans) if isinstance(value, TreeConfig | ImpactConfig) else value
-            for name, value in self._arguments.items()
+            for name, value in self.arguments.items()
         }
-        factory = self._factory
+        factory = self.factory
         if not is_outside(factory) and "cache" in inspect.signature(factory).parameters:
             arguments.setdefault("cache", paths.cache_dir())
         self.check()
         return factory(**arguments)
 
     @property
-    def _factory(self) -> Any:
+    def factory(self) -> Any:
         return import_target(self.target, "tree provider")
 
     @property
-    def _arguments(self) -> dict[str, Any]:
+    def arguments(self) -> dict[str, Any]:
         return self.__pydantic_extra__ or {}
 
     def _with_role(self, role: Role) -> set[str]:

@@ -30,7 +30,7 @@ from absc.runs.result import (
     read_result,
 )
 from trees.errors import InputError
-from trees.io.storage import digest, file_sha256
+from trees.io.storage import atomic_path, digest, file_sha256
 
 log = logging.getLogger(__name__)
 
@@ -84,16 +84,23 @@ def evaluate_runs(
         model.runtime.require_unseen(t for t in data.texts if not (excused and excused.overlaps(t)))
         result, wrong = _score(model, data, run)
         result.evaluated, result.identity = source.heading, identity
-        result.caveats += _overlap_caveats(hashes, data, source.split)
+        result.caveats += _overlap_caveats(hashes, _scored_texts(model, data), source.split)
         result.inputs |= given
         if trees:
             result.row["trees"] += f">{trees.name}"
         if target:
-            (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
-            result.write(target)
-            write_table(target / WRONG, _WRONG_COLUMNS, _long_texts_once(wrong))
-            record_output(target / RESULT, target / WRONG)
+            _write(target, result, wrong)
         yield folder, result, wrong, target
+
+
+def _write(target: Path, result: Result, wrong: list[dict[str, Any]]) -> None:
+    """An earlier evaluation stays whole until both of the new one's files are."""
+    with atomic_path(target / WRONG) as table:
+        write_table(table, _WRONG_COLUMNS, _long_texts_once(wrong))
+        with atomic_path(target / RESULT) as scores:
+            result.write(target, scores.name)
+            (target / WRONG).unlink(missing_ok=True)  # It never stands beside another's result.
+    record_output(target / RESULT, target / WRONG)
 
 
 def _trained_runs(root: Path) -> dict[Path, Result]:
@@ -119,9 +126,15 @@ def _trained_runs(root: Path) -> dict[Path, Result]:
     return runs
 
 
+def _scored_texts(model: Predictor, data: Labelled) -> list[str]:
+    """A text with no example counts only for a model that finds aspects."""
+    texts = data.texts if model.finds_aspects else (example.text for example in data.examples)
+    return list(dict.fromkeys(texts))
+
+
 def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[dict[str, Any]]]:
     """The result, which keeps the run's settings and row for a report, and the mistakes."""
-    labels, examples = model.labels, data.examples
+    labels, examples, texts = model.labels, data.examples, _scored_texts(model, data)
     stream = (o for _, opinions in model.predict_documents(data.documents) for o in opinions)
     opinions = list(tqdm(stream, "Predicting", len(examples), unit=" examples", delay=1))
     gold, predicted = ([labels.index(str(x.label)) for x in side] for side in (examples, opinions))
@@ -129,8 +142,8 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
     if data.rewrites:  # Only a target is labelled, so finding the other aspects would cost points.
         counts = data.robustness(np.equal(gold, predicted).tolist())
     elif model.finds_aspects:
-        texts = map(Document, dict.fromkeys(data.texts))
-        extracted = {d.text: group for d, group in model.predict_documents(texts, extract=True)}
+        raw = map(Document, texts)
+        extracted = {d.text: group for d, group in model.predict_documents(raw, extract=True)}
         counts = extraction_counts(
             [d for d in data.documents if d.sentence], extracted, model.layers
         )
@@ -151,6 +164,7 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
     result.data_hashes["evaluated"] = data.fingerprint
     result.details = ({"validation": run.validation} if run.validation else {}) | {
         "examples": len(examples),
+        "texts": len(texts),
         "by_class": predictions.class_scores(),
         "confusion": predictions.confusion().tolist(),
         "slices": predictions.slice_scores(),
@@ -162,8 +176,9 @@ def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[
     result.caveats = [caveat for caveat in run.caveats if caveat not in of_its_splits]
     for number in np.setdiff1d(predicted, gold):
         result.caveats.append(f"no example is {labels[number]!r}, which counts as 0 in macro-F1")
-    if foreign := sum(map(bool, model.reasons_to_skip(list(dict.fromkeys(data.texts))))):
-        result.caveats.append(f"{foreign} texts are in a language that the run was not trained on")
+    if foreign := sum(map(bool, model.reasons_to_skip(texts))):
+        share = f"{foreign} of the {len(texts)} texts"
+        result.caveats.append(f"{share} are in a language that the run was not trained on")
     return result, _mistakes(examples, opinions)
 
 
@@ -199,9 +214,9 @@ def _sentence_hashes(folder: Path, run: Result, data: Labelled) -> dict[str, Sen
 
 
 def _overlap_caveats(
-    hashes: dict[str, SentenceHashes], data: Labelled, split: str | None
+    hashes: dict[str, SentenceHashes], texts: list[str], split: str | None
 ) -> list[str]:
-    shared = {name: known.count(data.texts) for name, known in hashes.items()}
+    shared = {name: known.count(texts) for name, known in hashes.items()}
     caveats = []
     if shared.get("dev") and split != "validation":
         caveats.append(f"the run's validation set also holds {shared['dev']} of these sentences")

@@ -11,6 +11,7 @@ from pydantic import Field
 from absc.config.base import Count, Fraction
 from absc.config.data import SentimentData
 from absc.config.encoders import EncoderConfig
+from absc.jobs.mismatches import language_caveats
 from absc.jobs.unlabelled import training_text
 from absc.models.fine_tuned import is_whole_encoder, save_encoder
 from absc.runs.folder import RunFolder
@@ -50,6 +51,7 @@ def adapt(job: Job[AdaptConfig]) -> Result:
     config, checkpoint = job.config, job.config.encoder.checkpoint
     build_trainer(config.trainer)  # Lightning checks its own settings.
     documents, hashes = training_text(config.data)
+    caveats = language_caveats(config, [list(map(" ".join, documents))])
     documents.sort(key=digest)
     held = max(2, round(config.held_out * len(documents)))
     if len(documents) < held + 2:
@@ -87,7 +89,7 @@ def adapt(job: Job[AdaptConfig]) -> Result:
                 "held_out_loss_before": before,
                 "held_out_loss_after": after,
             }
-            return folder.finish("adaptation", details)
+            return folder.finish("adaptation", details, caveats=caveats)
 
 
 def _masked_lm(checkpoint: Checkpoint) -> Any:

@@ -16,6 +16,8 @@ from absc.config.data import AnyData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import shareable
 from absc.config.trees import ImpactConfig, TreeConfig, provider_fingerprint, require_parser
+from absc.data.languages import training_languages
+from absc.jobs.mismatches import language_caveats, require_encoder_read
 from absc.jobs.unlabelled import training_sentences
 from absc.runs.folder import RunFolder
 from absc.runs.job import Job, JobConfig
@@ -68,6 +70,10 @@ def distill(job: Job[DistillConfig]) -> Result:
     if isinstance(teacher, Controlled) and teacher.control:
         teachers[saved.CONTROL] = teacher.control
     sentences = short_sentences(config)
+    texts = list(map(" ".join, sentences))
+    if config.encoder.model != config.impact.model:
+        require_encoder_read(config.trees, config.impact)
+    caveats = language_caveats(config, [texts])
     inputs = {"encoder": checkpoint.fingerprint, "trees": provider_fingerprint(teacher)}
     files = (saved.RECIPE, saved.WEIGHTS, saved.CONTROL, _PROGRESS)
 
@@ -89,10 +95,11 @@ def distill(job: Job[DistillConfig]) -> Result:
             agreement = fmean(ours == theirs for ours, theirs in zip(*heads, strict=True))
             size = {"sentences": len(sentences), "words": sum(map(len, sentences))}
             made_from = {**size, "names": job.names, **shareable(job.experiment)}
+            made_from["languages"] = training_languages(texts)
             saved.save_parser(folder.path, checkpoint, config.layers, made_from, scorers)
             shutil.rmtree(folder.path / _PROGRESS)
             details = {"taught": {**size, "heads_as_the_teacher": agreement}}
-            return folder.finish("distillation", details)
+            return folder.finish("distillation", details, caveats=caveats)
 
 
 def short_sentences(config: DistillConfig) -> list[tuple[str, ...]]:

@@ -3,15 +3,16 @@
 import logging
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Annotated, Self
 
 from pydantic import model_validator
 
-from absc.config.base import Count, Name
+from absc.config.base import Count, Name, Role
 from absc.config.data import AnyData, TreebankConfig
 from absc.config.trees import ImpactConfig, Layers, TreeConfig, layer_readings
 from absc.corpora.corpus import open_split
 from absc.corpora.truncation import Truncator
+from absc.jobs.mismatches import language_caveats, require_encoder_read
 from absc.output.overwriting import record_output
 from absc.probes.base import Probe
 from absc.probes.dependency import Dependency
@@ -30,7 +31,7 @@ class InduceConfig(JobConfig):
 
     data: AnyData
     trees: TreeConfig
-    impact: ImpactConfig
+    impact: Annotated[ImpactConfig, Role.MACHINE]  # It counts where `trees` refers to it.
     max_words: Count
     by_sentence: bool | None = None
     layers: Layers = None
@@ -57,6 +58,9 @@ def induce(job: Job[InduceConfig]) -> None:
     config = job.config
     kind, texts = load_texts(config)
     provider = config.trees.build(spans=kind.spans)
+    require_encoder_read(config.trees, config.impact)
+    for caveat in language_caveats(config, [[" ".join(chain(*text)) for text in texts]]):
+        log.warning("%s.", caveat)
     if config.outputs():
         kind.require_fit(provider)
     if isinstance(provider, FromImpact):

@@ -14,6 +14,7 @@ from absc.config.trees import (
     provider_fingerprint,
     require_unseen,
 )
+from absc.jobs.mismatches import language_caveats, require_encoder_read
 from absc.metrics import Predictions, ratios
 from absc.output.overwriting import record_output
 from absc.probes.base import ScoringRules
@@ -48,7 +49,10 @@ def probe(job: Job[ProbeConfig]) -> Result:
     kind, rules = treebank.probe, ScoringRules(config.protocol == "paper", config.punctuation)
     provider = config.trees.build(spans=kind.spans)
     kind.require_fit(provider)
-    require_unseen(provider, map(" ".join, treebank.texts))
+    texts = list(map(" ".join, treebank.texts))
+    require_encoder_read(config.trees, config.impact)
+    caveats = language_caveats(config, [texts])
+    require_unseen(provider, texts)
 
     with RunFolder(job, treebank.hashes, {"trees": provider_fingerprint(provider)}) as folder:
         if result := folder.finished(lambda _: config.save_trees is None):
@@ -58,6 +62,7 @@ def probe(job: Job[ProbeConfig]) -> Result:
             details["by_layer"] = _scores_by_layer(treebank, provider, config.layers, rules)
         scored = kind.score(treebank.items, provider, rules)
         details |= scored.details
+        caveats += scored.caveats
         predictions = Predictions(counts=scored.counts)
         if isinstance(provider, Controlled) and provider.control:
             # The control separates the encoder's part from the rules', so it is always scored.
@@ -70,7 +75,7 @@ def probe(job: Job[ProbeConfig]) -> Result:
                 kind.save(path, treebank.texts, scored.predicted)
                 record_output(path)
             row, scores = {"trees": "+".join([name, *config.trees.tags()])}, ratios(scored.counts)
-            return folder.finish(kind.name, details, scores, predictions, scored.caveats, row)
+            return folder.finish(kind.name, details, scores, predictions, caveats, row)
 
 
 def _scores_by_layer(

@@ -18,7 +18,14 @@ Command = tuple[type[JobConfig], Callable[[Job[Any]], Result | None]]
 def create_job(command: str, composed: Composed, has_subfolder: bool) -> Job:
     """A job, with its settings validated. Nothing validates them again."""
     config_class, _ = _command(command)
-    return Job(command, config_class.read(composed.settings), composed, has_subfolder)
+    config = config_class.read(composed.settings)
+    for group in sorted(config.unused() & composed.named & composed.choices.keys()):
+        if composed.settings[group] is not None:
+            raise InputError(
+                f"With these settings, model={composed.choices['model']} reads no {group}, so "
+                f"{group}={composed.choices[group]} would change nothing. Leave it out."
+            )
+    return Job(command, config, composed, has_subfolder)
 
 
 def run_job(job: Job) -> Result | None:
@@ -33,6 +40,8 @@ def run_job(job: Job) -> Result | None:
             require_writable(job.folder / RESULT, job.folder / STATUS, *outputs, overwrite=True)
         return function(job)
     except Exception as error:
+        if has_folder and isinstance(error, OSError) and error.errno and not error.filename:
+            error.filename = str(job.folder)  # A library's failed write names no file.
         if has_folder:
             _record_failure(job, first_line(error))
         raise

@@ -19,6 +19,7 @@ from absc.config.settings import Settings
 from absc.config.trees import ImpactConfig, TreeConfig, count_learnt, require_unseen
 from absc.corpora.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
 from absc.corpora.mixture import Member, Mixture
+from absc.jobs.mismatches import language_caveats, require_encoder_read
 from absc.metrics import Predictions, sentence_numbers
 from absc.models.base import Extractor, Model, View
 from absc.models.batching import classify
@@ -108,6 +109,8 @@ def train(job: Job[TrainConfig]) -> Result:
     model = config.model.for_corpora(mixture.by_scheme(), corpus.labels)
     pipeline, recipe = build_pipeline(job, model)
     pipeline.keep_whole(mixture.named_texts())
+    require_encoder_read(pipeline.config.trees, config.impact)
+    caveats = language_caveats(config, [s.texts for member in members for s in member.splits])
     provider = pipeline.sources.provider
     # A published split may repeat a few test sentences in training, which has its own caveat.
     require_unseen(provider, filterfalse(corpus.train.hashes.overlaps, corpus.test.texts))
@@ -162,7 +165,7 @@ def train(job: Job[TrainConfig]) -> Result:
             details |= {"overlap": corpus.overlap(), "alarms": first.predictions.alarms()}
             for alarm in details["alarms"]:
                 log.warning("This model %s.", alarm)
-            caveats = overlap_caveats(details["overlap"])
+            caveats += overlap_caveats(details["overlap"])
             if learnt := count_learnt(provider, corpus.dev.texts):
                 caveats.append(f"the trees' model learnt from {learnt} validation sentences")
             corpora = results if len(members) > 1 else None

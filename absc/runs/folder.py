@@ -1,7 +1,6 @@
 """A job's folder: holding it, skipping finished work, and setting earlier work aside."""
 
 import logging
-import shutil
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from filelock import FileLock, Timeout
 
 from absc.config.base import Config
 from absc.config.encoders import ENCODER_FOLDER, input_location
-from absc.config.settings import shareable, without
+from absc.config.settings import shareable
 from absc.metrics import Predictions
 from absc.output.overwriting import is_same_file, require_writable
 from absc.runs import migrate
@@ -69,7 +68,9 @@ class RunFolder:
         if self._encoders:
             hashes.append({name: _tokenizer_hash(path) for name, path in self._encoders.items()})
         self._identity = digest([settings, *hashes])
-        self._group = f"{job.title}-{digest([without(settings, job.composed.seeded), *hashes])[:8]}"
+        # Where a path follows the seed, so do the hashes.
+        group = [job.without_seed(settings), *([] if job.templates else hashes)]
+        self._group = f"{job.title}-{digest(group)[:8]}"
         self._lock = FileLock(self.path / ".lock")
 
     def __enter__(self) -> Self:
@@ -164,6 +165,7 @@ class RunFolder:
             details=details,
             config=shareable(job.composed.settings),
             seeded=job.composed.seeded,
+            templates=shareable(job.templates) or None,
             ignored=sorted(job.ignored),
             versions=package_versions(),
             commits=job.config.commits(),
@@ -212,7 +214,7 @@ class RunFolder:
         present = {path.name for path in self.path.iterdir()}
         for name in dict.fromkeys(names):
             if name in present:
-                shutil.move(self.path / name, archive / name)
+                (self.path / name).rename(archive / name)
         log.warning("What this job replaces was moved to %s", archive)
 
 

@@ -11,7 +11,7 @@ from pydantic import Field
 from absc import paths
 from absc.config.base import Config, Name, Role
 from absc.config.data import TreebankConfig
-from absc.config.settings import Settings, without
+from absc.config.settings import Settings, flatten, without
 from absc.runs import migrate
 from absc.runs.result import STATUS, Result
 from absc.runs.tracking import LoggerConfig
@@ -28,6 +28,7 @@ class JobConfig(Config):
     output_dir: Annotated[Name, Field(min_length=1), Role.MACHINE] = "outputs"
     rerun: Annotated[bool, Role.MACHINE] = False
     overwrite: Annotated[bool, Role.MACHINE] = False
+    any_language: bool = False
     logger: Annotated[LoggerConfig, Role.MACHINE] = LoggerConfig()
 
     def inputs(self) -> list[Path]:
@@ -77,6 +78,12 @@ class Job(Generic[ConfigT]):
         return migrate.hashed_settings(self.composed.settings, self.ignored)
 
     @property
+    def templates(self) -> dict[str, str]:
+        """The paths in its experiment that hold `${seed}`, by the names of their settings."""
+        names = dict(flatten(self.experiment))
+        return {name: path for name, path in self.composed.templates.items() if name in names}
+
+    @property
     def names(self) -> dict[str, str]:
         """The choice in each config group that it uses."""
         choices, groups = self.composed.choices, ("data", "model", "vectors", "trees")
@@ -96,8 +103,12 @@ class Job(Generic[ConfigT]):
     def folder(self) -> Path:
         if not self.has_subfolder:
             return self.root
-        settings = digest(without(self.experiment, self.composed.seeded))[:8]
+        settings = digest(self.without_seed(self.experiment))[:8]
         return self.root / f"{self.title}-{settings}" / f"seed-{self.config.seed}"
+
+    def without_seed(self, settings: Settings) -> Settings:
+        """What these settings are for every seed. A path keeps its `${seed}`."""
+        return without(settings, self.composed.seeded) | self.templates
 
     def write_status(self, **state: Any) -> None:
         """Write job.json, from which a report can tell a job that failed or never ran."""

@@ -24,6 +24,7 @@ FORMAT = 2  # Of result.json, job.json and model.json.
 # Settings that are newer than some finished jobs, with the value that those jobs had in effect.
 _ADDED = {
     r"train_share": 1.0,
+    r"any_language": False,
     r"by_sentence|data_weights|data_schemes": None,
     r"student\.hidden": 0,
     r"(data|also_train)\.(columns|offsets)": None,

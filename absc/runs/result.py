@@ -42,6 +42,7 @@ class Result(BaseModel):
     details: dict[str, Any]
     config: Settings
     seeded: list[str]
+    templates: dict[str, str] | None = None
     ignored: list[str]
     versions: dict[str, str | None] = {}
     commits: dict[str, str] = {}
@@ -92,11 +93,11 @@ class Result(BaseModel):
             results.append(self.model_copy(update=changes))
         return results
 
-    def write(self, folder: Path) -> None:
+    def write(self, folder: Path, name: str = RESULT) -> None:
         content = self.model_dump(exclude_none=True, exclude={"predictions"})
         if predictions := self.predictions.model_dump(exclude_defaults=True):
             content["predictions"] = predictions
-        write_json(folder / RESULT, content)
+        write_json(folder / name, content)
 
 
 def read_result(folder: StoredPath, name: str = RESULT) -> Result:

@@ -20,7 +20,7 @@ from absc.models.pipeline import Pipeline, PipelineConfig
 from absc.runs import migrate
 from absc.runs.result import MODEL, find_result
 from trees.errors import InputError
-from trees.io.storage import file_sha256, reading, write_json
+from trees.io.storage import atomic_path, file_sha256, reading, write_json
 
 log = logging.getLogger(__name__)
 
@@ -198,17 +198,22 @@ def _holds_text(path: Path, corpus: Corpus) -> bool:
 
 
 def _copy(source: Path, target: Path, with_weights: bool, corpus: Corpus) -> None:
-    target.parent.mkdir(parents=True, exist_ok=True)
     if source.is_file():
         if (size := source.stat().st_size) > _LARGE_BYTES:
             log.warning("Copying %.1f GB into the run; copy_inputs=false avoids it.", size / 1e9)
-        shutil.copyfile(source, target)
+        _copy_file(source, target)
         return
     by_name = shutil.ignore_patterns(".*", "wandb", *(() if with_weights else _WEIGHT_PATTERNS))
 
     def ignore(folder: str, names: list[str]) -> set[str]:
         return by_name(folder, names) | {n for n in names if _holds_text(Path(folder, n), corpus)}
 
-    shutil.copytree(
-        source, target, ignore=ignore, copy_function=shutil.copyfile, dirs_exist_ok=True
-    )
+    try:
+        shutil.copytree(source, target, ignore=ignore, copy_function=_copy_file, dirs_exist_ok=True)
+    except shutil.Error as error:  # It lists every file that failed, each with its cause.
+        raise OSError(error.args[0][0][2]) from error
+
+
+def _copy_file(source: str | Path, target: str | Path) -> None:
+    with atomic_path(Path(target)) as scratch:
+        shutil.copyfile(source, scratch)

@@ -51,14 +51,14 @@ class Glove(VectorConfig):
     path: OptionalLocation = None
     revision: Annotated[str | None, Field(pattern=r"^\w[\w.-]*$")] = None
 
-    def build(self) -> Vectors:
+    def build(self) -> FileVectors:
         return glove_vectors(self.path, self.revision)
 
 
 class File(VectorConfig):
     path: Location
 
-    def build(self) -> Vectors:
+    def build(self) -> FileVectors:
         return FileVectors(self.path)
 
 

@@ -52,6 +52,12 @@ class FileVectors(StaticVectors):
                     vectors[word] = self._vector(place[0], file.readline())
         return vectors
 
+    def first_words(self, count: int) -> list[str]:
+        """The words of the first lines, which are usually the most frequent."""
+        with self._path.open("rb") as file:
+            lines = islice(self._lines(file), count)
+            return [line.split()[0].decode(errors="replace") for _, _, line in lines]
+
     @cached_property
     def _index(self) -> dict[bytes, tuple[int, int]]:
         """The line number and byte offset of each word."""

@@ -58,6 +58,13 @@ def save_parser(
     write_json(folder / RECIPE, {"format": FORMAT, **recipe.model_dump()})
 
 
+def locate(path: str | Path | None, small: bool | None = False) -> Path:
+    """The folder of the parser at `path`, or with none, that of a shipped parser."""
+    if path is None:
+        return SHIPPED_SMALL if small else SHIPPED
+    return Path(str(path)).expanduser()
+
+
 def read_recipe(folder: Path) -> Recipe:
     """Read a parser's recipe.
 

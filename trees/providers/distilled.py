@@ -46,8 +46,7 @@ class DistilledTrees(Controlled):
         cache: str | Path | None = None,
     ) -> None:
         require_integer("trees.batch_size", batch_size, least=1)
-        shipped = saved.SHIPPED_SMALL if small else saved.SHIPPED
-        self._folder = shipped if path is None else Path(str(path)).expanduser()
+        self._folder = saved.locate(path, small)
         self._is_control, self._batch_size = control, batch_size
         self._cache = None if cache is None else Cache(Path(cache).expanduser() / "parses")
         recipe = saved.read_recipe(self._folder)

@@ -12,7 +12,10 @@ from joblib.externals.loky import get_reusable_executor
 from omegaconf import OmegaConf
 from wandb.proto.wandb_internal_pb2 import Record
 
+import absc
 from absc import paths
+from absc.config.compose import from_mapping
+from absc.jobs.runner import create_job
 from tests import pages
 
 
@@ -113,6 +116,30 @@ def test_a_failed_job_stops_no_other_and_a_second_sweep_does_only_the_rest(cli, 
 def test_a_pinned_seed_is_a_setting_like_any_other(cli, small):
     printed = cli("train", "-m", *small, "trees=random", "trees.seed=0", "seed=0,1")
     assert re.search(r"random +2 ", printed.out)
+
+
+@pytest.mark.parametrize("data", ["custom", "[custom,demo]"])
+def test_a_sweep_over_folds_gets_one_table(cli, small, write, data):
+    header, *rows = (paths.BUNDLED / "demo/train.csv").read_text().splitlines()
+    for seed in (0, 1):
+        write(f"folds/train{seed}.csv", "\n".join([header, *rows[seed * 60 : 60 + seed * 90]]))
+    job = [f"data={data}", "data.train=folds/train${seed}.csv", "trainer.max_epochs=1"]
+    printed = cli("train", "-m", *small, *job, "trees=position,random", "seed=0,1").out
+    assert "missing" not in printed
+    assert "has no result" not in printed
+    table = absc.report("outputs").tables[0]
+    assert "data.train=folds/train${seed}.csv" in table.title in printed
+    assert [(row.label, row.seeds) for row in table.rows] == [("position", 2), ("random", 2)]
+    position, random = (row.means["accuracy"] for row in table.rows)
+    assert table.rows[1].differences["accuracy"].mean == pytest.approx(random - position)
+
+
+def test_two_paths_that_follow_the_seed_are_two_jobs():
+    def folder(path, seed):
+        settings = {"data": "custom", "data.train": path, "seed": seed}
+        return create_job("train", from_mapping("train", settings), True).folder.parent
+
+    assert folder("a${seed}", 0) == folder("a${seed}", 1) != folder("b${seed}", 1)
 
 
 def test_jobs_that_never_started_are_reported_as_missing(cli, small, monkeypatch):

@@ -46,3 +46,21 @@ def labels(add, tmp_path):
 def test_a_row_names_what_sets_it_apart_from_the_default(labels, trees, settings, label):
     default, other = labels(("eisner", {}), (trees, settings))
     assert (default.removeprefix("pwcn "), other) == ("eisner", label)
+
+
+def test_custom_data_sets_go_by_their_files(add, tmp_path):
+    for name, content in [("hotels.csv", "1"), ("phones.csv", "2"), ("phones.csv", "3")]:
+        add("position", 0, 10, config__data__train=name, data_hashes__train=content)
+    report = absc.report(tmp_path / "runs")
+    hotels, *phones = (table.title for table in report.tables)
+    assert hotels.endswith(" data.train=hotels.csv")
+    assert all("data.train=phones.csv data#" in title for title in phones)
+    assert "data.train=hotels.csv" in str(report.pivot())
+
+
+def test_folds_of_one_name_and_other_content_are_never_paired(add, tmp_path):
+    for name, content in [("position", "a"), ("random", "a"), ("spacy", "b")]:
+        folds = {"seeded": ["seed", "data.train"], "templates": {"data.train": "${seed}.csv"}}
+        add(name, 0, 10, **folds, data_hashes__train=content)
+    tables = absc.report(tmp_path / "runs").tables
+    assert [table.sources for table in tables] == [["position", "random"], ["spacy"]]

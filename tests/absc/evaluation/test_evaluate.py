@@ -1,4 +1,5 @@
 import csv
+import errno
 import json
 import shutil
 from pathlib import Path
@@ -189,4 +190,28 @@ def test_a_run_that_finds_aspects_is_scored_on_that_too(tmp_path, monkeypatch):
 def test_scores_on_another_language_say_so(write):
     rows = "Die Suppe war herrlich und sehr heiß.,Suppe,positive\nThe soup was cold.,soup,negative"
     caveats = absc.evaluate(RUN, write("a.csv", f"text,aspect,label\n{rows}")).caveats
-    assert "1 texts are in a language that the run was not trained on" in caveats
+    assert "1 of the 2 texts are in a language that the run was not trained on" in caveats
+
+
+def test_the_counts_of_examples_and_of_foreign_texts_fit_together(cli, trained, write):
+    lines = [
+        "Die Suppe und das Brot waren herrlich####[['Suppe', 'a', 'positive'], "
+        "['Brot', 'a', 'positive']]",
+        "Wir würden hier nicht noch einmal essen####[['NULL', 'a', 'negative']]",
+        "The soup was lovely####[['soup', 'a', 'positive']]",
+    ]
+    printed = cli("evaluate", trained, write("a.txt", "\n".join(lines))).out
+    assert printed.startswith("3 examples in 2 texts: ")
+    assert "(1 of the 2 texts are in a language" in printed
+
+
+@pytest.mark.parametrize("step", ["evaluation.evaluate.write_table", "runs.result.write_json"])
+def test_a_full_disk_spares_the_earlier_evaluation(cli, trained, monkeypatch, step):
+    def fail(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    cli("evaluate", trained, "demo", "--out", "out")
+    before = {path: path.read_bytes() for path in Path("out").iterdir()}
+    monkeypatch.setattr(f"absc.{step}", fail)
+    cli("evaluate", trained, "demo", "--split", "validation", "--out", "out", code=1)
+    assert {path: path.read_bytes() for path in Path("out").iterdir()} == before

@@ -82,7 +82,7 @@ def test_the_kept_weights_are_those_of_the_best_validation_epoch(train):
 
 @pytest.mark.parametrize("overrides", [["model=lstm"], ["model.proximity=false"]])
 def test_models_without_trees_compute_none(train, overrides):
-    assert "trees" not in train(*overrides, "trees=spacy", "trees.pipeline=absent")["names"]
+    assert "trees" not in train(*overrides, "impact.layer=99")["names"]
 
 
 def test_cutting_is_counted(train):
@@ -147,7 +147,9 @@ def test_a_full_disk_leaves_no_result(cli, small, monkeypatch):
         raise OSError(errno.ENOSPC, "No space left on device")
 
     monkeypatch.setattr(saved_model, "write_json", fail)
-    assert "No space left" in cli("train", *small, "output_dir=run", code=1).err
+    said = cli("train", *small, "output_dir=run", code=1).err.splitlines()[-1]
+    assert "No space left" in said
+    assert "run" in said
     assert not Path("run/result.json").exists()
     assert "failed: [Errno 28]" in cli("report", "run").out
 
