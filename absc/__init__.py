@@ -15,6 +15,7 @@ if TYPE_CHECKING:
 os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
+__version__ = "0.1.0"
 __all__ = [
     "Document",
     "Evaluation",

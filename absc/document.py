@@ -49,6 +49,7 @@ class Opinion:
         words, span: the words that the model saw, and the aspect's place among them.
         tree, weights: the tree over those words and the weight of each, if the model uses a tree.
         evidence: in an explained prediction, each word's effect, the strongest support first.
+        topic: in an analysis, what the opinion is counted under.
     """
 
     start: int | None
@@ -67,6 +68,7 @@ class Opinion:
     tree: Tree | None = None
     weights: list[float] | None = field(default=None, hash=False)
     evidence: list[Evidence] | None = field(default=None, hash=False)
+    topic: str | None = None
 
     @property
     def offsets(self) -> Span:
@@ -124,6 +126,10 @@ class Document:
         skipped: why the row is unusable, if it is.
         tokenised: the file has split the words already, so they end at whitespace only.
         tree: the file's own tree over those words.
+        number: which review of its file it belongs to, from 1, or 0 if they are not numbered. A
+            review has a document for each column of its text, or for each row of its opinions.
+        row: the review's row as a spreadsheet shows it, or 0 if that is its `line`.
+        column: the one that held the text.
     """
 
     text: str
@@ -133,6 +139,9 @@ class Document:
     skipped: str | None = None
     tokenised: bool = False
     tree: Tree | None = None
+    number: int = 0
+    row: int = 0
+    column: str | None = None
 
     @property
     def aspects(self) -> list[Opinion]:

@@ -3,6 +3,8 @@ import os
 import re
 import subprocess
 import sys
+import tomllib
+from importlib import metadata
 
 import pytest
 
@@ -95,3 +97,24 @@ def test_prediction_imports_nothing_of_training():
     imported = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     assert "absc.inference.predictor" in imported
     assert not imported & {"pytorch_lightning", "hydra", "omegaconf", "wandb", "matplotlib"}
+
+
+def test_every_imported_package_is_declared():
+    def normal(name):
+        return re.match(r"[\w.-]+", name)[0].lower().replace("_", "-")
+
+    declared = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["dependencies"]
+    sources = (file.read_text() for top in ("absc", "trees") for file in (ROOT / top).rglob("*.py"))
+    imports = (
+        re.findall(r"(?m)^ *(?:from (\w+)[\w.]* import |import (\w+)[\w.]*(?: as \w+)?$)", s)
+        for s in sources
+    )
+    modules = {"".join(names) for found in imports for names in found}
+    # pytest serves only the contract suites, which users run with it.
+    modules -= {*sys.stdlib_module_names, "absc", "trees", "pytest"}
+    homes = metadata.packages_distributions()
+    assert {normal(homes[module][0]) for module in modules} - set(map(normal, declared)) == set()
+
+
+def test_the_command_gives_its_version(cli):
+    assert cli("--version").out == f"absc {metadata.version('absc')}\n"

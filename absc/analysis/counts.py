@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from absc.analysis.breakdowns import BLANK, REST, Breakdown
-from absc.analysis.predictions import SENTIMENTS
+from absc.analysis.sentiments import SENTIMENTS
 
 MENTIONED = len(SENTIMENTS)  # After the sentiments comes the count of reviews with any of them.
 ALL_TOPICS = "(all topics)"

@@ -1,38 +1,56 @@
 """A column of dates as people save them, and the weeks, months, quarters or years they fall in."""
 
-import datetime
 import re
-import warnings
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from datetime import date
-from typing import NamedTuple
+from datetime import date, timedelta
+from itertools import islice
+from typing import NamedTuple, Self
 
-from dateutil import parser
+import numpy as np
 
+from absc.analysis.spelt_dates import Day, readings, relative_day
 from absc.data.read_log import ReadLog
-from trees.errors import excerpt
+from trees.errors import InputError, excerpt, require_choice
 
 UNITS = ("week", "month", "quarter", "year")
 ORDERS = ("day-first", "month-first", "year-first")
-_NUMERIC = re.compile(
-    r"(\d{1,4})\s?([-/. ])\s?(\d\d?)\s?\2\s?(\d{4}|\d\d?)\.?(?:[T ,_]+\d\d?[:.h]\d\d.*)?"
-)
-_WEEKDAY = re.compile(r"^(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? ", re.IGNORECASE)
-_YEAR_AND_MONTH = re.compile(r"(?P<y>\d{4})[-/.]?(?P<m>\d\d?)|(?P<month>\d\d?)[-/.](?P<year>\d{4})")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
-_NUMBER = re.compile(r"\d+(?:[.,]\d+)?")
-_EXCEL_DAY_ZERO = date(1899, 12, 30)
-_YEARS = range(1970, 2101)
-_LONGEST_DATE = 80
 _LEAST_CONVERTED = 6  # So many days are all under 13 by chance once in 260 times.
+_MOST_RELATIVE = 1000  # Sites have a few hundred such phrases, and each takes milliseconds.
+_STRAY_SHARE, _LEAST_GAP_DAYS = 0.02, 180
+Readings = dict[str, dict[str, Day]]  # Each cell's date under each order that fits it.
 
 
-class Day(NamedTuple):
-    """A date, and the finest of `UNITS` that it tells. "March 2024" tells no week."""
+class Place(NamedTuple):
+    """Where a cell first stands."""
 
-    date: date
-    finest: str = "week"
+    read_log: ReadLog
+    line: int
+
+    def error(self, cause: str) -> InputError:
+        return self.read_log.error(self.line, cause)
+
+
+class DateSettings(NamedTuple):
+    """What the user has said about the dates.
+
+    Attributes:
+        order: one of `ORDERS`.
+        as_of: the day of the export, from which "3 months ago" counts.
+    """
+
+    order: str | None = None
+    as_of: date | None = None
+
+    @classmethod
+    def of(cls, order: str | None, as_of: str | date | None) -> Self:
+        """The settings from the values of `--dates` and `--as-of`."""
+        if order is not None:
+            require_choice("The order of dates", order, ORDERS)
+        days = set(readings(str(as_of).strip(), ORDERS).values())
+        if as_of is not None and (len(days) != 1 or min(days).finest != UNITS[0]):
+            raise InputError(f"--as-of takes a day such as 2025-06-30; got {excerpt(str(as_of))}.")
+        return cls(order, min(days).date if days else None)
 
 
 class Dates(NamedTuple):
@@ -41,60 +59,63 @@ class Dates(NamedTuple):
     Attributes:
         days: one for each cell, or None if it is empty, or unreadable and skipped.
         order: which of `ORDERS` a date such as 01/02/2024 was read in, if anything settled that.
+        rough: the coarsest unit that a date such as "a year ago" counts in, if there is one.
     """
 
     days: list[Day | None]
     order: str | None
+    rough: str | None
 
 
 def read_dates(
-    cells: Mapping[str, int], column: str, unit: str | None, order: str | None, read_log: ReadLog
+    cells: Mapping[str, Place], column: str, unit: str | None, settings: DateSettings
 ) -> Dates:
-    """Read a whole column, with one order of day and month for all of it.
+    """Read a whole column, with one order of day, month and year for all of it.
 
     Args:
-        cells: each distinct cell, and the first line that holds it.
+        cells: each distinct cell.
         unit: what the dates are grouped by, if the user has said.
-        order: one of `ORDERS`, if the user has said.
     """
-    orders = [order] if order else list(ORDERS[:2])
-    readings = {cell: _readings(cell, orders) for cell in cells if cell}
-    settled_by: dict[str, str] = {}
-    for cell, days in readings.items():
-        if not days and not read_log.skip_invalid:
-            as_said = f" in the order {order}" if order else ""
-            raise read_log.error(
-                cells[cell],
-                f"{excerpt(cell)} in the column {excerpt(column)} cannot be read as a date"
-                f"{as_said}. Write it like 2024-03-31, or pass --skip-invalid to leave it undated.",
+    orders = [settings.order] if settings.order else list(ORDERS)
+    found = {cell: readings(cell, orders) for cell in cells if cell}
+    relative = _relative_days([cell for cell in found if not found[cell]], cells, settings.as_of)
+    found |= {cell: dict.fromkeys(orders, Day(day.date)) for cell, day in relative.items()}
+    _require_readable(found, cells, column, settings.order)
+    fitting = _fitting_orders(found, cells, orders, settings.as_of or date.today())
+    if not settings.order:
+        _refuse_half_converted(found, cells)
+    for cell, days in found.items():
+        if len({period(days[order].date, unit or UNITS[0]) for order in fitting if days}) > 1:
+            spelt = (f"{days[order].date.day} {days[order].date:%B %Y}" for order in fitting)
+            raise cells[cell].error(
+                f"{excerpt(cell)} may be {' or '.join(dict.fromkeys(spelt))}, and no date in the "
+                f"column settles it. Pass {' or '.join(f'--dates {order}' for order in fitting)}."
             )
-        if len(days) == 1:
-            settled_by.setdefault(next(iter(days)), cell)
-    if not any(readings.values()):
-        raise read_log.error(min(cells.values()), f"the column {excerpt(column)} holds no date.")
-    if len(settled_by) > 1:
-        (first, one), (second, other) = settled_by.items()
-        raise read_log.error(
-            cells[other],
-            f"{excerpt(other)} is {second}, but {excerpt(one)} on line {cells[one]} is {first}. "
-            "Write the column's dates in one way.",
-        )
-    if not order:
-        _refuse_half_converted(readings, cells, read_log)
-    order = next(iter(settled_by), order)
-    for cell, days in readings.items():
-        if not order and len({period(day.date, unit or "week") for day in days.values()}) > 1:
-            spelt = " or ".join(f"{day.date.day} {day.date:%B %Y}" for day in days.values())
-            raise read_log.error(
-                cells[cell],
-                f"{excerpt(cell)} may be {spelt}, and no date in the column settles it. "
-                "Pass --dates day-first or --dates month-first.",
+        if unit and days and UNITS.index(unit) < UNITS.index(finest := days[fitting[0]].finest):
+            raise cells[cell].error(
+                f"{excerpt(cell)} tells no {unit}. Group the dates by {finest}."
             )
-        for day in days.values():
-            if unit and UNITS.index(unit) < UNITS.index(day.finest):
-                advice = f"Group the dates by {day.finest}."
-                raise read_log.error(cells[cell], f"{excerpt(cell)} tells no {unit}. {advice}")
-    return Dates([readings.get(cell, {}).get(order or ORDERS[0]) for cell in cells], order)
+    return Dates(
+        [found.get(cell, {}).get(fitting[0]) for cell in cells],
+        fitting[0] if len(fitting) == 1 else None,
+        max((day.finest for day in relative.values()), key=UNITS.index, default=None),
+    )
+
+
+def usual_range(days: np.ndarray) -> tuple[int, int]:
+    """The first and last of the reviews' day numbers, without a few that lie far from the rest.
+
+    Far is a gap that is longer than half a year, and than the time in which the others lie.
+    """
+    ordered = np.sort(days)
+    trimmed = max(int(_STRAY_SHARE * len(days)), int(len(days) >= 10))
+    first, last = trimmed, len(days) - 1 - trimmed
+    gaps = np.flatnonzero(np.diff(ordered) > max(ordered[last] - ordered[first], _LEAST_GAP_DAYS))
+    first, last = (
+        gaps[gaps < first].max(initial=-1) + 1,
+        gaps[gaps >= last].min(initial=len(days) - 1),
+    )
+    return int(ordered[first]), int(ordered[last])
 
 
 def period(day: date, unit: str) -> int:
@@ -122,91 +143,74 @@ def fitting_unit(days: Sequence[Day], reviews: int) -> str:
     return UNITS[-1]
 
 
-def _refuse_half_converted(
-    readings: Mapping[str, Mapping[str, Day]], lines: Mapping[str, int], read_log: ReadLog
+def _relative_days(
+    unread: list[str], cells: Mapping[str, Place], as_of: date | None
+) -> dict[str, Day]:
+    """Those of the cells that count back from the day of the export, which is never assumed."""
+    days = {}
+    for number, cell in enumerate(islice(unread, _MOST_RELATIVE)):
+        if day := relative_day(cell, as_of or date.today()):
+            if as_of is None:
+                raise cells[cell].error(
+                    f"{excerpt(cell)} counts from the day of the export. Give that day with "
+                    "--as-of, as in --as-of 2025-06-30."
+                )
+            days[cell] = day
+        elif number >= 20 and not days:
+            break
+    return days
+
+
+def _require_readable(
+    found: Readings, cells: Mapping[str, Place], column: str, order: str | None
 ) -> None:
+    has_date = any(found.values())
+    for cell in (cell for cell, days in found.items() if not days):
+        if not (has_date and cells[cell].read_log.skip_invalid):
+            as_said = f" in the order {order}" if order else ""
+            skipping = ", or pass --skip-invalid to leave it undated" if has_date else ""
+            raise cells[cell].error(
+                f"{excerpt(cell)} in the column {excerpt(column)} cannot be read as a date"
+                f"{as_said}. Write it like 2024-03-31{skipping}."
+            )
+    if not has_date:
+        raise next(iter(cells.values())).error(f"the column {excerpt(column)} holds no date.")
+
+
+def _fitting_orders(
+    found: Readings, cells: Mapping[str, Place], orders: list[str], today: date
+) -> list[str]:
+    """The orders in which every cell is a date, and of those the ones with fewest in the future."""
+    fitting, narrowed_by = orders, ""
+    for cell, days in found.items():
+        if days and len(left := [order for order in fitting if order in days]) < len(fitting):
+            if not left:
+                raise cells[cell].error(
+                    f"{excerpt(cell)} is {next(iter(days))}, but {excerpt(narrowed_by)} on line "
+                    f"{cells[narrowed_by].line} is {fitting[0]}. Write the dates in one way."
+                )
+            fitting, narrowed_by = left, cell
+    latest = today + timedelta(1)  # It is already tomorrow somewhere.
+    future = [sum(days[o].date > latest for days in found.values() if days) for o in fitting]
+    return [order for order, count in zip(fitting, future, strict=True) if count == min(future)]
+
+
+def _refuse_half_converted(found: Readings, cells: Mapping[str, Place]) -> None:
     """Stop if a spreadsheet seems to have swapped day and month.
 
     One that expects the other order takes 02/03/2024 for a date, and leaves 13/03/2024 as text.
     So no day above 12 is among its dates, and only such days are among its texts.
     """
-    texts = [cell for cell, days in readings.items() if len(days) == 1]
-    converted = [cell for cell, days in readings.items() if len(days) > 1]
-    days = {day.date for cell in converted for day in readings[cell].values()}
+    texts = [cell for cell, days in found.items() if len(days.keys() - {"year-first"}) == 1]
+    converted = [cell for cell, days in found.items() if len(days.keys() - {"year-first"}) > 1]
+    days = {day.date for cell in converted for day in found[cell].values()} if texts else set()
     if (
-        texts
-        and len(days) >= _LEAST_CONVERTED
+        len(days) >= _LEAST_CONVERTED
         and all(_ISO.match(cell) for cell in converted)
         and all(day.day <= 12 for day in days)
     ):
-        raise read_log.error(
-            lines[converted[0]],
+        raise cells[converted[0]].error(
             f"{excerpt(converted[0])} may have its day and month swapped. A spreadsheet seems to "
             f"have converted only the days up to 12, and left dates such as {excerpt(texts[0])} "
             "as text. Import the column again as text, or pass --dates to take it as it stands.",
         )
-
-
-def _readings(cell: str, orders: Sequence[str]) -> dict[str, Day]:
-    """The date that a cell holds under each order that fits it. A time of day is passed over."""
-    readings = {}
-    numeric = _NUMERIC.fullmatch(_WEEKDAY.sub("", cell[:_LONGEST_DATE]))
-    for order in orders:
-        with suppress(ValueError, OverflowError, OSError):
-            day = _from_numbers(numeric, order) if numeric else _from_other(cell)
-            if day.date.year in _YEARS:
-                readings[order] = day
-        if not numeric:  # Its order is plain.
-            return dict.fromkeys(orders, readings[order]) if readings else {}
-    return readings
-
-
-def _from_numbers(match: re.Match[str], order: str) -> Day:
-    first, second, third = (int(match[group]) for group in (1, 3, 4))
-    if len(match[1]) > 2 or (order == "year-first" and len(match[4]) <= 2):
-        year, month, day = first, second, third
-    elif order == "year-first" or len(match[4]) < 2:
-        raise ValueError("The year is not where it should be.")
-    else:
-        year = third
-        day, month = (first, second) if order == "day-first" else (second, first)
-    if len(match[1]) <= 2 and len(match[4]) <= 2:
-        year += 2000 if year < 70 else 1900
-    return Day(date(year, month, day))
-
-
-def _from_other(cell: str) -> Day:
-    """A date with a month's name, a part of a date, or a count of days or seconds."""
-    if parts := _YEAR_AND_MONTH.fullmatch(cell):
-        year, month = int(parts["y"] or parts["year"]), int(parts["m"] or parts["month"])
-        if year in _YEARS:
-            return Day(date(year, month, 1), "month")
-    if _NUMBER.fullmatch(cell):
-        return _from_count(int(float(cell.replace(",", "."))))
-    with suppress(ValueError):
-        return Day(datetime.datetime.fromisoformat(cell).date())
-    if len(cell) > _LONGEST_DATE or not re.search("[a-z]{3}", cell, re.IGNORECASE):
-        raise ValueError("It names no month.")
-    # dateutil fills in what is missing. Two different defaults show what it filled in.
-    with warnings.catch_warnings(action="ignore"):
-        one, other = (
-            parser.parse(cell, default=datetime.datetime(2000 + n, n, n), ignoretz=True).date()
-            for n in (1, 2)
-        )
-    if (one.year, one.month) != (other.year, other.month):
-        raise ValueError("It has no year or no month.")
-    return Day(one, "week" if one == other else "month")
-
-
-def _from_count(number: int) -> Day:
-    """A year, Excel's count of days, 20240331, or Unix time in seconds or milliseconds."""
-    digits = len(str(number))
-    if digits == 4:
-        return Day(date(number, 1, 1), "year")
-    if digits == 5:
-        return Day(_EXCEL_DAY_ZERO + datetime.timedelta(number))
-    if digits in (8, 14):
-        return Day(date.fromisoformat(str(number)[:8]))
-    if digits not in (10, 13):
-        raise ValueError("No date has so many digits.")
-    return Day(datetime.datetime.fromtimestamp(int(str(number)[:10]), datetime.UTC).date())

@@ -1,18 +1,24 @@
-"""What is kept in memory of each review and opinion: a few numbers, and no text."""
+"""What a summary keeps of each review and opinion: a few numbers in memory, and the text apart."""
 
 import sys
 from array import array
-from collections import Counter, defaultdict
-from collections.abc import Hashable, Mapping
-from typing import Generic, TypeVar
+from collections import Counter
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Generic, NamedTuple, TypeVar
 
 from absc.analysis.breakdowns import Breakdowns
-from absc.analysis.predictions import SENTIMENTS, Fields, sentiment
+from absc.analysis.sentiments import SENTIMENTS, sentiment
 from absc.analysis.topics import Phrase
-from absc.data.labels import whole_number
+from absc.document import Document, Opinion
+from absc.output.spool import Spool
 from trees.text.cleaning import clean
+from trees.tree import Span
 
 Key = TypeVar("Key", bound=Hashable)
+_EXCERPTS, _EXCERPT_CHARACTERS = 200, 240  # Of the reviews that are skipped for one reason.
+# An opinion's number, and where its aspect and its words stand in the text.
+Marks = tuple[int, Span | None, tuple[Span, ...]]
 
 
 class Numbering(dict[Key, int], Generic[Key]):
@@ -23,93 +29,96 @@ class Numbering(dict[Key, int], Generic[Key]):
         return self[key]
 
 
-class _Reviews:
-    """Tells which rows belong to one review, in whatever order they come.
+class Skipped(NamedTuple):
+    """A review that counts for nothing. Only the first few of each reason keep an `excerpt`."""
 
-    They share their text and groups, and their `line` if absc found the aspects. That is not
-    enough, as many people write "Great food", and a JSON file or two joined tables have several
-    reviews on one line. So a row that repeats an earlier one belongs to another review.
-    """
-
-    def __init__(self, fields: Fields) -> None:
-        self._fields = fields
-        self._has_lines = fields.has("line") and fields.has("context")
-        self._numbers: Numbering[int] = Numbering()
-        self._repeats: Counter[int] = Counter()
-        self._first_texts: dict[int | None, int] = {}  # The hash of each line's first text.
-        self._latest_texts: dict[int | None, int] = {}  # The same of its latest, or 0 if first.
-
-    def number(self, row: Mapping[str, object], groups: tuple[str, ...]) -> int:
-        """The number of the next row's review. They are numbered as they first appear."""
-        fields, text = self._fields, self._fields.text(row, "text")
-        line = whole_number(fields.text(row, "line")) if self._has_lines else None
-        if text:  # A long one is only in its review's first row, which sorting may have moved.
-            words = hash(tuple(text.split()))
-            is_first = self._first_texts.setdefault(line, words) == words
-            self._latest_texts[line] = 0 if is_first else words
-        review = line, self._latest_texts.get(line, 0), groups
-        opinion = hash((review, fields.opinion_key(row)))
-        earlier = self._repeats[opinion]
-        self._repeats[opinion] += 1
-        if earlier and not fields.text(row, "start"):  # One text may name an aspect several times.
-            words_named = fields.aspect(row) or fields.text(row, "opinion")
-            places = text.casefold().count(words_named.casefold()) if words_named else 1
-            earlier = earlier // max(places, 1) if text else 0
-        return self._numbers[hash((review, earlier))]
+    reason: str
+    row: int
+    excerpt: str | None
 
 
 class Mentions:
-    """The opinions of a table's rows, each with its review. The rows may come in any order.
+    """The opinions of some documents, each with its review. The documents may come in any order.
 
     Attributes:
-        review_of_row: for each row, the number of its review, or -1 if the row was skipped.
-        rows: for each opinion, the number of its row.
         reviews, sentiments, phrases: for each opinion, its review, its place in `SENTIMENTS`, and
             its number in `numbered`.
-        skipped: for each reason to skip a row, the lines of those rows.
-        sizes: for each review, the length of its text.
+        confidences: for each opinion, the probability of its label.
+        rows, sizes: for each review, its row in the user's spreadsheet, and its text's length.
+        texts: each document's review, text and marks. None stands for the text before it.
+        columns: those from which any text was read.
     """
 
-    def __init__(self, fields: Fields, breakdowns: Breakdowns) -> None:
-        self._fields, self._breakdowns = fields, breakdowns
-        self.review_of_row, self.rows, self.reviews = array("i"), array("i"), array("i")
-        self.sentiments, self.phrases, self.sizes = array("b"), array("i"), array("i")
+    def __init__(self, breakdowns: Breakdowns) -> None:
+        self._breakdowns = breakdowns
+        self.reviews, self.sentiments, self.phrases = array("i"), array("b"), array("i")
+        self.confidences, self.rows, self.sizes = array("f"), array("i"), array("i")
         self.numbered: Numbering[Phrase] = Numbering()
-        self.skipped: defaultdict[str, array[int]] = defaultdict(lambda: array("q"))
+        self.texts: Spool[tuple[int, str | None, list[Marks]]] = Spool()
         self.labels: dict[str, int] = {}
-        self._reviews = _Reviews(fields)
+        self.columns: dict[str, None] = {}
+        self._reviews: Numbering[int] = Numbering()
+        self._read: set[tuple[int, int]] = set()
+        self._skipped: dict[tuple[int, int], Skipped] = {}
+        self._excerpts: Counter[str] = Counter()
+        self._latest = -1, ""
 
-    def add(self, row: Mapping[str, object], line: int) -> None:
-        """Take the next row, which stands on `line` of the file that is being read."""
-        fields = self._fields
-        text, label = fields.text(row, "text"), fields.text(row, "label")
-        if reason := fields.reason_to_skip(row):
-            self.skipped[reason].append(self.input_line(row, line))
-            self.review_of_row.append(-1)
+    def add(self, document: Document, source: int) -> None:
+        """Take the next document, which is from the file with the number `source`."""
+        key, row = (source, document.number), min(document.row or document.line, 2**31 - 1)
+        if reason := document.skipped:
+            self._excerpts[reason] += 1
+            is_early = self._excerpts[reason] <= _EXCERPTS
+            excerpt = document.text[:_EXCERPT_CHARACTERS] if is_early else None
+            self._skipped.setdefault(key, Skipped(reason, row, excerpt))
             return
-        review = self._reviews.number(row, self._breakdowns.cells(row))
-        if review == len(self.sizes):
-            self._breakdowns.add(row, line)
+        # Where a column differs between a review's rows, the review counts once for each value.
+        cells = self._breakdowns.cells(document.fields)
+        if (review := self._reviews[hash((key, cells))]) == len(self.sizes):
+            self._breakdowns.add(cells, document.line)
+            self._read.add(key)
+            self.rows.append(row)
             self.sizes.append(0)
-        self.sizes[review] = max(self.sizes[review], len(text))
-        if label:
-            if label not in self.labels:
-                self.labels[label] = SENTIMENTS.index(sentiment(label))
-            self.rows.append(len(self.review_of_row))
-            self.reviews.append(review)
-            self.sentiments.append(self.labels[label])
-            self.phrases.append(self.numbered[self._phrase(row)])
-        self.review_of_row.append(review)
+        is_new, self._latest = (review, document.text) != self._latest, (review, document.text)
+        self.sizes[review] += is_new * len(document.text)
+        if document.column:
+            self.columns[document.column] = None
+        marks = [self._add_opinion(opinion, review) for opinion in document.opinions]
+        self.texts.append((review, document.text if is_new else None, marks))
 
-    def input_line(self, row: Mapping[str, object], line: int) -> int:
-        """Where the row's review stands in the file of reviews, or else the row's own `line`."""
-        written = whole_number(self._fields.text(row, "line"))
-        return written if written and 0 < written < 2**31 else line
+    def skipped(self) -> dict[str, list[Skipped]]:
+        """By their reason, the reviews of which no part was read."""
+        by_reason: dict[str, list[Skipped]] = {}
+        for key, review in self._skipped.items():
+            if key not in self._read:
+                by_reason.setdefault(review.reason, []).append(review)
+        return by_reason
+
+    @property
+    def held(self) -> int:
+        """How many reviews there were, whether read or skipped."""
+        return len(self._read | self._skipped.keys())
 
     def phrase_counts(self) -> dict[Phrase, int]:
         counts = Counter(self.phrases)
         return {phrase: counts[number] for phrase, number in self.numbered.items()}
 
-    def _phrase(self, row: Mapping[str, object]) -> Phrase:
-        aspect, opinion = self._fields.aspect(row), self._fields.text(row, "opinion")
-        return Phrase(sys.intern(clean(aspect).lower()), sys.intern(clean(opinion).lower()))
+    def _add_opinion(self, opinion: Opinion, review: int) -> Marks:
+        if (label := str(opinion.label)) not in self.labels:
+            self.labels[label] = SENTIMENTS.index(sentiment(label))
+        self.reviews.append(review)
+        self.sentiments.append(self.labels[label])
+        self.phrases.append(self.numbered[phrase_of(opinion)])
+        self.confidences.append(opinion.probabilities.get(label, 1))
+        aspect = None if opinion.start is None else opinion.offsets
+        return len(self.reviews) - 1, aspect, opinion.opinion_spans
+
+
+def phrase_of(opinion: Opinion) -> Phrase:
+    """What the opinion is grouped by."""
+    return Phrase(_plain(opinion.aspect or ""), _plain(opinion.opinion or ""), opinion.topic or "")
+
+
+@lru_cache(maxsize=2**14)
+def _plain(words: str) -> str:
+    return sys.intern(clean(words).lower())

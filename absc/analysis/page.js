@@ -1,6 +1,6 @@
 // The search, and the way from each count to its reviews. Users' text enters the page only as text nodes.
 //
-// A review is [line, text, groups, opinions, reason]. It has a group for each breakdown, and a reason only if
+// A review is [row, text, groups, opinions, reason]. It has a group for each breakdown, and a reason only if
 // it has no opinion. An opinion is [topic, sentiment, terms, aspect, ...words], where the aspect and the words
 // are [start, end] in code points.
 "use strict";
@@ -83,7 +83,7 @@ function showMore() {
 
 // A review with the opinions that were asked for marked. Of a long one, the part around the first of them.
 function card(review, isWhole) {
-  const [line, text, groups, opinions] = review;
+  const [row, text, groups, opinions] = review;
   const marked = opinions.filter(opinionFilter() ?? (() => true));
   const letters = Array.from(text);
   let [start, end] = [0, letters.length];
@@ -97,7 +97,7 @@ function card(review, isWhole) {
   const body = element("p", "text", ...highlight(letters, marked, start, end));
   body.dir = "auto";
   const place = groups.flatMap((group, at) => names.groups[at][group] ?? []);
-  const footer = element("p", "tags", element("small", "", [...place, `line ${line}`].join(" · ")));
+  const footer = element("p", "tags", element("small", "", [...place, `row ${row}`].join(" · ")));
   const tags = new Map(marked.map(([topic, sentiment]) => [`${SIGNS[sentiment]} ${names.topics[topic]}`, sentiment]));
   for (const [name, sentiment] of tags) {
     footer.append(Object.assign(element("span", SENTIMENTS[sentiment], name), { title: SENTIMENTS[sentiment] }));
@@ -144,7 +144,7 @@ function follow(anchor) {
       fields[`group-${at}`].value = first;
     } else {
       link.ranges = { [at]: [first, last] };
-      link.label = first < 0 ? "with no date" : `since ${names.groups[at][first]}`;
+      link.label = first < 0 ? ["with no date", "with a stray date"][-first - 1] : `since ${names.groups[at][first]}`;
     }
   }
   origin = anchor;

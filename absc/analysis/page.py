@@ -10,11 +10,12 @@ import jinja2
 from markupsafe import Markup
 
 from absc.analysis import counts
+from absc.analysis.breakdowns import STRAY, UNDATED
 from absc.analysis.counts import Counts, Finding, Share
-from absc.analysis.predictions import SENTIMENTS
 from absc.analysis.quotes import ASPECT, Quotes
+from absc.analysis.sentiments import SENTIMENTS
 from absc.analysis.summary import Summary
-from absc.inference.rows import NO_ASPECT
+from absc.data.formats.predictions import NO_ASPECT
 from trees.io.storage import atomic_path
 
 _FOLDER = Path(__file__).parent
@@ -35,6 +36,8 @@ def write_page(path: Path, summary: Summary) -> None:
     environment.filters |= {"percent": _percent, "number": "{:,}".format, "short": _short}
     environment.globals |= {
         "ASPECT": ASPECT,
+        "UNDATED": UNDATED,
+        "STRAY": STRAY,
         "NO_ASPECT": NO_ASPECT,
         "SENTIMENTS": SENTIMENTS,
         "MENTIONED": counts.MENTIONED,

@@ -11,20 +11,28 @@ import numpy as np
 from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
-from absc.analysis.predictions import Marks
-from absc.analysis.summary import Row, Summary
+from absc.analysis.summary import Summary
 from absc.analysis.vectors import load_vectors
-from absc.inference.rows import NO_ASPECT
+from absc.data.formats.predictions import NO_ASPECT
 from trees.text.sentences import sentence_spans
+from trees.tree import Span
 
 ASPECT = -1  # In place of a sentiment, for a term that is an aspect.
 _BUDGET = 11_000_000  # Bytes of reviews in one page, which leaves 9 MB for all the rest.
 _REVIEW_BYTES, _OPINION_BYTES = 30, 40  # Beside the text, roughly.
-_SURE_REVIEWS = 20  # Of each topic and sentiment, and of each reason to skip a row.
+_SURE_REVIEWS = 20  # Of each topic and sentiment.
+_MOST_SKIPPED = 2000
 _LONGEST_TERM = 60
 _TERMS, _QUOTES, _CANDIDATES = 8, 3, 8
 _QUOTE_LENGTHS = range(35, 170)
 _QUOTE_MARGIN = 120
+
+
+class Marks(NamedTuple):
+    """Where an opinion's aspect and words stand in its review."""
+
+    aspect: Span | None
+    opinion: list[Span]
 
 
 class Term(NamedTuple):
@@ -40,13 +48,15 @@ class Quote(NamedTuple):
 
     pieces: list[tuple[str, str]]
     review: int
-    line: int
+    row: int
 
 
 @dataclass
 class _Review:
-    line: int
+    """Its `text` has a paragraph for each column, and `starts` says where each begins."""
+
     text: str = ""
+    starts: dict[str, int] = field(default_factory=dict)
     opinions: list[tuple[int, Marks]] = field(default_factory=list)
 
 
@@ -62,6 +72,7 @@ class Quotes:
     def __init__(self, summary: Summary) -> None:
         self._summary, mentions = summary, summary.mentions
         self._phrases = list(mentions.numbered)
+        self._topics = summary.topic_of[np.asarray(mentions.phrases)].tolist()
         self._counts = self._count_terms()
         self.terms: defaultdict[tuple[int, int], list[tuple[int, str, int]]] = defaultdict(list)
         self._numbers: dict[Term, int] = {}
@@ -71,10 +82,13 @@ class Quotes:
                 self._numbers[term] = len(self._numbers)
                 listed.append((self._numbers[term], term.words, self._counts[term]))
 
-        self._reviews = dict.fromkeys(self._sample(), _Review(0))
+        self._reviews = {number: _Review() for number in self._sample()}
         self._candidates: defaultdict[tuple[int, int], list[tuple[float, int, Marks]]]
         self._candidates = defaultdict(list)
-        records = self._read_skipped_and_reviews()
+        self._read_reviews()
+        skipped = (each for group in summary.skipped.values() for each in group)
+        shown = islice((each for each in skipped if each.excerpt is not None), _MOST_SKIPPED)
+        records = [_json([row, excerpt, [], [], reason]) for reason, row, excerpt in shown]
         size, self.held = sum(len(record.encode()) for record in records), 0
         for number, review in self._reviews.items():
             record = self._record(number, review)
@@ -106,7 +120,7 @@ class Quotes:
         for number, marks in islice(by_words.values(), _CANDIDATES):
             pieces = _excerpt(self._reviews[number].text, marks)
             text = "".join(piece for _, piece in pieces)
-            quotes.setdefault(text, Quote(pieces, number, self._reviews[number].line))
+            quotes.setdefault(text, Quote(pieces, number, self._summary.mentions.rows[number]))
             if sum(map(_reads_well, quotes)) == _QUOTES:
                 break
         fitting = sorted(quotes, key=lambda text: not _reads_well(text))
@@ -118,7 +132,7 @@ class Quotes:
         return sum(sentiments[opinion] == sentiment for opinion, _ in opinions) / len(opinions)
 
     def _terms_of(self, opinion: int) -> Iterator[Term]:
-        mentions, topic = self._summary.mentions, int(self._summary.topic_of[opinion])
+        mentions, topic = self._summary.mentions, self._topics[opinion]
         phrase = self._phrases[mentions.phrases[opinion]]
         if 0 < len(phrase.aspect) <= _LONGEST_TERM:
             yield Term(topic, ASPECT, phrase.aspect)
@@ -140,7 +154,7 @@ class Quotes:
         priority = np.random.default_rng(0).permutation(len(mentions.sizes))
         seen: Counter[tuple[int, int]] = Counter()
         for opinion in np.argsort(priority[reviews]):
-            cell = self._summary.topic_of[opinion], mentions.sentiments[opinion]
+            cell = self._topics[opinion], mentions.sentiments[opinion]
             seen[cell] += 1
             if seen[cell] <= _SURE_REVIEWS and priority[reviews[opinion]] >= 0:
                 priority[reviews[opinion]] = seen[cell] - _SURE_REVIEWS - 1
@@ -149,43 +163,30 @@ class Quotes:
         order = np.argsort(priority, kind="stable")
         return order[np.cumsum(sizes[order]) <= 1.5 * _BUDGET].tolist()
 
-    def _read_skipped_and_reviews(self) -> list[str]:
-        """Fill in the sampled reviews and the candidates for quotes, and give skipped rows."""
-        summary, fields, mentions = self._summary, self._summary.fields, self._summary.mentions
-        skipped: list[str] = []
-        seen: Counter[str] = Counter()
-        unmarked = []  # A long review's text may stand in a later row, if the table was sorted.
-        for number, (line, row, opinion) in zip(
-            mentions.review_of_row, summary.rows(), strict=True
-        ):
-            if number < 0:
-                reason = fields.reason_to_skip(row)
-                seen[reason] += 1
-                if seen[reason] <= 10 * _SURE_REVIEWS and len(skipped) < 100 * _SURE_REVIEWS:
-                    text = fields.text(row, "text")[: 2 * _QUOTE_MARGIN]
-                    skipped.append(_json([mentions.input_line(row, line), text, [], [], reason]))
-            elif review := self._reviews.get(number):
-                if not review.line:
-                    review = self._reviews[number] = _Review(mentions.input_line(row, line))
-                review.text = review.text or fields.text(row, "text")
-                if opinion is not None and review.text:
-                    self._add_opinion(number, opinion, row)
-                elif opinion is not None:
-                    unmarked.append((number, opinion, row))
-        for waiting in unmarked:
-            self._add_opinion(*waiting)
-        return skipped
+    def _read_reviews(self) -> None:
+        """Fill in the sampled reviews, and the candidates for quotes."""
+        text = ""
+        for number, new, opinions in self._summary.mentions.texts:
+            text = text if new is None else new
+            if not (review := self._reviews.get(number)):
+                continue
+            if text not in review.starts:
+                review.text += "\n\n" * bool(review.text)
+                review.starts[text], review.text = len(review.text), review.text + text
+            at = review.starts[text]
+            for opinion, aspect, words in opinions:
+                spans = [(at + start, at + end) for start, end in (*filter(None, [aspect]), *words)]
+                self._add_opinion(number, opinion, Marks(spans.pop(0) if aspect else None, spans))
 
-    def _add_opinion(self, number: int, opinion: int, row: Row) -> None:
+    def _add_opinion(self, number: int, opinion: int, marks: Marks) -> None:
         summary, review = self._summary, self._reviews[number]
-        marks = summary.fields.marks(row, review.text)
         review.opinions.append((opinion, marks))
         if marks.aspect or marks.opinion:
             typical = sum(
                 np.log1p(self._counts[term]) for term in list(self._terms_of(opinion))[:2]
             )
-            score = summary.fields.confidence(row) ** 2 * (1 + typical)
-            cell = int(summary.topic_of[opinion]), summary.mentions.sentiments[opinion]
+            score = summary.mentions.confidences[opinion] ** 2 * (1 + typical)
+            cell = self._topics[opinion], summary.mentions.sentiments[opinion]
             self._candidates[cell].append((score, number, marks))
 
     def _record(self, number: int, review: _Review) -> str:
@@ -193,7 +194,7 @@ class Quotes:
         groups = [int(counts.breakdown.of_review[number]) for counts in summary.breakdowns]
         opinions = [
             [
-                int(summary.topic_of[opinion]),
+                self._topics[opinion],
                 summary.mentions.sentiments[opinion],
                 [self._numbers[t] for t in self._terms_of(opinion) if t in self._numbers],
                 marks.aspect or [],
@@ -202,7 +203,7 @@ class Quotes:
             for opinion, marks in review.opinions
         ]
         reason = [] if opinions else [NO_ASPECT]
-        return _json([review.line, review.text, groups, opinions, *reason])
+        return _json([summary.mentions.rows[number], review.text, groups, opinions, *reason])
 
 
 def _reads_well(quote: str) -> bool:

@@ -1,84 +1,78 @@
-"""From a table's rows to their topics and counts."""
+"""From documents and their opinions to topics and counts."""
 
 import logging
-import pickle
-import tempfile
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
-from itertools import islice
+from collections import Counter
+from collections.abc import Collection, Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
+from datetime import date
 from pathlib import Path
-from typing import IO
+from typing import Protocol
 
 import numpy as np
 
 from absc.analysis.breakdowns import Breakdown, Breakdowns
 from absc.analysis.counts import Counts, count_reviews, table_rows
-from absc.analysis.mentions import Mentions
-from absc.analysis.predictions import Fields, require_sentiments
+from absc.analysis.dates import DateSettings
+from absc.analysis.mentions import Mentions, Skipped, phrase_of
+from absc.analysis.sentiments import require_sentiments
 from absc.analysis.topics import OTHER, OVERALL, find_topics, match_topics, read_topics
 from absc.analysis.vectors import load_vectors
-from absc.data.columns import distinct
 from absc.data.read_log import ReadLog
 from absc.document import Document
 from trees.errors import InputError, excerpt
 
 log = logging.getLogger(__name__)
-Row = Mapping[str, object]
-_BATCH_ROWS = 512
+
+
+class Source(Protocol):
+    """One file's reviews with their opinions.
+
+    Attributes:
+        predicted: the fields of its documents that describe an opinion, and so sort no reviews.
+        total: how many reviews the file had when it was predicted, or 0 if that is unknown.
+    """
+
+    read_log: ReadLog
+    predicted: list[str]
+    total: int
+
+    def documents(self) -> Iterator[Document]:
+        """The documents, afresh, each with its review's number and its labelled opinions."""
 
 
 @dataclass(frozen=True)
 class Summary:
-    """A table's opinions with their topics.
+    """Opinions with their topics, and the counts of their reviews.
 
     Attributes:
-        source: the name of the file that was read.
+        source: the names of the files that were read.
         topics: their names, from the one in the most reviews. `overall` and `other` come last.
-        topic_of: (opinions,), each one's place in `topics`.
+        topic_of: (phrases,), the place in `topics` of each of `mentions.numbered`.
         unsorted: those of `topics` that gather what belongs to no real topic.
         whole: the counts of all the reviews, as one group.
         breakdowns: the counts by each column of groups, and then by period.
+        skipped: the reviews that count for nothing, by their reason.
+        missing: how many reviews a table has lost since it was predicted, as by a filter.
     """
 
     source: str
-    columns: list[str]
-    fields: Fields
     mentions: Mentions
     topics: list[str]
     topic_of: np.ndarray
     unsorted: frozenset[str]
     whole: Counts
     breakdowns: list[Counts]
-    _spool: IO[bytes]
+    skipped: dict[str, list[Skipped]]
+    missing: int
 
-    def rows(self) -> Iterator[tuple[int, Row, int | None]]:
-        """The table's rows again, each with its line and the number of its opinion, if any."""
-        opinion_of = np.full(len(self.mentions.review_of_row), -1)
-        opinion_of[np.asarray(self.mentions.rows)] = np.arange(len(self.mentions.rows))
-        self._spool.seek(0)
-        for start in range(0, len(opinion_of), _BATCH_ROWS):
-            opinions = opinion_of[start : start + _BATCH_ROWS].tolist()
-            for (line, row), opinion in zip(pickle.load(self._spool), opinions, strict=True):
-                yield line, row, opinion if opinion >= 0 else None
-
-    def rows_with_topics(self) -> tuple[list[str], Iterator[Row]]:
-        """The columns, with `topic` before the label, and the rows.
-
-        A `topic` among the predicted columns is absc's, and is replaced. Any other is the user's.
-        """
-        columns, renamed = list(self.columns), {}
-        if "topic" not in self.fields.predicted:
-            if "topic" in columns:
-                renamed["topic"] = distinct([*columns, "input_topic"])[-1]
-                columns[columns.index("topic")] = renamed["topic"]
-            columns.insert(columns.index(self.fields.name("label")), "topic")
-        rows = (
-            {**row, **{new: row.get(old) for old, new in renamed.items()}}
-            | {"topic": None if opinion is None else self.topics[self.topic_of[opinion]]}
-            for _, row, opinion in self.rows()
+    def with_topics(self, document: Document) -> Document:
+        """One of the documents that were summed up, with the topic of each opinion."""
+        numbers = (self.mentions.numbered[phrase_of(opinion)] for opinion in document.opinions)
+        opinions = (
+            replace(opinion, topic=self.topics[self.topic_of[number]])
+            for opinion, number in zip(document.opinions, numbers, strict=True)
         )
-        return columns, rows
+        return replace(document, opinions=tuple(opinions))
 
     def counts_table(self) -> tuple[list[str], Iterator[dict[str, object]]]:
         """The columns and rows of the counts: for all the reviews, by group, and by period."""
@@ -89,83 +83,88 @@ class Summarizer:
     """How opinions are to be summed up. A bad setting is an error here, before any work.
 
     Args:
-        read_log: of the file whose lines an error names.
         topics: a YAML file of topics with their examples. Without it, absc finds the topics.
-        by, over, dates: as the options of `absc summarize`.
+        by, over, dates, as_of: as the options of `absc summarize`.
     """
 
     def __init__(
         self,
-        read_log: ReadLog,
         topics: Path | None = None,
         by: Sequence[str] = (),
         over: str | None = None,
         dates: str | None = None,
+        as_of: str | date | None = None,
     ) -> None:
-        self._read_log, self._by, self._over, self._order = read_log, by, over, dates
+        self._by, self._over, self._dates = by, over, DateSettings.of(dates, as_of)
         self._examples = read_topics(topics, load_vectors()) if topics else None
 
-    def check_labels(self, labels: Collection[str]) -> None:
-        """Refuse a model whose labels do not tell complaints from praise."""
-        require_sentiments(labels)
+    def checking(self, documents: Iterable[Document], read_log: ReadLog) -> Iterator[Document]:
+        """Reviews that are yet to be predicted. A missing column or a bad date is an error."""
+        breakdowns = Breakdowns(self._by, self._over, self._dates)
+        has_text = False
+        with breakdowns.reading(read_log):
+            for document in documents:
+                if not document.skipped:
+                    breakdowns.add(breakdowns.cells(document.fields), document.line)
+                    has_text = True
+                yield document
+        if has_text:
+            self._dates = self._dates._replace(order=breakdowns.check_dates())
 
-    def check_columns(self, documents: Iterable[Document]) -> None:
-        """Find a missing column or a bad date in reviews that are yet to be predicted."""
-        if not self._by and self._over is None:
-            return
-        breakdowns = Breakdowns(self._by, self._over, self._order)
-        for document in documents:
-            if not document.skipped:
-                breakdowns.add(document.fields, document.line)
-        breakdowns.settle(self._read_log)
-        self._order = breakdowns.order
+    def summary(self, sources: Sequence[Source]) -> Summary:
+        """Sum up the reviews of all the sources as one."""
+        breakdowns = Breakdowns(self._by, self._over, self._dates)
+        mentions = Mentions(breakdowns)
+        for number, source in enumerate(sources):
+            with breakdowns.reading(source.read_log, source.predicted):
+                for document in source.documents():
+                    mentions.add(document, number)
+        names = ", ".join(source.read_log.path.name for source in sources)
+        if (skipped := mentions.skipped()) and not mentions.sizes:
+            raise InputError(f"Every row of {names} is skipped: {'; '.join(skipped)}.")
+        if unknown := require_sentiments(mentions.labels):
+            log.warning("These labels count as neutral: %s.", excerpt(", ".join(unknown)))
+        total = sum(source.total for source in sources)
+        if missing := max(total - mentions.held, 0):
+            log.warning("Only %d of the %d reviews are left in the table.", mentions.held, total)
+        unsorted = frozenset({OTHER} if self._examples else {OTHER, OVERALL})
+        topics, topic_of = _ranked(self._topics(mentions), mentions, unsorted)
+        everything = Breakdown("", [""], np.zeros(len(mentions.sizes), int))
+        opinions = map(np.asarray, (mentions.reviews, mentions.phrases, mentions.sentiments))
+        reviews, phrases, sentiments = opinions
+        whole, *counts = (
+            count_reviews(reviews, topic_of[phrases], sentiments, each)
+            for each in (everything, *breakdowns.settle())
+        )
+        return Summary(names, mentions, topics, topic_of, unsorted, whole, counts, skipped, missing)
 
-    @contextmanager
-    def summary(self, columns: list[str], rows: Iterable[tuple[int, Row]]) -> Iterator[Summary]:
-        """Sum up rows, given with their lines. They wait in a scratch file until the block ends."""
-        fields = Fields(columns)
-        breakdowns = Breakdowns(self._by, self._over, self._order, fields.predicted)
-        mentions, rows, names = Mentions(fields, breakdowns), iter(rows), dict.fromkeys(columns)
-        with tempfile.TemporaryFile() as spool:
-            while batch := list(islice(rows, _BATCH_ROWS)):
-                for line, row in batch:
-                    mentions.add(row, line)
-                    if not row.keys() <= names.keys():  # JSON's records may differ.
-                        names |= dict.fromkeys(row)
-                pickle.dump(batch, spool)
-            if mentions.skipped and not mentions.sizes:
-                reasons = "; ".join(mentions.skipped)
-                raise InputError(f"Every row of {self._read_log.path} is skipped: {reasons}.")
-            if unknown := require_sentiments(mentions.labels):
-                log.warning("These labels count as neutral: %s.", excerpt(", ".join(unknown)))
-            sorted_by = breakdowns.settle(self._read_log)
-            unsorted = frozenset({OTHER} if self._examples else {OTHER, OVERALL})
-            topics, topic_of = self._topics(mentions, unsorted)
-            everything = Breakdown("", [""], np.zeros(len(mentions.sizes), int))
-            opinions = np.asarray(mentions.reviews), topic_of, np.asarray(mentions.sentiments)
-            whole, *counts = (count_reviews(*opinions, each) for each in (everything, *sorted_by))
-            yield Summary(
-                self._read_log.path.name,
-                list(names),
-                fields,
-                mentions,
-                topics,
-                topic_of,
-                unsorted,
-                whole,
-                counts,
-                spool,
-            )
-
-    def _topics(self, mentions: Mentions, unsorted: frozenset[str]) -> tuple[list[str], np.ndarray]:
-        """The `topics` and `topic_of` of a summary."""
+    def _topics(self, mentions: Mentions) -> list[str]:
+        """The topic of each phrase. Without examples, those that a table gives are kept."""
         if self._examples:
-            found = match_topics(list(mentions.numbered), self._examples, load_vectors())
-        else:
-            found = find_topics(mentions.phrase_counts(), load_vectors())
-        numbers = {name: number for number, name in enumerate(sorted(set(found)))}
-        topic_of = np.array([numbers[name] for name in found], int)[np.asarray(mentions.phrases)]
-        distinct_pairs = np.unique(np.asarray(mentions.reviews, int) * len(numbers) + topic_of)
-        reviews = np.bincount(distinct_pairs % max(len(numbers), 1))
-        ranked = sorted(numbers, key=lambda n: (n in unsorted, n == OTHER, -reviews[numbers[n]]))
-        return ranked, np.argsort([numbers[name] for name in ranked]).astype(int)[topic_of]
+            return match_topics(list(mentions.numbered), self._examples, load_vectors())
+        counts = mentions.phrase_counts()
+        open_ = {phrase: count for phrase, count in counts.items() if not phrase.topic}
+        found = dict(zip(open_, find_topics(open_, load_vectors()) if open_ else (), strict=True))
+        return _spelt_alike([phrase.topic or found[phrase] for phrase in counts], counts.values())
+
+
+def _spelt_alike(names: list[str], counts: Collection[int]) -> list[str]:
+    """People type a topic in any case. Its commonest spelling stands for all."""
+    sizes: Counter[str] = Counter()
+    for name, count in zip(names, counts, strict=True):
+        sizes[name] += count
+    spellings = {name.casefold(): name for name in sorted(sizes, key=lambda n: (sizes[n], n))}
+    return [spellings[name.casefold()] for name in names]
+
+
+def _ranked(
+    found: list[str], mentions: Mentions, unsorted: Collection[str]
+) -> tuple[list[str], np.ndarray]:
+    """The `topics` and `topic_of` of a summary, given the topic of each phrase."""
+    numbers = {name: number for number, name in enumerate(sorted(set(found)))}
+    topic_of = np.array([numbers[name] for name in found], int)
+    of_opinion = topic_of[np.asarray(mentions.phrases)]
+    distinct_pairs = np.unique(np.asarray(mentions.reviews, int) * len(numbers) + of_opinion)
+    reviews = np.bincount(distinct_pairs % max(len(numbers), 1))
+    ranked = sorted(numbers, key=lambda n: (n in unsorted, n == OTHER, -reviews[numbers[n]]))
+    return ranked, np.argsort([numbers[name] for name in ranked]).astype(int)[topic_of]

@@ -34,10 +34,12 @@ class Phrase(NamedTuple):
     Attributes:
         aspect: its aspect's words, or nothing if that is implicit.
         opinion: its opinion words.
+        topic: the one that its table gives it, if any.
     """
 
     aspect: str
     opinion: str = ""
+    topic: str = ""
 
 
 class Thresholds(NamedTuple):

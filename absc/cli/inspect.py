@@ -8,9 +8,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from absc.cli.options import add_file_options, file_options, mapping
+from absc.data.formats.predictions import NUMBER
 from absc.data.labels import LabelMap
+from absc.data.numbering import numbered
 from absc.data.read_log import DISPUTED
 from absc.data.reading import SentimentFile, read_documents
+from absc.data.wording import readings
 from absc.document import Document, Opinion, examples_of
 from absc.output.escaping import json_line
 from absc.scheme import Scheme
@@ -36,17 +39,19 @@ def run(options: Namespace) -> None:
 
 
 def _print_texts(file: SentimentFile) -> str:
-    texts = total = 0
-    for document in file.documents():
+    reviews, total = set(), 0
+    for document in numbered(file.documents()):
         if not document.skipped:
-            text = document.text
-            sentences = [clean(text[start:end]) for start, end in sentence_spans(text)]
-            print(json_line({"line": document.line, "text": text, "sentences": sentences}))
-            texts, total = texts + 1, total + len(sentences)
-    if not texts:
+            text, read = document.text, readings(document.text)[0]
+            sentences = [clean(read[start:end]) for start, end in sentence_spans(read)]
+            place = {NUMBER: document.number, "column": document.column, "line": document.line}
+            print(json_line({**place, "text": text, "sentences": sentences}))
+            reviews.add(document.number)
+            total += len(sentences)
+    if not reviews:
         file.read_log.warn()
-        raise InputError(f"{file.path} has no text.")
-    return f"{texts} raw reviews in {total} sentences"
+        raise InputError(f"No row of {file.path} has a text.")
+    return f"{len(reviews)} raw reviews in {total} sentences"
 
 
 def _print_examples(file: SentimentFile, names: LabelMap | None) -> str:

@@ -8,6 +8,7 @@ import signal
 import sys
 from importlib import import_module
 
+import absc
 from absc.cli.console import show_messages
 from trees.errors import InputError
 
@@ -59,7 +60,10 @@ def main(arguments: list[str] | None = None) -> None:
     except (InputError, OSError) as error:
         if os.environ.get("ABSC_DEBUG"):
             raise
-        log.error("%s", error)
+        if isinstance(error, OSError) and error.filename and error.strerror:
+            log.error("%s: %s.", error.filename, error.strerror)
+        else:
+            log.error("%s", error)
         raise SystemExit(1) from None
     except KeyboardInterrupt:
         log.error("Interrupted. %s", _after_interruption(arguments))
@@ -88,6 +92,7 @@ def _parser(chosen: list[str]) -> argparse.ArgumentParser:
     parser = argparse.ArgumentParser(
         prog="absc", description="Aspect-based sentiment classification with interchangeable trees."
     )
+    parser.add_argument("--version", action="version", version=f"absc {absc.__version__}")
     commands = parser.add_subparsers(dest="command", required=True, metavar="COMMAND")
     for name, purpose in _HYDRA_COMMANDS.items():
         commands.add_parser(name, help=f"{purpose} (Hydra overrides, -m)")

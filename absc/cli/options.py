@@ -16,7 +16,7 @@ def add_file_options(parser: ArgumentParser) -> None:
         metavar="MAPPING",
         action="append",
         help="your names for text, aspect, label, start, end or ordinal, as in text=Comment; "
-        "start=null says that no column holds it",
+        "text=a,text=b reads both, and start=null says that no column holds the start",
     )
     add("--offsets", choices=UNITS, help="what offsets count, if the file leaves that open")
     add("--skip-invalid", action="store_true", help="skip and count unusable examples")
@@ -37,8 +37,14 @@ def add_overwrite_option(parser: ArgumentParser) -> None:
 
 def file_options(options: Namespace) -> dict[str, Any]:
     """The values of `add_file_options`, as keyword arguments."""
-    columns = mapping("--columns", ",".join(options.columns or []))
-    return {"skip_invalid": options.skip_invalid, "columns": columns, "offsets": options.offsets}
+    columns: dict[str, list[str | None]] = {}
+    for field, name in _pairs("--columns", ",".join(options.columns or [])):
+        columns.setdefault(field, []).append(name)
+    return {
+        "skip_invalid": options.skip_invalid,
+        "columns": columns or None,
+        "offsets": options.offsets,
+    }
 
 
 def model_options(options: Namespace) -> dict[str, Any]:
@@ -49,10 +55,15 @@ def model_options(options: Namespace) -> dict[str, Any]:
 
 
 def mapping(option: str, text: str | None) -> dict[str, str | None] | None:
-    """The pairs of `a=b,c=null`. A comma that no `key=` follows is part of the name before it."""
+    """The pairs of `a=b,c=null`."""
+    return dict(_pairs(option, text)) or None
+
+
+def _pairs(option: str, text: str | None) -> list[tuple[str, str | None]]:
+    """A comma that no `key=` follows is part of the name before it."""
     if not text:
-        return None
+        return []
     pairs = [entry.partition("=") for entry in re.split(r",(?=[^,=]*=)", text)]
     if not all(key.strip() and name.strip() for key, _, name in pairs):
         raise InputError(f"{option} takes pairs of the form a=b,c=d; got {text!r}.")
-    return {key.strip(): None if name.strip() == "null" else name.strip() for key, _, name in pairs}
+    return [(key.strip(), None if n.strip() == "null" else n.strip()) for key, _, n in pairs]

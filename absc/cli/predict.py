@@ -1,17 +1,20 @@
 """`absc predict`."""
 
 import logging
-import shutil
 import signal
 import sys
 from argparse import ArgumentParser, Namespace
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 from functools import partial
+from itertools import starmap
 from pathlib import Path
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING
 
 from tqdm import tqdm
 
 import absc
+from absc.analysis.sentiments import require_sentiments
 from absc.cli.options import (
     add_file_options,
     add_model_options,
@@ -27,11 +30,13 @@ from absc.cli.summarize import (
 )
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
+from absc.data.wording import readings
 from absc.document import Document, Opinion
 from absc.inference.progress import Progress, keeping_progress, progress_folder
-from absc.inference.rows import Results, RowLayout
+from absc.inference.rows import Results, RowLayout, as_predicted
 from absc.inference.summary import Summary
 from absc.output.overwriting import record_output, require_writable
+from absc.output.spool import Spool
 from absc.output.tables import SUFFIXES, require_table, write_json_lines, write_table
 from trees.errors import InputError
 from trees.io.storage import digest, file_sha256
@@ -72,69 +77,75 @@ def run(options: Namespace) -> None:
     outputs = _outputs(options)
     folder = progress_folder(next(iter(outputs.values()))) if outputs and options.file else None
     file = SentimentFile(options.file, **file_options(options)) if options.file else None
+    is_summed_up = options.report or options.counts or options.topics
+    summarizer = create_summarizer(options) if is_summed_up else None
     layout = RowLayout(
         file,
         extract=not file.names_aspects if file else options.aspect is None,
         explain=options.explain,
+        checking=summarizer.checking if summarizer else None,
     )
-    summarizer = _summarizer(file, options)
     model = absc.load(options.run, any_language=options.any_language, **model_options(options))
     if summarizer:
-        summarizer.check_labels(model.labels)
-    write = partial(_write, layout, model, summarizer)
+        require_sentiments(model.labels)
+    write = partial(_write, layout, model, summarizer, file, outputs)
     if file and folder:
         with keeping_progress(folder, _identity(model, file, options)) as progress:
-            drafts = {name: progress.drafts / (name + p.suffix) for name, p in outputs.items()}
-            write(_of_file(model, file, layout, progress), drafts)
+            results = Spool(_of_file(model, file, layout, progress))
             _check_outputs(options)  # Hours may have passed.
-            for name, path in outputs.items():
-                path.parent.mkdir(parents=True, exist_ok=True)
-                shutil.move(drafts[name], path)
-                record_output(path)
+            write(results)
     elif file:
         try:
-            write(_of_file(model, file, layout), outputs)
+            write(_of_file(model, file, layout))
         except KeyboardInterrupt:
             log.error("Interrupted. With --out, an interrupted prediction can be continued.")
             raise SystemExit(128 + signal.SIGINT) from None
     else:
-        write(_of_text(model, options), outputs)
-        record_output(*outputs.values())
+        write(_of_text(model, options))
+    record_output(*outputs.values())
     if outputs:
         log.info("Wrote %s", ", ".join(map(str, outputs.values())))
 
 
-def _summarizer(file: SentimentFile | None, options: Namespace) -> "Summarizer | None":
-    """What finds the topics, if an option asks for them. It has checked the file's columns."""
-    if not (options.report or options.counts or options.topics):
-        return None
-    summarizer = create_summarizer(file.read_log if file else ReadLog(Path("--text")), options)
-    summarizer.check_columns(file.documents() if file else ())
-    return summarizer
+@dataclass
+class _Predicted:
+    """Predictions, as a source for a summary."""
+
+    read_log: ReadLog
+    results: Results
+    predicted: list[str] = field(default_factory=list)
+    total: int = 0
+
+    def documents(self) -> Iterator[Document]:
+        return starmap(as_predicted, self.results)
 
 
 def _write(
     layout: RowLayout,
     model: "Predictor",
     summarizer: "Summarizer | None",
-    results: Results,
+    file: SentimentFile | None,
     paths: dict[str, Path],
+    results: Results,
 ) -> None:
     labels = model.labels
     summary = Summary(labels)
     if "summary" in paths or "chart" in paths:
         results = summary.counting(results)
     suffix = paths["out"].suffix.lower() if "out" in paths else ".jsonl"
-    columns, rows = layout.rows(results, labels, suffix, model.layers)
     if summarizer:
-        # A row's topic depends on all the other rows, so none is written until the last is there.
-        with summarizer.summary(columns, ((cast(int, row["line"]), row) for row in rows)) as topics:
-            write_summary(topics, paths)
-            if not paths.keys() & {"out", "report", "counts"}:
-                write_json_lines(sys.stdout, *topics.rows_with_topics())
-    elif "out" in paths:
+        # An opinion's topic depends on all the others, so none is written until the last is there.
+        source = _Predicted(file.read_log if file else ReadLog(Path("--text")), Spool(results))
+        topics = summarizer.summary([source])
+        write_summary(topics, paths)
+        results = (
+            (document, list(topics.with_topics(as_predicted(document, opinions)).opinions))
+            for document, opinions in source.results
+        )
+    columns, rows = layout.rows(results, labels, suffix, model.layers, bool(summarizer))
+    if "out" in paths:
         write_table(paths["out"], columns, rows)
-    else:
+    elif not paths.keys() & {"report", "counts"}:
         write_json_lines(sys.stdout, columns, rows)
     if "summary" in paths:
         summary.write(paths["summary"])
@@ -153,21 +164,25 @@ def _identity(model: "Predictor", file: SentimentFile, options: Namespace) -> st
 def _of_file(
     model: "Predictor", file: SentimentFile, layout: RowLayout, progress: Progress | None = None
 ) -> Results:
-    results, total = model.predict_rows(file, progress, layout.explain), layout.documents
-    aspects = without = 0
-    for document, predictions in tqdm(
-        results, "Predicting", total, unit=" texts", delay=1, smoothing=0
-    ):
-        aspects, without = aspects + len(predictions), without + (not predictions)
-        yield document, predictions
+    found, with_opinion = 0, set()
+    with tqdm(None, "Predicting", layout.reviews, unit=" reviews", delay=1, smoothing=0) as bar:
+        for document, predictions in model.predict_rows(file, progress, layout.explain):
+            bar.update(max(document.number - bar.n, 0))
+            found += len(predictions)
+            with_opinion.update([document.number] if predictions else [])
+            yield document, predictions
     file.read_log.warn()
     if not file.names_aspects:
-        log.info("Texts: %d. Aspects found: %d. Texts with none: %d.", total, aspects, without)
+        without = layout.reviews - len(with_opinion)
+        log.info(
+            "Texts: %d. Aspects found: %d. Texts with none: %d.", layout.reviews, found, without
+        )
 
 
 def _of_text(model: "Predictor", options: Namespace) -> Results:
     text, aspect = options.text, options.aspect
-    if reason := model.reasons_to_skip([text])[0]:
+    reasons = model.reasons_to_skip(readings(text))
+    if reason := all(reasons) and reasons[0]:
         advice = f"This text is in {reason}. To label it anyway, use --any-language."
         if options.draw:
             raise InputError(advice)

@@ -6,10 +6,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from tqdm import tqdm
-
 from absc.cli.options import add_overwrite_option
-from absc.data.read_log import ReadLog
+from absc.data.reading import read_opinions
 from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import SUFFIXES, require_table, text_table, write_table
 from trees.errors import InputError
@@ -48,11 +46,10 @@ def add_summary_options(parser: ArgumentParser) -> None:
         choices=("day-first", "month-first", "year-first"),
         help="how to read 01/02/2024, if no date in the column settles it",
     )
+    add("--as-of", metavar="DATE", help='the day of the export, from which "3 months ago" counts')
 
 
 def run(options: Namespace) -> None:
-    from absc.analysis.predictions import read_predictions
-
     if options.out and not options.report and options.out.suffix.lower() in _PAGE_SUFFIXES:
         options.out, options.report = None, options.out
     if options.out and options.out.suffix.lower() not in SUFFIXES:
@@ -64,15 +61,18 @@ def run(options: Namespace) -> None:
     inputs = [options.file, options.topics]
     require_writable(*paths.values(), inputs=inputs, overwrite=options.overwrite)
 
-    read_log = ReadLog(options.file.expanduser(), options.skip_invalid)
-    summarizer = create_summarizer(read_log, options)
-    columns, rows = read_predictions(read_log)
-    numbered = ((row.line, row.fields) for row in tqdm(rows, "Reading", unit=" rows", delay=1))
-    with summarizer.summary(columns, numbered) as summary:
-        read_log.warn()
-        write_summary(summary, paths)
-        if not paths:
-            _print_counts(summary)
+    summarizer, table = (
+        create_summarizer(options),
+        read_opinions(options.file, options.skip_invalid),
+    )
+    summary = summarizer.summary([table])
+    table.read_log.warn()
+    if "out" in paths:
+        documents = map(summary.with_topics, table.documents())
+        write_table(paths["out"], *table.with_topics(documents))
+    write_summary(summary, paths)
+    if not paths:
+        _print_counts(summary)
     record_output(*paths.values())
     if paths:
         log.info("Wrote %s", ", ".join(map(str, paths.values())))
@@ -83,28 +83,28 @@ def check_summary_options(options: Namespace) -> None:
         raise InputError(f"A report's name must end in .html; got {options.report}.")
     if options.counts:
         require_table(options.counts)
-    if options.dates and options.over is None:
-        raise InputError("--dates says how the dates of --over are written: give --over.")
+    if (options.dates or options.as_of) and options.over is None:
+        raise InputError(
+            "--dates and --as-of say how the dates of --over are written: give --over."
+        )
 
 
-def create_summarizer(read_log: ReadLog, options: Namespace) -> "Summarizer":
+def create_summarizer(options: Namespace) -> "Summarizer":
     """What the values of `add_summary_options` ask for."""
     from absc.analysis.summary import Summarizer
 
-    return Summarizer(read_log, options.topics, options.by or (), options.over, options.dates)
+    return Summarizer(options.topics, options.by or (), options.over, options.dates, options.as_of)
 
 
 def write_summary(summary: "Summary", paths: Mapping[str, Path]) -> None:
-    """Write those of `out`, `counts` and `report` that `paths` has."""
-    if "out" in paths:
-        write_table(paths["out"], *summary.rows_with_topics())
+    """Write those of `counts` and `report` that `paths` has."""
     if "counts" in paths:
         write_table(paths["counts"], *summary.counts_table())
     if "report" in paths:
         from absc.analysis.page import write_page
 
         write_page(paths["report"], summary)
-    reviews, skipped = len(summary.mentions.sizes), sum(map(len, summary.mentions.skipped.values()))
+    reviews, skipped = len(summary.mentions.sizes), sum(map(len, summary.skipped.values()))
     log.info("Reviews: %d. Topics: %d. Rows skipped: %d.", reviews, len(summary.topics), skipped)
 
 

@@ -198,4 +198,4 @@ def open_split(data: CorpusConfig, name: str) -> SentimentFile:
     path = downloads.fetch(name) if data.source == "public" else data.root / name
     if data.source == "bundled" and (Path(name).is_absolute() or not path.is_file()):
         raise InputError(f"{name!r} is not part of the demo corpus. Use data=custom.")
-    return SentimentFile(path, data.skip_invalid, data.columns, data.offsets)
+    return SentimentFile(path, data.skip_invalid, data.columns, data.offsets, as_settings=True)

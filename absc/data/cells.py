@@ -21,6 +21,14 @@ _PROSE = regex.compile(
     r"|\p{Lo}.{0,2}\p{Lo}{4}|^(?:\P{Ll}+?\s){4}",
     regex.DOTALL,
 )
+# "3 months ago" and "Reviewed in India on 3 May 2020" are dates, in whichever language.
+_DATE_PHRASE = regex.compile(
+    r"""(?:\p{L}+:?\ )? (?: (?:\p{L}+\ ){0,2} (?:\d+|an?|one) \ \p{L}+\ ago
+    | (?:hace|há|vor|il\ y\ a) \ (?:más\ de\ )? (?:\d+|u[nm][ae]?|ein\w*) \ \p{L}+ )
+    | [\p{L}\p{S}\ :,.]{0,60} \b \d{0,2} (?:\.|st|nd|rd|th)? [\p{L}\ ]{3,16} \.? (?:\ \d\d?,?)?
+    \ (?:19|20)\d\d""",
+    regex.IGNORECASE | regex.VERBOSE,
+)
 _DATA = regex.compile(r'\s*(?:[\[{]\s*["\[{]|https?://\S+$)')
 _SENTENCE_END = regex.compile(r"[.!。！]\W*$")
 _SAMPLE_CHARACTERS = 200
@@ -50,7 +58,8 @@ def is_words(cell: object) -> bool:
 def is_prose(cell: object) -> bool:
     """Whether the cell reads as running text, and not as a name, a category or a code."""
     text = str(cell)[:_SAMPLE_CHARACTERS]
-    return is_words(cell) and not _DATA.match(text) and bool(_PROSE.search(text))
+    is_data = _DATA.match(text) or (len(text) < 80 and _DATE_PHRASE.fullmatch(text.strip()))
+    return is_words(cell) and not is_data and bool(_PROSE.search(text))
 
 
 def is_sentence(cell: object) -> bool:

@@ -1,14 +1,14 @@
 """Which column of a table, or key of an object, holds which field."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from functools import lru_cache
 
 from trees.errors import InputError, excerpt, require_choice
 from trees.text.cleaning import clean
 
-# A field's name for the user's column, or None to say that no column holds the field.
-ColumnMap = Mapping[str, str | None]
+# The user's column for a field, or None to say that none holds it. The text may have several.
+ColumnMap = Mapping[str, str | Sequence[str] | None]
 # Where a row has several names of one field, the earliest here wins.
 USUAL_NAMES = {
     "text": (
@@ -31,14 +31,26 @@ _ALL_NAMES = USUAL_NAMES | LAYER_NAMES
 
 
 class Columns:
-    """The usual names, and over them the ones that the user gives."""
+    """The usual names, and over them the ones that the user gives.
+
+    Attributes:
+        given: the user's column for each field that they named, and of several the first.
+        texts: all the columns that they named for the text.
+    """
 
     def __init__(self, given: ColumnMap | None = None) -> None:
         if given is not None and not isinstance(given, Mapping):
             raise InputError("data.columns must be a mapping, such as '{text:Comment}'.")
-        self.given = {field: name and str(name) for field, name in (given or {}).items()}
-        for field in self.given:
-            require_choice("A field of data.columns or --columns", field, _ALL_NAMES)
+        self.given: dict[str, str | None] = {}
+        self.texts: list[str] = []
+        for field, named in (given or {}).items():
+            require_choice("The field that a column is named for", field, _ALL_NAMES)
+            names = [str(n) for n in (named if isinstance(named, list | tuple) else [named]) if n]
+            if field == "text":
+                self.texts = list(dict.fromkeys(names))
+            elif len(names) > 1:
+                raise InputError(f"Only the text can be in several columns, and not the {field}.")
+            self.given[field] = names[0] if names else None
         self._meanings = {
             name_key(name): (field, rank)
             for field, names in _ALL_NAMES.items()
@@ -65,21 +77,42 @@ class Columns:
             for field, rivals in by_field.items()
         }
 
-    def missing(self, field: str, names: Sequence[str]) -> str:
-        """Why none of `names` holds `field`, and what to do about it."""
-        present = f"The columns are {excerpt(', '.join(names), 200)}."
-        if name := self.given.get(field):
-            return f"no column is named {excerpt(name)}. {present}"
-        return (
-            f"no column holds the {field} ({', '.join(USUAL_NAMES[field][:5])}). {present} Name "
-            f"one with --columns {field}=NAME or 'data.columns={{{field}:NAME}}'."
-        )
+
+def none_holds(field: str, names: Iterable[str], option: str) -> str:
+    """That none of `names` holds a field, and that `option` can name one."""
+    usual = ", ".join(USUAL_NAMES[field][:5])
+    return f"no column holds the {field} ({usual}). {_present(names)} Name one with {option}."
+
+
+def none_is_named(name: str, names: Iterable[str]) -> str:
+    """That none of `names` is the one that the user asked for."""
+    return f"no column is named {excerpt(name)}. {_present(names)}"
+
+
+def _present(names: Iterable[str]) -> str:
+    return f"The columns are {excerpt(', '.join(names), 300)}."
+
+
+def find_column(wanted: str, names: Collection[str]) -> str | None:
+    """The column that a user means. Of a dotted name, they may give more or less than it has."""
+    if wanted in names:
+        return wanted
+    key, last = name_key(wanted), name_key(wanted.rpartition(".")[2])
+    ends = [n for n in names if key in (name_key(n.split(".")[0]), name_key(n.split(".")[-1]))]
+    alike = [name for name in names if name_key(name) == key] or (ends if len(ends) == 1 else [])
+    return next(iter(alike or (name for name in names if name_key(name) == last)), None)
 
 
 @lru_cache(maxsize=4096)
 def name_key(name: str) -> str:
     """The same for `Aspect Term` and `aspect_term`, and for a name that `distinct` numbered."""
     return re.sub(r" \(\d+\)$|[\W_]", "", clean(name)).casefold() or name.strip()
+
+
+def name_words(name: str) -> list[str]:
+    """The words of `ownerReply`, `owner_reply` or `owner.reply`, in lower case."""
+    spaced = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", clean(name))
+    return re.findall(r"[^\W_]+", spaced.casefold()) or [""]
 
 
 def distinct(names: Iterable[str]) -> list[str]:

@@ -1,5 +1,6 @@
 """A file's format, from its content."""
 
+import codecs
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import partial
@@ -20,7 +21,8 @@ from absc.data.formats import (
     three_line,
     token_json,
 )
-from absc.data.formats.grid import FIELD_NAMES, TEXT_NAME, Rows
+from absc.data.formats.grid import FIELD_NAMES, TEXT_NAME, Row, Rows, Table
+from absc.data.formats.raw_reviews import RawReviews
 from absc.data.read_log import ReadLog
 from absc.data.records import Records
 from absc.data.schema import infer_schema
@@ -30,7 +32,10 @@ from trees.io.textfile import TextFile, first_bytes
 from trees.text.words import is_tokenised
 
 _HEAD_CHARACTERS = 2**16
-WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+_WORKBOOKS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")
+# absc's own tables repeat a review for each opinion, so they may be larger than any input.
+_OWN_STARTS = (codecs.BOM_UTF8 + b"review_number", codecs.BOM_UTF8 + b"line", b'{"aspect": ')
+_OWN_LIMIT = 4 * 2**30
 
 
 class Reader(NamedTuple):
@@ -58,30 +63,41 @@ class Detector:
     read_log: ReadLog
 
     def reader(self) -> Reader:
-        path = self.read_log.path
+        if table := self._binary_table():
+            return self.of_table(table)
+        return self._of_text(TextFile(self.read_log.path))
+
+    def table(self) -> Table:
+        """The rows of a file that can only be a table, such as one that absc wrote."""
+        if table := self._binary_table(_OWN_LIMIT):
+            return table
+        is_own = first_bytes(path := self.read_log.path).startswith(_OWN_STARTS)
+        file = TextFile(path, "utf-8-sig" if is_own else None)
+        return self._json_table(file, _head(file)) or delimited.find_table(file, self.columns)
+
+    def _binary_table(self, limit: int | None = None) -> Table | None:
         # Imported late, as these libraries would slow the start of every command.
-        if (magic := first_bytes(path)) in WORKBOOKS:
+        if (magic := first_bytes(self.read_log.path)).startswith(_WORKBOOKS):
             from absc.data.formats import workbook
 
-            table = workbook.Table(path, self.columns)
-            return self._of_rows(table.format, str(table), table.rows)
-        if magic == b"PAR1":
+            return workbook.Table(self.read_log.path, self.columns, limit)
+        if magic.startswith(b"PAR1"):
             from absc.data.formats import parquet
 
-            return self._of_objects("Parquet", "Parquet", partial(parquet.rows, path))
-        return self._of_text(TextFile(path))
+            return parquet.Table(self.columns, self.read_log, limit)
+        return None
+
+    def _json_table(self, file: TextFile, head: str) -> json_records.Table | None:
+        is_json = json_records.START.match(head) or file.suffix in (".json", ".jsonl")
+        return json_records.Table(file, self.columns, self.read_log) if is_json else None
 
     def _of_text(self, file: TextFile) -> Reader:
-        read_log = self.read_log
-        head = file.read(_HEAD_CHARACTERS).lstrip("\ufeff").lstrip()
-        if not head:
-            raise InputError(f"{file.path} has no usable example: it is empty.")
+        read_log, head = self.read_log, _head(file)
         if semeval.START.match(head):
             return Reader("XML", partial(semeval.read, file, read_log), semeval.no_aspects(file))
-        if json_records.START.match(head) or file.suffix in (".json", ".jsonl"):
-            objects = json_records.Table(file, self.columns)
+        if objects := self._json_table(file, head):
             # The files that are keyed by id, ARTS and BERT-PT, are SemEval's XML in another form.
-            return self._of_objects(objects.format, str(objects), objects.rows, objects.is_keyed)
+            return self.of_table(objects, trust_offsets=objects.is_keyed)
         first_lines = head.split("\n", 5)[:5]
         if any(map(aste.START.match, first_lines)):
             if oats.fits(file):
@@ -108,7 +124,7 @@ class Detector:
                 return Reader("three-line", read)
         is_table = self.columns.given or table.format == "TSV" or file.suffix in delimited.SUFFIXES
         if is_named or is_table:
-            return self._of_rows(table.format, str(table), table.rows)
+            return self.of_table(table)
         unknown = file.error(
             1,
             "the format is not recognised. Expected three-line examples with a $T$ marker, "
@@ -117,42 +133,34 @@ class Detector:
         )
         if file.suffix not in (".txt", ".text", ""):
             raise unknown
-        return Reader("plain text", partial(_read_reviews, file), unknown)
+        lines = RawReviews(partial(_lines, file), ["text"], (), read_log)
+        return Reader("plain text", lines.read, unknown)
 
-    def _of_objects(
-        self, name: str, layout: str, rows: Rows, trust_offsets: bool = False
-    ) -> Reader:
-        first = self._first_row(rows)
-        if token_json.fits(first):
-            return Reader(f"token {name}", partial(token_json.read, rows, self.read_log))
-        if memd.fits(first):
-            return Reader("MEMD", partial(memd.read, rows, self.read_log))
-        return self._of_rows(name, layout, rows, trust_offsets, has_header=False)
-
-    def _first_row(self, rows: Rows) -> dict[str, object]:
-        uncounted = ReadLog(self.read_log.path, skip_invalid=True)
-        return next((row.fields for row in rows(uncounted) if not row.skipped), {})
-
-    def _of_rows(
-        self,
-        name: str,
-        layout: str,
-        rows: Rows,
-        trust_offsets: bool = False,
-        has_header: bool = True,
-    ) -> Reader:
-        if predictions.fits(self._first_row(rows)):
-            rows = partial(predictions.restored, rows)
-        schema = infer_schema(rows, self.columns, self.offsets, self.read_log, has_header)
-        records = Records(rows, schema, self.columns, self.read_log, trust_offsets)
-        no_aspects = None if schema.names_aspects else records.no_aspects()
-        layout = "; ".join(filter(None, [layout, str(schema)]))
-        read_layers = replace(records, with_layers=True).read
-        return Reader(name, records.read, no_aspects, layout, read_layers)
+    def of_table(self, table: Table, trust_offsets: bool = False) -> Reader:
+        """The reader of a table's rows."""
+        read_log, rows = self.read_log, table.rows
+        first = next((row.fields for row in rows(read_log.uncounted()) if not row.skipped), {})
+        if not table.has_header and token_json.fits(first):
+            return Reader(f"token {table.format}", partial(token_json.read, rows, read_log))
+        if not table.has_header and memd.fits(first):
+            return Reader("MEMD", partial(memd.read, rows, read_log))
+        usable: Rows = partial(predictions.restored, table) if predictions.fits(first) else rows
+        schema = infer_schema(table, usable, self.columns, self.offsets, read_log)
+        records = Records(usable, schema, self.columns, read_log, trust_offsets)
+        layout = "; ".join(filter(None, [str(table), str(schema)]))
+        if schema.names_aspects:
+            with_layers = replace(records, with_layers=True)
+            return Reader(table.format, records.read, None, layout, with_layers.read)
+        reviews = RawReviews(usable, schema.fields["text"], schema.stamps, read_log)
+        return Reader(table.format, reviews.read, records.no_aspects(), layout)
 
 
-def _read_reviews(file: TextFile) -> Iterator[Document]:
+def _head(file: TextFile) -> str:
+    if not (head := file.read(_HEAD_CHARACTERS).lstrip("\ufeff").lstrip()):
+        raise InputError(f"{file.path} has no usable example: it is empty.")
+    return head
+
+
+def _lines(file: TextFile, _: ReadLog) -> Iterator[Row]:
     """Plain text has one raw review a line."""
-    for number, line in file.lines():
-        if line.strip():
-            yield Document(line, (), {"text": line}, number)
+    return (Row(number, {"text": line}) for number, line in file.lines() if line.strip())

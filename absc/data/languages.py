@@ -19,6 +19,7 @@ _CONFIDENT = 0.5
 # texts around it are in that language.
 _ODDS_IF_CONFIDENT, _ODDS_IF_UNSURE, _ODDS_IN_CONTEXT = 60, 1000, 10
 _NO_LANGUAGE = "zxx"
+GARBLED = "a garbled encoding"
 # Informal English, Chinese and Arabic are often taken for these.
 _VARIETIES = {"pcm", "wuu", "yue", "ary", "arz"}
 # English function words. Only the first kind is rare in every other language.
@@ -29,6 +30,7 @@ _ALSO_ENGLISH = frozenset(
     "a an i we my is was are be had of to in on at for so as".split()  # noqa: SIM905
 )
 _PLAIN_ENGLISH_SHARE = 0.3
+_LATIN_1 = re.compile("[\x80-\xff]")
 _LETTERS = re.compile(r"[^\W\d_]+")
 
 
@@ -44,6 +46,8 @@ def training_languages(texts: Iterable[str]) -> list[str]:
 
 def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | None]:
     """The language of each text that is in none of the `known` ones, and None for the rest.
+
+    A text that was decoded wrongly before it reached absc has `GARBLED`, whatever its language.
 
     Args:
         texts: neighbours in a file. Those whose language is certain settle the doubtful ones.
@@ -70,7 +74,30 @@ def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | No
             odds = min(odds, _ODDS_IN_CONTEXT * known_count / counts[best])
         return best if guess[best] > odds * p_known else None
 
-    return [other_language(guesses[text]) for text in texts]
+    return [GARBLED if _is_garbled(text) else other_language(guesses[text]) for text in texts]
+
+
+@cache
+def language_name(code: str) -> str:
+    """The English name of the language with that ISO 639 code."""
+    from iso639 import Lang
+
+    return Lang(code).name.partition(" (")[0].removeprefix("Modern ")
+
+
+def _is_garbled(text: str) -> bool:
+    """Whether it is mojibake all through. A few damaged apostrophes leave a text readable."""
+    sample = text[:_SAMPLE_CHARACTERS]
+    if (
+        sample.isascii()
+        or not _LATIN_1.search(sample)
+        or 10 * len(re.findall("[A-Za-z]", sample)) > len(sample)
+    ):
+        return False
+    from ftfy.badness import badness
+
+    # A character that was lost altogether spoils no other.
+    return 10 * badness(sample.replace("\N{REPLACEMENT CHARACTER}", "")) > len(sample)
 
 
 def _is_plain_english(text: str) -> bool:

@@ -1,8 +1,10 @@
 """What reading a file dropped, changed or refused, so that nothing happens silently."""
 
 import logging
+import shlex
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import TypeVar
@@ -10,7 +12,6 @@ from typing import TypeVar
 from absc.data.labels import is_conflict
 from absc.document import Document, Opinion
 from trees.errors import InputError
-from trees.io.textfile import line_error
 from trees.tree import Span
 
 log = logging.getLogger(__name__)
@@ -30,12 +31,56 @@ class AspectError(InputError):
 
 @dataclass
 class ReadLog:
-    """The events of one pass over a file, each with its count and its first line."""
+    """The events of one pass over a file, each with its count and its first line.
+
+    Attributes:
+        as_settings: the user gave the file in a job's settings, so advice is spelt as those are.
+        place: what a row's number counts: `line`, or `record` where a format has no lines.
+    """
 
     path: Path
     skip_invalid: bool = False
+    as_settings: bool = False
+    place: str = "line"
     counts: Counter[str] = field(default_factory=Counter)
     _first_lines: dict[str, int] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        self._version = self._stat()
+
+    def uncounted(self) -> "ReadLog":
+        """A log for a look ahead, which stops at no bad row and leaves these counts alone."""
+        return ReadLog(self.path, True, self.as_settings, self.place)
+
+    def columns_option(self, pairs: str) -> str:
+        """How this user says `text=NAME`."""
+        if self.as_settings:
+            return f"'data.columns={{{pairs.replace('=', ':')}}}'"
+        return f"--columns {shlex.quote(pairs)}"
+
+    def require_unchanged(self) -> None:
+        """Stop if the file was written to since it was opened, as rows of both would mix."""
+        if self._stat() != self._version:
+            raise InputError(f"{self.path} changed while it was being read. Try again.")
+
+    @contextmanager
+    def reading(self) -> Iterator[None]:
+        """A pass over the file. If that changes, this is the cause of whatever went wrong."""
+        try:
+            yield
+        except (ValueError, OSError) as error:
+            self.require_unchanged()
+            if isinstance(error, UnicodeDecodeError):
+                cause = f"starts as {error.encoding}, but has a byte that is not"
+                raise InputError(f"{self.path} {cause}.") from error
+            raise
+        self.require_unchanged()
+
+    def _stat(self) -> tuple[int, ...] | None:
+        with suppress(OSError):
+            status = self.path.stat()
+            return status.st_size, status.st_mtime_ns
+        return None
 
     def note(self, line: int, event: str) -> None:
         self.counts[event] += 1
@@ -49,8 +94,8 @@ class ReadLog:
     def reject(self, line: int, reason: str, cause: str) -> str:
         """Raise an error for an unusable example, or drop it if the user chose to skip those."""
         if not self.skip_invalid:
-            advice = "To skip such examples, use data.skip_invalid=true or --skip-invalid."
-            raise self.error(line, f"{cause} {advice}")
+            option = "data.skip_invalid=true" if self.as_settings else "--skip-invalid"
+            raise self.error(line, f"{cause} To skip such rows, use {option}.")
         return self.drop(line, reason)
 
     def opinion(
@@ -129,11 +174,11 @@ class ReadLog:
         return tuple(marked)
 
     def error(self, line: int, cause: str) -> InputError:
-        return line_error(self.path, line, cause)
+        return InputError(f"{self.path}, {self.place} {line}: {cause}")
 
     def lines(self) -> list[str]:
         return [
-            f"{count} {event} (first at line {self._first_lines[event]})"
+            f"{count} {event} (first at {self.place} {self._first_lines[event]})"
             for event, count in self.counts.items()
         ]
 

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from absc.data.columns import ColumnMap, Columns
 from absc.data.detection import Detector
+from absc.data.formats.predictions import OpinionTable
 from absc.data.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
 from absc.data.offsets import UNITS
 from absc.data.read_log import IMPLICIT, ReadLog
@@ -27,6 +28,7 @@ class SentimentFile:
         skip_invalid: skip and count unusable examples, in place of an error.
         columns: the user's column for a field, as in `{"text": "Comment"}`.
         offsets: `characters` or `utf-16`, if the user has said what offsets count.
+        as_settings: those came from a job's settings, and not from options.
 
     Attributes:
         read_log: what the latest pass dropped or changed.
@@ -39,12 +41,14 @@ class SentimentFile:
         skip_invalid: bool = False,
         columns: ColumnMap | None = None,
         offsets: str | None = None,
+        as_settings: bool = False,
     ) -> None:
         if offsets is not None:
             require_choice("offsets", offsets, UNITS)
         self.path = Path(path).expanduser()
-        self.read_log = ReadLog(self.path, skip_invalid)
-        reader = Detector(Columns(columns), offsets, self.read_log).reader()
+        self.read_log = ReadLog(self.path, skip_invalid, as_settings)
+        with self.read_log.reading():
+            reader = Detector(Columns(columns), offsets, self.read_log).reader()
         self.format, self._read, self.no_aspects, layout, read_layers = reader
         self._read_layers = read_layers or self._read
         self.has_columns, self.names_aspects = layout is not None, self.no_aspects is None
@@ -59,9 +63,10 @@ class SentimentFile:
                 default, so that a mistake in them stops no job that has no use for them.
         """
         self.read_log.counts.clear()
-        for document in self._read_layers() if layers else self._read():
-            is_final = keep_conflict or not document.opinions
-            yield document if is_final else document.map_opinions(self._drop_conflict)
+        with self.read_log.reading():
+            for document in self._read_layers() if layers else self._read():
+                is_final = keep_conflict or not document.opinions
+                yield document if is_final else document.map_opinions(self._drop_conflict)
 
     def annotated(self, keep_conflict: bool = False, layers: bool = False) -> Iterator[Document]:
         """The same as `documents`, but it is an error if none of them gives an example."""
@@ -91,6 +96,13 @@ class SentimentFile:
         if opinion.dropped not in (None, IMPLICIT) or not is_conflict(opinion.label or ""):
             return opinion
         return replace(self.drop(opinion, "conflict label"), dropped=CONFLICT)
+
+
+def read_opinions(path: str | Path, skip_invalid: bool = False) -> OpinionTable:
+    """Open a table of opinions: one that `absc predict` wrote, or one that a user labelled."""
+    read_log = ReadLog(Path(path).expanduser(), skip_invalid)
+    with read_log.reading():
+        return OpinionTable(Detector(Columns(), None, read_log).table(), read_log)
 
 
 def read_documents(

@@ -1,4 +1,4 @@
-"""Rows of named fields to documents: what tables, workbooks, Parquet and JSON share."""
+"""Rows that name aspects, as documents: what tables, workbooks, Parquet and JSON share."""
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
@@ -7,9 +7,10 @@ from typing import Any
 
 from absc.data import layers
 from absc.data.cells import as_integer, as_text, is_blank, is_filled
-from absc.data.columns import Columns
+from absc.data.columns import Columns, none_holds
 from absc.data.formats import inline, relations, span_lists
 from absc.data.formats.grid import Rows
+from absc.data.formats.raw_reviews import within_limit
 from absc.data.formats.three_line import MARKER
 from absc.data.labels import as_written
 from absc.data.offsets import Annotation, checked, find_aspect, widened
@@ -17,7 +18,6 @@ from absc.data.read_log import AspectError, ReadLog
 from absc.data.schema import Schema, annotation_of, has_aspect, not_a_span
 from absc.document import Document, Opinion
 from trees.errors import InputError, excerpt
-from trees.io.textfile import MAX_LINE_CHARACTERS
 from trees.text.cleaning import clean
 from trees.tree import Span
 
@@ -48,45 +48,42 @@ class Records:
 
     def no_aspects(self) -> InputError:
         """The error for whoever needs aspects from raw reviews."""
-        ignored = (f"Ignored: {reason}." for reason in self.schema.ignored)
-        cause = " ".join([self.columns.missing("aspect", self.schema.names), *ignored])
+        missing = none_holds(
+            "aspect", self.schema.names, self.read_log.columns_option("aspect=NAME")
+        )
+        cause = " ".join([missing, *(f"Ignored: {reason}." for reason in self.schema.ignored)])
         return self.read_log.error(self.schema.first_line, cause)
 
     def read(self) -> Iterator[Document]:
         unused_layers = self.schema.ignored_layers if self.with_layers else ()
         for reason in (*self.schema.ignored, *unused_layers):
             self.read_log.note(self.schema.first_line, f"column ignored: {reason}")
-        is_raw, has_opinion = not self.schema.names_aspects, False
-        for line, fields, skipped in self.rows(self.read_log):
+        column, has_opinion = next(iter(self.schema.fields.get("text", ())), None), False
+        for line, fields, skipped, row in self.rows(self.read_log):
             cells, text = self.schema.cells(fields), ""
             try:
-                text = as_text(cells.get("text"))
-                if len(text) > MAX_LINE_CHARACTERS:
-                    limit = f"{MAX_LINE_CHARACTERS:,} characters"
-                    raise self.read_log.error(line, f"the text is over the limit of {limit}.")
-                document = Document(text, (), fields, line, skipped)
-                if not skipped and (not is_raw or inline.has_tags(text)):
+                text = within_limit(as_text(cells.get("text")), line, self.read_log)
+                document = Document(text, (), fields, line, skipped, row=row, column=column)
+                if not skipped:
                     document = self._with_aspects(document, cells)
-                elif not skipped and not text[:1].isalnum() and not clean(text):
-                    document = replace(document, skipped=self.read_log.drop(line, "no text"))
             except AspectError as error:
-                cause = str(error) + ("" if has_opinion else self._column_hint(error.kind))
-                reason = skipped or self.read_log.reject(line, error.kind, cause)
-                document = Document(text, (), fields, line, reason)
+                if not (has_opinion or skipped or self.read_log.skip_invalid):
+                    self._require_any_usable(line, error)
+                reason = skipped or self.read_log.reject(line, error.kind, str(error))
+                document = Document(text, (), fields, line, reason, row=row, column=column)
             has_opinion = has_opinion or bool(document.opinions)
             yield document
 
-    def _column_hint(self, kind: str) -> str:
-        """If even the first row fails, a column with a usual name may hold something else."""
-        guessed = self.schema.fields.keys() - self.columns.given
-        if not (
-            suspects := [field for field in _FIELDS_BY_ERROR.get(kind, ()) if field in guessed]
-        ):
-            return ""
-        names = " and ".join(excerpt(self.schema.fields[field][0]) for field in suspects)
-        option = ",".join(f"{field}=null" for field in suspects)
-        setting = option.replace("=", ":")
-        return f" To ignore {names}, use --columns {option} or 'data.columns={{{setting}}}'."
+    def _require_any_usable(self, line: int, error: AspectError) -> None:
+        """If every row fails, skipping cannot help, and a column may hold something else."""
+        if any(d.opinions for d in replace(self, read_log=self.read_log.uncounted()).read()):
+            return
+        cause, guessed = str(error), self.schema.fields.keys() - self.columns.given
+        if suspects := [f for f in _FIELDS_BY_ERROR.get(error.kind, ()) if f in guessed]:
+            names = " and ".join(excerpt(self.schema.fields[field][0]) for field in suspects)
+            option = self.read_log.columns_option(",".join(f"{field}=null" for field in suspects))
+            cause += f" To ignore {names}, use {option}."
+        raise self.read_log.error(line, cause)
 
     def _with_aspects(self, document: Document, cells: Mapping[str, object]) -> Document:
         text, line = document.text, document.line

@@ -1,15 +1,15 @@
 """What a table's columns hold, decided once from the content of the whole file."""
 
-from collections import defaultdict
 from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 
-from absc.data import layers
-from absc.data.cells import as_integer, as_text, is_filled, is_number, is_prose, is_words
-from absc.data.columns import LAYER_NAMES, Columns, name_key
+from absc.data import layers, text_columns
+from absc.data.cells import as_integer, as_text, is_filled, is_number
+from absc.data.columns import LAYER_NAMES, Columns, find_column, name_key, none_holds, none_is_named
 from absc.data.formats import inline, relations, span_lists
-from absc.data.formats.grid import Row, Rows
+from absc.data.formats.grid import Row, Rows, Table
+from absc.data.formats.raw_reviews import as_one_text, stamp_columns
 from absc.data.labels import whole_number
 from absc.data.offsets import (
     AS_WRITTEN,
@@ -19,12 +19,13 @@ from absc.data.offsets import (
     infer_convention,
 )
 from absc.data.read_log import AspectError, ReadLog
-from trees.errors import excerpt
+from absc.data.text_columns import Values
+from absc.data.wording import is_placeholder
+from trees.errors import InputError, excerpt
 
 _SAMPLE_VALUES = 300  # Of each column, wherever in the file they stand.
 _SAMPLE_ROWS = 1000  # The first, which show what a column of opinions or categories holds.
 _NO_OFFSETS = "{} holds no offsets of whole words, counted from 0"
-Values = Mapping[str, list[object]]
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,7 @@ class Schema:
     Attributes:
         names: all the columns.
         fields: the columns that hold each field. JSON records may differ, so the first that a
-            row has counts.
+            row has counts. In raw reviews, every column of the text does.
         ignored: why each column with a usual name is passed over.
         has_span_lists: a row lists its aspects, as labelling tools write them.
         by_choice: those spans have their labels as Label Studio's choices.
@@ -42,6 +43,7 @@ class Schema:
         ignored_layers: why each column with a layer's name is passed over.
         span_layers: the layers that are read from each listed span's own keys.
         unnamed_role: if relations link aspects to opinions, which of them a span is by default.
+        stamps: in raw reviews, the columns of ids and of times of day.
     """
 
     names: list[str]
@@ -56,6 +58,7 @@ class Schema:
     ignored_layers: Sequence[str] = ()
     span_layers: Collection[str] = ()
     unnamed_role: str | None = None
+    stamps: Sequence[str] = ()
 
     @property
     def names_aspects(self) -> bool:
@@ -78,8 +81,11 @@ class Schema:
         return list(span_lists.cells(span_lists.find(row, cells.get("label")), self.by_choice))
 
     def __str__(self) -> str:
-        shown = self.fields if self.names_aspects else ["text"]
-        parts = [f"the {name} is in {excerpt(self.fields[name][0].strip())}" for name in shown]
+        if not self.names_aspects:
+            return "the text is in " + " and ".join(excerpt(n.strip()) for n in self.fields["text"])
+        parts = [
+            f"the {name} is in {excerpt(held[0].strip())}" for name, held in self.fields.items()
+        ]
         if self.unnamed_role:
             parts.append("relations link aspects to opinions")
         if self.convention != AS_WRITTEN:
@@ -88,35 +94,24 @@ class Schema:
 
 
 def infer_schema(
-    rows: Rows, columns: Columns, units: str | None, read_log: ReadLog, has_header: bool
+    table: Table, rows: Rows, columns: Columns, units: str | None, read_log: ReadLog
 ) -> Schema:
     """Decide which column holds each field, and how offsets count.
 
     Args:
+        rows: those of the table.
         units: `characters` or `utf-16`, if the user has said what offsets count.
-        has_header: every row has the same columns, so no later row can bring a new one.
     """
 
     def usable_rows() -> Iterator[Row]:
-        uncounted = ReadLog(read_log.path, skip_invalid=True)
-        return (row for row in rows(uncounted) if not row.skipped)
+        return (row for row in rows(read_log.uncounted()) if not row.skipped)
 
-    values: dict[str, list[object]] = defaultdict(list)
-    first: Row | None = None
-    for number, row in enumerate(usable_rows()):
-        first = first or row
-        for name, value in row.fields.items():
-            if len(sample := values[name]) < _SAMPLE_VALUES and is_filled(value):
-                sample.append(value)
-        if has_header and number == _SAMPLE_VALUES and min(map(len, values.values())) == number:
-            break
-    if first is None:
+    if (first := next(usable_rows(), None)) is None:
         return Schema([], {})
-
-    schema = _by_content(values, first, columns, read_log)
+    schema = _by_content(_sample(usable_rows(), table), first, columns, read_log, table.outer)
     if has_aspect(schema.fields):
         schema = _with_layers(schema, columns, usable_rows)
-    elif schema.has_span_lists and {"relations", "annotations"} & values.keys():
+    elif schema.has_span_lists and {"relations", "annotations"} & set(schema.names):
         role = relations.unnamed_role(row.fields for row in usable_rows())
         schema = replace(schema, unnamed_role=role)
     if schema.has_span_lists and not schema.unnamed_role:
@@ -168,11 +163,38 @@ def not_a_span(entry: object) -> AspectError:
     return AspectError("bad offsets", message)
 
 
-def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog) -> Schema:
+def _sample(rows: Iterator[Row], table: Table) -> Values:
+    """The first filled cells of each column. A scraper's repeats say nothing new of a column."""
+    values: dict[str, list[object]] = {}
+    wanting: dict[str, list[object]] = {}
+    seen: set[int] = set()
+    for row in rows:
+        if not row.fields.keys() <= values.keys():
+            wanting |= {
+                name: values.setdefault(name, []) for name in row.fields if name not in values
+            }
+        cells = [(name, c) for name in wanting if (c := row.fields.get(name)) not in ("", None)]
+        if cells and (key := hash(str(row.fields))) not in seen:
+            seen.add(key)
+            for name, cell in cells:
+                if is_filled(cell):
+                    values[name].append(cell)
+                if len(values[name]) == _SAMPLE_VALUES:
+                    del wanting[name]
+        if table.has_header and not wanting:
+            break
+    return values
+
+
+def _by_content(
+    values: Values, first: Row, columns: Columns, read_log: ReadLog, outer: Collection[str]
+) -> Schema:
     names, named = list(values), columns.find(values)
-    for field, name in columns.given.items():
-        if name and field not in named | columns.find_layers(values):
-            raise read_log.error(first.line, columns.missing(field, names))
+    texts = [find_column(name, names) or "" for name in columns.texts]
+    absent = [name for name, found in zip(columns.texts, texts, strict=True) if not found]
+    present = {"text", *named, *columns.find_layers(values)}
+    for name in [*absent, *(n for field, n in columns.given.items() if n and field not in present)]:
+        raise read_log.error(first.line, none_is_named(name, names))
     fields: dict[str, list[str]] = {"text": []}
     ignored = []
     for field, candidates in named.items():
@@ -181,17 +203,37 @@ def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog)
                 ignored.append(misfit.format(excerpt(name)))
             else:
                 fields.setdefault(field, []).append(name)
+    lists = [
+        span_lists.find({name: value}, value if name in fields.get("label", []) else None)
+        for name, sample in values.items()
+        for value in sample
+    ]
+    has_tags = any(inline.has_tags(str(cell)) for cells in values.values() for cell in cells)
+    by_choice = any(map(span_lists.has_choices, lists))
+    schema = Schema(names, fields, first.line, ignored, any(lists), by_choice, has_tags)
 
-    if not columns.given.get("text"):
-        reserved = {name_key(name) for name in map(columns.given.get, LAYER_NAMES) if name}
-        others = {name: held for name, held in values.items() if name_key(name) not in reserved}
-        chosen = _text_columns(others, fields, read_log, first.line)
-        if not chosen:
-            cause = " ".join([columns.missing("text", names), *(f"{why}." for why in ignored)])
-            raise read_log.error(first.line, cause)
-        passed_over = [name for name in fields["text"] if name not in chosen and values[name]]
-        ignored += [f"{excerpt(name)} holds no prose" for name in passed_over]
-        fields["text"] = chosen
+    taken = {name for field, held in fields.items() if field != "text" for name in held}
+    for field, held in columns.find_layers(names).items():
+        taken.update(held if field in columns.given else ())
+    free = {name: cells for name, cells in values.items() if name not in {*taken, *outer}}
+    if schema.names_aspects:
+        if len(texts) > 1:
+            raise read_log.error(first.line, "a file with aspects has its text in one column.")
+        usual = [name for name in fields["text"] if name in free]
+        texts = texts or text_columns.of_examples(free, usual, read_log, first.line)
+    else:
+        written = {n: [c for c in map(as_one_text, free[n]) if not is_placeholder(c)] for n in free}
+        texts = texts or text_columns.of_reviews(written, read_log, first.line)
+        if not texts and (empty := [n for n in free if text_columns.is_body(n) and not written[n]]):
+            raise InputError(f"No row of {read_log.path} has a text: {excerpt(empty[0])} is empty.")
+    if not texts:
+        cause = none_holds("text", names, read_log.columns_option("text=NAME"))
+        raise read_log.error(first.line, " ".join([cause, *(f"{why}." for why in ignored)]))
+    passed_over = [name for name in fields["text"] if name not in texts and values[name]]
+    fields["text"] = texts
+    if not schema.names_aspects:
+        return replace(schema, stamps=stamp_columns(values))
+    ignored += [f"{excerpt(name)} holds no prose" for name in passed_over]
     for field, (best, *rivals) in fields.items():
         for rival in (name for name in rivals if name in first.fields):
             winner, loser = excerpt(best.strip()), excerpt(rival.strip())
@@ -199,15 +241,7 @@ def _by_content(values: Values, first: Row, columns: Columns, read_log: ReadLog)
                 raise read_log.error(first.line, f"two columns are named {winner}.")
             if values[rival]:
                 ignored.append(f"{loser}, as {winner} holds the {field}")
-
-    lists = [
-        span_lists.find({name: value}, value if name in fields.get("label", []) else None)
-        for name, sample in values.items()
-        for value in sample
-    ]
-    has_tags = any(inline.has_tags(str(text)) for text in values[fields["text"][0]])
-    by_choice = any(map(span_lists.has_choices, lists))
-    return Schema(names, fields, first.line, ignored, any(lists), by_choice, has_tags)
+    return schema
 
 
 def _with_layers(schema: Schema, columns: Columns, rows: Callable[[], Iterator[Row]]) -> Schema:
@@ -256,53 +290,13 @@ def _with_span_layers(
     )
 
 
-def _misfit(field: str, sample: list[object]) -> str | None:
+def _misfit(field: str, sample: Sequence[object]) -> str | None:
     """Why a column does not hold the field that its name promises, with `{}` for that name."""
     if sample and field in ("start", "end") and all(whole_number(str(v)) is None for v in sample):
         return _NO_OFFSETS
     if sample and field in ("text", "aspect") and all(map(is_number, sample)):
         return f"{{}} holds numbers, and not the {field}"
     return None
-
-
-def _text_columns(
-    values: Values, fields: Mapping[str, list[str]], read_log: ReadLog, line: int
-) -> list[str]:
-    """The columns with a usual name that hold prose, or else the one column that does."""
-    named = [name for name in fields["text"] if any(map(is_words, values[name]))]
-    if named and "aspect" in fields:  # The aspects will show whether this is their text.
-        return named
-    taken = {name for field, names in fields.items() if field != "text" for name in names}
-    prose = [name for name in values if name not in taken and _share_of_prose(values[name]) >= 0.3]
-    # Answers that are picked from a list can be phrases too, but they repeat.
-    varied = [name for name in prose if _is_varied(values[name])]
-    with_prose = [name for name in named if _share_of_prose(values[name]) >= 0.1]
-    if with_prose and (not varied or any(_is_varied(values[name]) for name in with_prose)):
-        return with_prose
-    for name in fields["text"] if not named else ():
-        if any(isinstance(value, list) for value in values[name]):
-            raise read_log.error(
-                line,
-                f"each record holds a list under {excerpt(name)}. Save each review as a record "
-                "of its own, or name another field with --columns text=NAME.",
-            )
-    if varied or named:
-        prose = varied
-    if len(prose) > 1:
-        raise read_log.error(
-            line,
-            f"several columns hold prose: {', '.join(map(excerpt, prose))}. Name the one to read "
-            "with --columns text=NAME or 'data.columns={text:NAME}'.",
-        )
-    return prose or named or fields["text"]
-
-
-def _is_varied(sample: list[object]) -> bool:
-    return 4 * len(set(map(str, sample))) > len(sample)
-
-
-def _share_of_prose(sample: list[object]) -> float:
-    return sum(map(is_prose, sample)) / max(len(sample), 1)
 
 
 def _annotations(schema: Schema, row: Row) -> Iterator[Annotation]:

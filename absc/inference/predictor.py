@@ -8,11 +8,14 @@ from functools import partial
 from itertools import compress
 from pathlib import Path
 
+from absc.data.columns import ColumnMap
 from absc.data.labels import CONFLICT
-from absc.data.languages import other_languages
+from absc.data.languages import GARBLED, language_name, other_languages
+from absc.data.numbering import numbered
 from absc.data.offsets import Annotation, find_aspect
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
+from absc.data.wording import is_placeholder, readings
 from absc.document import Document, Opinion
 from absc.inference.exported import HASHES, READY, is_exported
 from absc.inference.progress import Progress
@@ -26,9 +29,7 @@ log = logging.getLogger(__name__)
 
 _CHUNK = 256
 _CHUNK_CHARACTERS = 50_000
-_SKIPPED_FOR_LANGUAGE = (
-    "skipped: in another language, which --any-language or any_language=True would label"
-)
+_ANY_LANGUAGE = "--any-language or any_language=True would label them"
 _HUB_NAME = re.compile(r"(?P<name>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
 _RUN_FILES = ["*.json", "weights.pt", "encoder/*", "inputs/*", "*.onnx", HASHES]
 
@@ -111,14 +112,15 @@ class Predictor:
 
     def extract(self, text: str, *, explain: bool = False) -> list[Opinion]:
         """Find the opinions of a text of any length, in order. `explain` is as for `predict`."""
-        self._require_language(text)
+        self._require_language(self._reading(text))
         return self._predict([Document(text)], True, explain)[0]
 
     def extract_many(self, texts: Iterable[str], *, explain: bool = False) -> list[list[Opinion]]:
         """`extract` for each text, which is quicker than a loop.
 
         Args:
-            texts: one in a language that the run does not know gets no opinions, with a warning.
+            texts: a list, or a column of a pandas table. An empty cell gets no opinions, and so,
+                with a warning, does a text in a language that the run does not know.
             explain: as for `predict`.
 
         Returns:
@@ -126,18 +128,19 @@ class Predictor:
         """
         if isinstance(texts, str):
             raise InputError("extract_many takes a list of texts. For one text, use extract.")
-        texts, groups, skipped = list(texts), Groups(), list[int]()
-        for number, text in enumerate(texts):
-            if not isinstance(text, str):
-                raise InputError(f"The text at index {number} is {text!r:.60}, and not a string.")
-        for chunk in _chunks(map(Document, texts)):
-            reasons = self.reasons_to_skip([document.text for document in chunk])
-            skipped += [len(groups) + number for number, reason in enumerate(reasons) if reason]
-            chunk = [replace(d, skipped=reason) for d, reason in zip(chunk, reasons, strict=True)]
+        if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) > 1:
+            raise InputError("extract_many takes one column of texts, and not a whole table.")
+        documents = [
+            Document(_as_text(text, index), number=index + 1) for index, text in enumerate(texts)
+        ]
+        groups, skipped = Groups(), list[int]()
+        for chunk in _chunks(documents):
+            chunk = self._in_known_languages(chunk, ReadLog(Path()))
+            skipped += [document.number - 1 for document in chunk if document.skipped]
             groups += self._predict(chunk, True, explain)
         if skipped:
             log.warning(
-                "%d %s (first at index %d).", len(skipped), _SKIPPED_FOR_LANGUAGE, skipped[0]
+                "%d %s (first at index %d).", len(skipped), self._why_skipped(""), skipped[0]
             )
         return groups
 
@@ -146,7 +149,7 @@ class Predictor:
         path: str | Path,
         *,
         skip_invalid: bool = False,
-        columns: Mapping[str, str | None] | None = None,
+        columns: ColumnMap | None = None,
         offsets: str | None = None,
         explain: bool = False,
     ) -> Iterator[Opinion]:
@@ -177,8 +180,9 @@ class Predictor:
         else:
             raise InputError(f"{file.no_aspects} This run cannot find aspects; model=span can.")
         # A whole chunk is kept or none of it, so that a continued job has the same batches.
-        for chunk in _chunks(documents):
-            chunk = list(self._in_known_languages(chunk, file.read_log))
+        for chunk in _chunks(numbered(documents)):
+            file.read_log.require_unchanged()
+            chunk = self._in_known_languages(chunk, file.read_log)
             predict = partial(self._predict, chunk, not file.names_aspects, explain)
             yield from zip(chunk, progress.step(predict) if progress else predict(), strict=True)
         self.runtime.report_truncation()
@@ -199,24 +203,51 @@ class Predictor:
         """For each of a file's texts, None, or else that the run does not know its language."""
         if not self._languages:
             return [None] * len(texts)
-        known, codes = ", ".join(self._languages), other_languages(texts, self._languages)
-        return [code and f"another language ({code}; the run knows {known})" for code in codes]
+        return [
+            code and (code if code == GARBLED else f"another language ({language_name(code)})")
+            for code in other_languages(texts, self._languages)
+        ]
+
+    @property
+    def languages(self) -> list[str]:
+        """The names of the languages that it reads. It is empty if it tries any."""
+        return [language_name(code) for code in self._languages or ()]
 
     def _require_language(self, text: str) -> None:
         if reason := self.reasons_to_skip([text])[0]:
             advice = "To label it anyway, pass any_language=True to absc.load."
-            raise InputError(f"This text is in {reason}. {advice}")
+            known = ", ".join(self.languages)
+            raise InputError(f"This text is in {reason}, and the model reads {known}. {advice}")
 
-    def _in_known_languages(self, chunk: list[Document], read_log: ReadLog) -> Iterator[Document]:
-        reasons = self.reasons_to_skip([document.text for document in chunk])
-        for document, reason in zip(chunk, reasons, strict=True):
-            if reason and not document.skipped:
-                read_log.note(document.line, _SKIPPED_FOR_LANGUAGE)
+    def _reading(self, text: str) -> str:
+        """The part of a raw review that is read. Of two languages, it is one that is known."""
+        first, *others = readings(text)
+        return others[0] if others and self.reasons_to_skip([first])[0] else first
+
+    def _in_known_languages(self, chunk: list[Document], read_log: ReadLog) -> list[Document]:
+        """A review's columns are judged together, as a title alone seldom shows its language."""
+        parts: dict[int, dict[str, None]] = {}
+        for document in (document for document in chunk if not document.skipped):
+            parts.setdefault(document.number, {})[self._reading(document.text)] = None
+        texts = ["\n".join(texts) for texts in parts.values()]
+        reasons, counted = dict(zip(parts, self.reasons_to_skip(texts), strict=True)), set()
+        for place, document in enumerate(chunk):
+            if not document.skipped and (reason := reasons[document.number]):
+                if document.number not in counted:
+                    read_log.note(document.line, self._why_skipped(reason))
+                counted.add(document.number)
                 opinions = tuple(replace(o, dropped=o.dropped or reason) for o in document.opinions)
-                document = replace(document, opinions=opinions, skipped=reason)
-            yield document
+                chunk[place] = replace(document, opinions=opinions, skipped=reason)
+        return chunk
+
+    def _why_skipped(self, reason: str) -> str:
+        if reason == GARBLED:
+            return f"skipped: in {reason}"
+        return f"skipped: not in {' or '.join(self.languages)}. {_ANY_LANGUAGE}"
 
     def _predict(self, chunk: Sequence[Document], extract: bool, explain: bool) -> Groups:
+        if extract:
+            chunk = [replace(document, text=self._reading(document.text)) for document in chunk]
         groups = self._extract(chunk) if extract else self._classify(chunk)
         if explain:
             return self.runtime.explain(chunk, groups, self.scheme, is_given=not extract)
@@ -232,7 +263,7 @@ class Predictor:
                 "with --aspect. A run of model=span can find them."
             )
         # Where there is no word, an opinion could only be noise.
-        wanted = [not document.skipped and bool(document.sentence) for document in documents]
+        wanted = [not (document.skipped or is_placeholder(document.text)) for document in documents]
         texts = [document.text for document in compress(documents, wanted)]
         found = iter(self.runtime.extract(texts, self.scheme) if texts else ())
         return [
@@ -243,12 +274,23 @@ class Predictor:
 
 def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
     """Fewer documents at a time if they are long, so that memory is flat and progress shows."""
-    chunk, size = [], 0
+    chunk, size = list[Document](), 0
     for document in documents:
-        chunk.append(document)
-        size += len(document.text)
-        if len(chunk) == _CHUNK or size >= _CHUNK_CHARACTERS:
+        is_full = len(chunk) >= _CHUNK or size >= _CHUNK_CHARACTERS
+        # The columns of one review stay together.
+        if is_full and (document.line != chunk[-1].line or document.column == chunk[-1].column):
             yield chunk
             chunk, size = [], 0
+        chunk.append(document)
+        size += len(document.text)
     if chunk:
         yield chunk
+
+
+def _as_text(cell: object, index: int) -> str:
+    """pandas has several values for an empty cell: None, NaN and NA."""
+    if isinstance(cell, str):
+        return cell
+    if cell is None or str(cell) in ("nan", "<NA>", "NaT"):
+        return ""
+    raise InputError(f"The text at index {index} is {cell!r:.60}, and not a string.")

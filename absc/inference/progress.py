@@ -14,23 +14,20 @@ from filelock import FileLock, Timeout
 
 from absc.document import Evidence, Opinion
 from trees.errors import InputError
+from trees.io.storage import naming
 
 log = logging.getLogger(__name__)
 
-_FORMAT = 2
-_LOCK, _DRAFTS = "progress.lock", "drafts"
+_FORMAT = 3
+_LOCK = "progress.lock"
 _STORED = [field.name for field in fields(Opinion) if field.name not in ("tree", "weights")]
 
 
 class Progress:
-    """The opinions of each finished chunk, as a JSON file in `folder`.
+    """The opinions of each finished chunk, as a JSON file in `folder`."""
 
-    Attributes:
-        drafts: a folder in which to write outputs until they are whole.
-    """
-
-    def __init__(self, folder: Path, drafts: Path) -> None:
-        self._folder, self.drafts, self._chunks = folder, drafts, 0
+    def __init__(self, folder: Path) -> None:
+        self._folder, self._chunks = folder, 0
 
     def step(self, predict: Callable[[], list[list[Opinion]]]) -> list[list[Opinion]]:
         """The next chunk's opinions, as stored or else from `predict`. No tree is stored."""
@@ -40,8 +37,9 @@ class Progress:
             return [list(map(_restored, group)) for group in json.loads(path.read_bytes())]
         groups = predict()
         stored = [[{name: getattr(o, name) for name in _STORED} for o in g] for g in groups]
-        path.parent.mkdir(exist_ok=True)
-        path.write_text(json.dumps(stored, default=asdict), encoding="ascii")
+        with naming(path):
+            path.parent.mkdir(exist_ok=True)
+            path.write_text(json.dumps(stored, default=asdict), encoding="ascii")
         return groups
 
 
@@ -57,8 +55,8 @@ def progress_folder(output: Path) -> Path:
     """Where the work on `output` is kept. It is an error if something else has that name."""
     folder = output.with_name(f"{output.name}.partial")
     names = [path.name for path in folder.iterdir()] if folder.is_dir() else []
-    is_ours = all(re.fullmatch(rf"{_LOCK}|{_DRAFTS}|v\d+-[0-9a-f]{{32}}", name) for name in names)
-    if folder.is_symlink() or folder.is_file() or not is_ours or names == [_DRAFTS]:
+    is_ours = all(re.fullmatch(rf"{_LOCK}|drafts|v\d+-[0-9a-f]{{32}}", name) for name in names)
+    if folder.is_symlink() or folder.is_file() or not is_ours or names == ["drafts"]:
         raise InputError(f"The progress of {output} is kept in {folder}. Move what is there.")
     return folder
 
@@ -75,17 +73,16 @@ def keeping_progress(folder: Path, identity: str) -> Iterator[Progress]:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise InputError(f"Another `absc predict` is at work in {folder}.") from None
-    with lock:
-        chunks = folder / f"v{_FORMAT}-{identity}"
-        if chunks.exists():
-            log.info("Continuing from the progress in %s", folder)
-        elif any(folder.glob("v*")):
-            log.warning("The run, input or options have changed, so the prediction starts again.")
-        shutil.rmtree(folder / _DRAFTS, ignore_errors=True)
-        try:
-            yield Progress(chunks, folder / _DRAFTS)
-        except InputError:
-            if not any(folder.glob("v*")):
-                shutil.rmtree(folder)
-            raise
-    shutil.rmtree(folder)
+    is_finished = False
+    try:
+        with lock:
+            if (chunks := folder / f"v{_FORMAT}-{identity}").exists():
+                log.info("Continuing from the progress in %s", folder)
+            elif any(folder.glob("v*")):
+                log.warning("The run, input or options have changed, so the work starts again.")
+            yield Progress(chunks)
+        is_finished = True
+    finally:
+        # Windows cannot remove a folder while its lock is open.
+        if is_finished or not any(folder.glob("v*")):
+            shutil.rmtree(folder)

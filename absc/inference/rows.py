@@ -4,10 +4,15 @@ import dataclasses
 import re
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from dataclasses import replace
 from decimal import Decimal
 
 from absc.data.columns import distinct
+from absc.data.formats.predictions import NO_ASPECT, NUMBER, TOTAL
+from absc.data.formats.raw_reviews import NO_TEXT
+from absc.data.numbering import numbered
+from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from absc.output.escaping import as_text
@@ -16,16 +21,35 @@ from trees.text.sentences import sentence_spans
 
 Row = dict[str, object]
 Results = Iterable[tuple[Document, list[Opinion]]]  # Each document with its predicted opinions.
-_JSON_FIELDS = ("aspect", "label", "probabilities", "words", "span", "line", "text")
+_JSON_FIELDS = (
+    "aspect",
+    "label",
+    "probabilities",
+    "words",
+    "span",
+    NUMBER,
+    "column",
+    "line",
+    "text",
+)
 _OPINION_FIELDS = [field.name for field in dataclasses.fields(Opinion) if field.name != "line"]
-_TABLE_FIELDS = ("line", "text", "aspect", "label")
+_TABLE_FIELDS = (NUMBER, "column", "line", "text", "aspect", "label")
 _LAYER_FIELDS = {"opinions": ("opinion", "opinion_spans"), "categories": ("category",)}
-NO_ASPECT = "no aspect"  # In `skipped`, for a text that was read and gave no opinion.
 LONG_CELL = 5000
 _CONTEXT_MARGIN = 250
 # Ten digits or more are an id or a phone number, as is anything with a leading zero or plus.
-_QUANTITY = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,8})(\.[0-9]+)?")
+# A last zero tells version 2.10 from 2.1, and no number keeps it.
+_QUANTITY = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,8})(\.0|\.[0-9]*[1-9])?")
 _DIGITS = re.compile(r"[-+]?[0-9][0-9 ().-]*")
+
+
+def as_predicted(document: Document, predictions: Iterable[Opinion]) -> Document:
+    """The document with its predicted opinions in place of any that its file marks."""
+    opinions = tuple(predictions)
+    unusable = next((aspect.dropped for aspect in document.aspects if aspect.dropped), None)
+    return replace(
+        document, opinions=opinions, skipped=None if opinions else document.skipped or unusable
+    )
 
 
 class RowLayout:
@@ -33,32 +57,51 @@ class RowLayout:
 
     An input column that has the name of a predicted one comes back as `input_NAME`. A cell of
     over 5,000 characters is written only in the first of its document's rows.
+
+    Args:
+        checking: passes the documents of that first pass on, and may refuse them.
     """
 
-    def __init__(self, file: SentimentFile | None, extract: bool, explain: bool = False) -> None:
+    def __init__(
+        self,
+        file: SentimentFile | None,
+        extract: bool,
+        explain: bool = False,
+        checking: Callable[[Iterable[Document], ReadLog], Iterable[Document]] | None = None,
+    ) -> None:
         self._file, self._extract, self.explain = file, extract, explain
-        self.documents = 0
+        self.reviews = 0
         given: dict[str, None] = {}
         self._numbers = NumberColumns()
-        has_other_text = False
-        for document in (file.documents() if extract else file.annotated()) if file else ():
-            self.documents += 1
+        has_text = has_other_text = self._has_rows = False
+        documents = numbered((file.documents() if extract else file.annotated()) if file else ())
+        for document in checking(documents, file.read_log) if file and checking else documents:
+            self.reviews = max(self.reviews, document.number)
             self._numbers.observe(document.fields, document.text)
             for aspect in document.aspects or (None,):
-                given |= dict.fromkeys(self._given(document, aspect))
+                if not (fields := self._given(document, aspect)).keys() <= given.keys():
+                    given |= dict.fromkeys(fields)
+            has_text |= document.skipped != NO_TEXT
             has_other_text |= str(document.fields.get("text") or document.text) != document.text
-        if file and not self.documents:
-            raise InputError(f"{file.path} has no text.")
+            self._has_rows |= document.row not in (0, document.line)
+        if file and not has_text:
+            raise InputError(f"No row of {file.path} has a text.")
         self._given_names = [name for name in given if name != "text" or has_other_text]
 
     def rows(
-        self, results: Results, labels: Sequence[str], suffix: str, layers: Collection[str] = ()
+        self,
+        results: Results,
+        labels: Sequence[str],
+        suffix: str,
+        layers: Collection[str] = (),
+        has_topics: bool = False,
     ) -> tuple[list[str], Iterator[Row]]:
         """The columns, and the rows as they come, for the format that `suffix` names.
 
         Args:
             layers: those that the run has learnt. A table has columns only for these. In JSON,
                 every run that has a layer gives the same keys.
+            has_topics: the opinions were summed up, and so have their topics.
         """
         is_json = suffix == ".jsonl"
         predicted = (
@@ -73,25 +116,32 @@ class RowLayout:
         ]
         if self.explain:
             predicted.append("evidence")
-        predicted += ["start", "end", "context", "skipped"] if self._extract else ["skipped"]
+        if has_topics:
+            predicted.insert(predicted.index("label"), "topic")
+        if self._has_rows:
+            predicted.insert(predicted.index("line") + 1, "row")
+        predicted += [*(("start", "end", "context") if self._extract else ()), TOTAL, "skipped"]
         kept = [name for name in self._given_names if name not in predicted]
         colliding = [name for name in self._given_names if name in predicted]
         unused = distinct([*predicted, *kept, *(f"input_{name}" for name in colliding)])
         names = dict(zip([*kept, *colliding], unused[len(predicted) :], strict=True))
         columns = [*predicted, *(names[name] for name in self._given_names)]
-        return columns, self._rows(results, predicted, names, has_numbers=suffix == ".xlsx")
+        return columns, self._rows(results, predicted, names, suffix)
 
     def _rows(
-        self, results: Results, predicted: list[str], names: Mapping[str, str], has_numbers: bool
+        self, results: Results, predicted: list[str], names: Mapping[str, str], suffix: str
     ) -> Iterator[Row]:
         for document, predictions in results:
             long: list[str] | None = None
+            place: Row = {NUMBER: document.number or 1, TOTAL: self.reviews or 1}
+            place |= {"row": document.row, "column": document.column}
             for aspect, outcome in self._outcomes(document, predictions):
                 given = self._given(document, aspect)
-                if has_numbers:
-                    given = {name: self._numbers.typed(name, cell) for name, cell in given.items()}
+                if suffix in (".xlsx", ".parquet"):
+                    given = {n: self._numbers.typed(n, cell, suffix) for n, cell in given.items()}
                 row = {name: given.get(written) for written, name in names.items()}
                 row |= {"line": aspect.line if aspect else document.line, "text": document.text}
+                row |= {name: cell for name, cell in place.items() if name in predicted}
                 if long is None:
                     long = [name for name, cell in row.items() if len(as_text(cell)) > LONG_CELL]
                 else:
@@ -158,20 +208,27 @@ class NumberColumns:
     def __init__(self) -> None:
         self._lead: Counter[str] = Counter()
         self._textual: set[str] = set()
+        self._decimals: dict[str, set[object]] = {}
 
     def observe(self, fields: Mapping[str, object], review: str) -> None:
         """Take one row's cells into account."""
         for name, cell in fields.items():
-            if not isinstance(cell, str) or not cell:
+            if name in self._textual or not isinstance(cell, str | Decimal) or cell == "":
                 continue
-            is_quantity = bool(_QUANTITY.fullmatch(cell))
+            is_quantity = bool(_QUANTITY.fullmatch(text := str(cell)))
             self._lead[name] += 1 if is_quantity else -1
-            if cell == review or (not is_quantity and _DIGITS.fullmatch(cell)):
+            if isinstance(cell, Decimal):
+                self._decimals.setdefault(name, set()).add(cell.as_tuple().exponent)
+            elif cell == review or (not is_quantity and _DIGITS.fullmatch(text)):
                 self._textual.add(name)
 
-    def typed(self, name: str, cell: object) -> object:
-        """The cell as a number if it and its column are numeric, and otherwise as it is."""
-        is_numeric = name not in self._textual and self._lead[name] >= 0
+    def typed(self, name: str, cell: object, suffix: str) -> object:
+        """The cell for a format with types. It is a number only where that loses nothing."""
+        if isinstance(cell, Decimal):
+            if suffix == ".parquet":  # Its column has one number of decimals.
+                return cell if len(self._decimals.get(name, ())) == 1 else as_text(cell)
+            return cell if _QUANTITY.fullmatch(str(cell)) else as_text(cell)
+        is_numeric = suffix == ".xlsx" and name not in self._textual and self._lead[name] >= 0
         if is_numeric and isinstance(cell, str) and _QUANTITY.fullmatch(cell):
             return Decimal(cell)
         return cell

@@ -6,7 +6,7 @@ user's folders. Without one, a file counts as the user's, so losing them never l
 
 import logging
 import os
-import tempfile
+import uuid
 from collections.abc import Iterable
 from contextlib import suppress
 from pathlib import Path
@@ -100,6 +100,10 @@ def _require_replaceable(path: Path, sources: list[Path], overwrite: bool, optio
         )
     if not os.access(path, os.W_OK):
         raise InputError(f"Cannot write {path}: it is read-only.")
+    try:
+        path.open("r+b").close()
+    except PermissionError as error:  # As on Windows, where Excel locks what it has open.
+        raise InputError(f"Cannot write {path}: another program has it open.") from error
 
 
 def _require_parent(path: Path) -> None:
@@ -107,7 +111,10 @@ def _require_parent(path: Path) -> None:
     folder = next(parent for parent in path.absolute().parents if os.path.lexists(parent))
     if not folder.is_dir():
         raise InputError(f"Cannot write {path}: {folder} is not a folder.")
-    tempfile.TemporaryFile(dir=folder).close()
+    # On Windows, tempfile would try a folder without permission for ever.
+    probe = folder / f".{uuid.uuid4().hex}"
+    probe.touch(exist_ok=False)
+    probe.unlink()
 
 
 def _is_same_output(path: Path, other: Path) -> bool:

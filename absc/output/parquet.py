@@ -1,37 +1,33 @@
 """Writing Parquet, which must know each column's type before the first row."""
 
-import pickle
-import tempfile
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from decimal import Decimal
-from itertools import islice
 from pathlib import Path
 
 import pyarrow
 import pyarrow.parquet
 
 from absc.output.escaping import as_text
+from absc.output.spool import Spool
 
 _BATCH_ROWS = 4096
 
 
 def write_parquet(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """The rows wait in a scratch file until their types are known. A mixed column is text."""
-    types, batches, rows = [pyarrow.null()] * len(columns), 0, iter(rows)
-    with tempfile.TemporaryFile(dir=path.parent) as waiting:
-        while batch := list(zip(*islice(rows, _BATCH_ROWS), strict=True)):
-            types = [_widened(*pair) for pair in zip(types, batch, strict=True)]
-            pickle.dump(batch, waiting)
-            batches += 1
-        waiting.seek(0)
-        for _ in range(batches):
-            types = [_confirmed(*pair) for pair in zip(types, pickle.load(waiting), strict=True)]
-        waiting.seek(0)
-        schema = pyarrow.schema(zip(columns, types, strict=True))
-        with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
-            for _ in range(batches):
-                arrays = [_array(*pair) for pair in zip(types, pickle.load(waiting), strict=True)]
-                writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
+    waiting, types = Spool(rows), [pyarrow.null()] * len(columns)
+
+    def by_column() -> Iterator[list[Sequence[object]]]:
+        return (list(zip(*batch, strict=True)) for batch in waiting.batches(_BATCH_ROWS))
+
+    for settle in (_widened, _confirmed):
+        for batch in by_column():
+            types = [settle(*pair) for pair in zip(types, batch, strict=True)]
+    schema = pyarrow.schema(zip(columns, types, strict=True))
+    with path.open("wb") as file, pyarrow.parquet.ParquetWriter(file, schema) as writer:
+        for batch in by_column():
+            arrays = [_array(*pair) for pair in zip(types, batch, strict=True)]
+            writer.write_batch(pyarrow.record_batch(arrays, schema=schema))
 
 
 def _widened(known: pyarrow.DataType, cells: Sequence[object]) -> pyarrow.DataType:

@@ -1,18 +1,21 @@
 """Writing .xlsx, in which a cell's type keeps text from becoming a formula."""
 
 import datetime
+import io
 import logging
 import tempfile
 from collections.abc import Iterable, Sequence
 from decimal import Decimal
 from functools import cache
 from pathlib import Path
-
-from xlsxwriter import Workbook
-from xlsxwriter.worksheet import Worksheet
+from typing import TYPE_CHECKING
 
 from absc.output.escaping import as_text
 from trees.errors import InputError
+
+if TYPE_CHECKING:
+    from xlsxwriter import Workbook
+    from xlsxwriter.worksheet import Worksheet
 
 log = logging.getLogger(__name__)
 _SHEET_ROWS = 2**20
@@ -30,13 +33,25 @@ _TIME_FORMATS = {
 
 def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Past Excel's limits, rows go on in a new sheet, and text in cells after the last column."""
+    # Imported late, as reading a table needs `rejoined` and no writer.
+    from xlsxwriter import Workbook
+    from xlsxwriter.exceptions import FileCreateError
+
     with (
         tempfile.TemporaryDirectory(dir=path.parent, prefix=".") as scratch,
-        Workbook(path, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}) as book,
+        path.open("wb") as file,
     ):
+        # An archive that fails on a full disk would fail again, and loudly, when it is collected.
+        packed = io.BytesIO()
+        book = Workbook(packed, {"constant_memory": True, "tmpdir": scratch, "use_zip64": True})
         sheets = _Sheets(book, columns)
         for row in rows:
             sheets.append(row)
+        try:
+            book.close()
+        except FileCreateError as error:
+            raise error.args[0] from None
+        file.write(packed.getbuffer())
     if sheets.continued:
         log.warning(
             "%d rows hold more text than fits an Excel cell. It goes on after the last column.",
@@ -47,7 +62,7 @@ def write_workbook(path: Path, columns: Sequence[str], rows: Iterable[Sequence[o
 class _Sheets:
     """A workbook's sheets as one table. `continued` counts the rows that needed extra cells."""
 
-    def __init__(self, book: Workbook, columns: Sequence[str]) -> None:
+    def __init__(self, book: "Workbook", columns: Sequence[str]) -> None:
         self._book, self._columns = book, columns
         self._format = cache(lambda pattern: book.add_format({"num_format": pattern}))
         self.continued = 0
@@ -102,4 +117,16 @@ def _split(text: str) -> list[object]:
     text = text.encode(errors="backslashreplace").decode()  # Half a surrogate pair has no UTF-8.
     # Excel counts an emoji as two characters.
     size = _CELL_CHARACTERS // 2 if max(text, default="") > "\uffff" else _CELL_CHARACTERS
-    return [text[at : at + size] for at in range(0, len(text), size)] or [None]
+    return [text[at : at + size] or None for at in range(0, len(text) + 1, size)]
+
+
+def rejoined(cells: list[object], width: int) -> list[object]:
+    """A row's `width` cells, each with the rest of its text, which stands after the last column."""
+    rest, whole = iter(cells[width:]), []
+    for cell in cells[:width]:
+        part = cell
+        while isinstance(part, str) and len(part) in (_CELL_CHARACTERS, _CELL_CHARACTERS // 2):
+            part = next(rest, None)
+            cell = f"{cell}{part or ''}"
+        whole.append(cell)
+    return whole

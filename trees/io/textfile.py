@@ -2,6 +2,7 @@
 
 import gzip
 import logging
+import sys
 import zlib
 from collections.abc import Iterator
 from functools import partial
@@ -23,32 +24,39 @@ class TextFile:
 
     Args:
         path: The file.
+        encoding: Its encoding, if that is known. The file is then streamed, and may have any size.
 
     Attributes:
         suffix: Its suffix in lower case, without any `.gz`.
-        encoding: Its detected encoding.
+        encoding: Its given or detected encoding.
 
     Raises:
         InputError: It is missing, too large, not text, or not valid in its encoding.
     """
 
-    def __init__(self, path: str | Path) -> None:
+    def __init__(self, path: str | Path, encoding: str | None = None) -> None:
         self.path = Path(path).expanduser()
         self.suffix = Path(self.path.name.lower().removesuffix(".gz")).suffix
         self._is_gzipped = first_bytes(self.path).startswith(b"\x1f\x8b")
+        self._longest_line = sys.maxsize - 2 if encoding else MAX_LINE_CHARACTERS
+        self.encoding = encoding or self._detect_encoding()
+
+    def _detect_encoding(self) -> str:
+        require_size(self.path, self.path.stat().st_size)
         data = self._unpack() if self._is_gzipped else self.path.read_bytes()
         encoding = chardet.detect(data, prefer_superset=True, max_bytes=len(data) or 1)["encoding"]
         if encoding is None:
             raise InputError(f"{self.path} is not a text file.")
-        self.encoding = "utf-8" if _is_damaged_utf8(data, encoding) else encoding
+        encoding = "utf-8" if _is_damaged_utf8(data, encoding) else encoding
         try:
-            data.decode(self.encoding)
+            data.decode(encoding)
         except UnicodeDecodeError as error:
-            line = data[: error.start].decode(self.encoding, "replace").count("\n") + 1
-            cause = f"the file is {self.encoding}, but the byte {data[error.start]:#04x} is not."
+            line = data[: error.start].decode(encoding, "replace").count("\n") + 1
+            cause = f"the file is {encoding}, but the byte {data[error.start]:#04x} is not."
             raise self.error(line, f"{cause} Retype that character.") from error
-        if not (data.isascii() or self.encoding.lower().startswith("utf")):
+        if not (data.isascii() or encoding.lower().startswith("utf")):
             log.warning("%s is not UTF-8, so it is read as %s.", self.path, encoding)
+        return encoding
 
     def open(self, keep_ends: bool = False) -> TextIO:
         """Open the text as a stream. Line endings become line feeds, unless `keep_ends` is set."""
@@ -70,9 +78,9 @@ class TextFile:
             Each line's number, counted from 1, and its text.
         """
         with self.open(keep_ends) as file:
-            reads = iter(partial(file.readline, MAX_LINE_CHARACTERS + 2), "")
+            reads = iter(partial(file.readline, self._longest_line + 2), "")
             for number, line in enumerate(reads, start=1):
-                if len(line) > MAX_LINE_CHARACTERS and line[MAX_LINE_CHARACTERS] not in "\r\n":
+                if len(line) > self._longest_line and line[self._longest_line] not in "\r\n":
                     limit = f"{MAX_LINE_CHARACTERS:,} characters"
                     raise self.error(number, f"the line is over the limit of {limit}.")
                 line = line.lstrip("\ufeff")  # Joined files keep their marks.
@@ -101,19 +109,19 @@ def _is_damaged_utf8(data: bytes, detected: str) -> bool:
 
 
 def first_bytes(path: Path) -> bytes:
-    """Read the four magic bytes of a file that exists and is within the size limit."""
+    """Read the bytes that tell the format of a file, which must exist."""
     if not path.is_file():
         problem = "is not a regular file" if path.exists() else "does not exist"
         raise InputError(f"{path} {problem}.")
-    require_size(path, path.stat().st_size)
     with path.open("rb") as file:
-        return file.read(4)
+        return file.read(16)
 
 
-def require_size(path: Path, size: int) -> None:
+def require_size(path: Path, size: int, limit: int | None = None) -> None:
     """Raise `InputError` if `size`, the packed or unpacked bytes of `path`, is over the limit."""
-    if size > MAX_FILE_BYTES:
-        raise InputError(f"{path} is over the limit of 1 GiB, packed or unpacked. Split it.")
+    if size > (limit or MAX_FILE_BYTES):
+        most = f"{(limit or 2**30) // 2**30} GiB"
+        raise InputError(f"{path} is over the limit of {most}, packed or unpacked. Split it.")
 
 
 def line_error(path: Path, line: int, cause: str) -> InputError:

@@ -1,6 +1,7 @@
 """Cells under a header, as a CSV file and a workbook both hold them."""
 
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import zip_longest
 from statistics import median_low
@@ -13,17 +14,28 @@ from absc.data.read_log import ReadLog
 HEADER_WITHIN_ROWS = 30
 EARLY_ROWS = 2 * HEADER_WITHIN_ROWS  # What is read to find the header.
 _QUESTION = re.compile(r"\?$|^(?:Please|Tell us|Describe) |^Response ?ID$")
+_ANSWER_TYPES = {"Open-Ended Response", "Response"}
 Cells = tuple[int, Sequence[object]]  # A row, and the line that it starts on.
 # The evidence for a header, from the weakest.
 NONE, SHAPE, TEXT_NAME, FIELD_NAMES = range(4)
+REPEATED_HEADER = "a repeat of the header"
 
 
 class Row(NamedTuple):
-    """A row or record, by the names of its columns."""
+    """A row or record, by the names of its columns. A spreadsheet would show it as row `place`."""
 
     line: int
     fields: dict[str, object]
     skipped: str | None = None
+    place: int = 0
+
+
+class Unusable(list[str]):
+    """The cells of a row that could not be read, with the reason."""
+
+    def __init__(self, cells: list[str], reason: str) -> None:
+        super().__init__(cells)
+        self.reason = reason
 
 
 Rows = Callable[[ReadLog], Iterator[Row]]  # Reads a file's rows afresh.
@@ -58,6 +70,24 @@ class Header(NamedTuple):
         return f"the header on line {self.line}"
 
 
+class Table(ABC):
+    """A file's rows, in whichever format. As a string, it says how they were found.
+
+    Attributes:
+        has_header: every row has the same columns, so no later row can bring a new one.
+        outer: the columns that describe what a list of reviews is about, and hold none of them.
+    """
+
+    format: str
+    header = Header(0, [], NONE, {})
+    has_header = True
+    outer: frozenset[str] = frozenset()
+
+    @abstractmethod
+    def rows(self, read_log: ReadLog) -> Iterator[Row]:
+        """Read the rows afresh."""
+
+
 def find_header(early: Iterable[Cells], columns: Columns) -> Header | None:
     """The header among a table's first rows, or None if they are all blank.
 
@@ -83,23 +113,30 @@ def find_header(early: Iterable[Cells], columns: Columns) -> Header | None:
     header = max(headers, key=lambda h: (h.rank, _filled(h.names) > 1), default=None)
     header = header or _by_shape(rows[wide[0] if wide else 0 :], columns)
     below = [row for row in rows if row[0] > header.line]
+    if _is_above_header(header, below):
+        line, lower = below[0]  # A cell that was merged downwards has its name in the upper row.
+        merged = [
+            name if is_blank(cell) else cell for name, cell in zip_longest(header.names, lower)
+        ]
+        return find_header([(line, merged), *below[1:]], columns)
     return header._replace(extra_lines=tuple(_survey_lines(header.names, below)))
 
 
 def rows(
-    read_log: ReadLog, header: Header, grid: Iterable[Cells], advice: str | None
+    read_log: ReadLog, header: Header, grid: Iterable[Cells], limit: tuple[int, str] | None
 ) -> Iterator[Row]:
     """The rows below the header.
 
     Args:
-        advice: for the error about cells past the header. Without it, they are further columns.
+        limit: the most cells in a row, and the advice for one with more. Without a limit, cells
+            past the header are further columns.
     """
     if header.ambiguity:
         raise read_log.error(header.line, header.ambiguity)
     names, width = _named(header.names), len(header.names)
     keys = list(map(name_key, header.names))
     blanks = 0
-    for line, cells in grid:
+    for place, (line, cells) in enumerate(grid, start=1):
         is_empty_cell = width == 1 and list(cells) == [""] and line > header.line
         if all(map(is_blank, cells)) and not is_empty_cell:
             blanks += line > header.line
@@ -114,19 +151,21 @@ def rows(
             read_log.drop(line, "a further header row")
         if line <= header.line or line in header.extra_lines:
             continue
-        if width == 1 and blanks:  # The whole row was one empty cell.
-            yield from (Row(blank, {names[0]: ""}) for blank in range(line - blanks, line))
+        for back in range(blanks, 0, -1) if width == 1 else ():  # The row was one empty cell.
+            yield Row(line - back, {names[0]: ""}, None, place - back)
         blanks = 0
         fields: dict[str, object] = dict(zip_longest(names, cells[:width]))
-        skipped = None
-        if len(cells) > width and not all(map(is_blank, cells[width:])):
+        skipped, is_longer = None, len(cells) > width and not all(map(is_blank, cells[width:]))
+        if is_longer:
             fields = dict(zip(_named(header.names + [""] * len(cells)), cells, strict=False))
-            if advice:
-                cause = f"the row has {len(cells)} cells and the header {width}. {advice}"
-                skipped = read_log.reject(line, "too many cells", cause)
+        if isinstance(cells, Unusable):
+            skipped = cells.reason
+        elif limit and (is_longer or len(cells) > limit[0]):
+            cause = f"the row has {len(cells)} cells and the header {width}. {limit[1]}"
+            skipped = read_log.reject(line, "too many cells", cause)
         elif width > 1 and _repeats(keys, cells):
-            skipped = read_log.drop(line, "a repeat of the header")
-        yield Row(line, fields, skipped)
+            skipped = read_log.drop(line, REPEATED_HEADER)
+        yield Row(line, fields, skipped, place)
 
 
 def _by_shape(rows: list[Cells], columns: Columns) -> Header:
@@ -146,6 +185,18 @@ def _by_shape(rows: list[Cells], columns: Columns) -> Header:
             f"reviews with --columns text=NAME. If not, use --columns 'text=column {place}'."
         )
     return Header(line, names, SHAPE, columns.find(names), ambiguity=ambiguity)
+
+
+def _is_above_header(header: Header, below: list[Cells]) -> bool:
+    """Whether the row only names groups of columns, in merged cells, and the next names each."""
+    if not header.line or len(below) < 2 or _ANSWER_TYPES & set(map(str, below[0][1])):
+        return False
+    lower, width = below[0][1], len(below[0][1])
+    has_gaps = _filled(header.names[1:]) < width - 1 and _filled(header.names) < _filled(lower)
+    are_names = not any(is_number(cell) or is_sentence(cell) for cell in lower)
+    above_numbers = [lower[place] for place in numeric_columns(width, below[1:])]
+    is_named = "text" in Columns().find(map(str, lower))
+    return has_gaps and are_names and (is_named or any(map(is_words, above_numbers)))
 
 
 def _survey_lines(names: list[str], below: list[Cells]) -> Iterator[int]:

@@ -1,4 +1,4 @@
-"""JSON objects: one a line, in an array, under a key, or in an object that keys them by id."""
+"""JSON objects: one a line, or one document, in whichever layout it holds its records."""
 
 import json
 import re
@@ -8,137 +8,55 @@ from decimal import Decimal
 from itertools import islice
 from typing import Any
 
-from absc.data.cells import is_prose, is_words
 from absc.data.columns import Columns, distinct
-from absc.data.formats import span_lists
-from absc.data.formats.grid import Row
+from absc.data.formats import grid, nested
 from absc.data.read_log import ReadLog
-from trees.errors import InputError, excerpt
-from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
+from trees.errors import InputError
+from trees.io.textfile import MAX_NESTING, TextFile
 
 START = re.compile(
     r'\[?\s*\{\s*"[^"\n]*"\s*:|\[\s*\]\s*$|\[\s*"(?:[^"\\]|\\.)*+"\s*(?:,\s*"|\]\s*$)'
 )
-_STRING_OR_BRACKET = re.compile(r'"(?:[^"\\]|\\.)*+"?|[\[\]{}]')
 _SPACE = re.compile(r"[\s\ufeff]*")  # Joined files keep their byte-order marks.
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _SAMPLE = 20
-_ANNOTATED = {"aspects", "annotations", "tokens", "quadruples"}
-Keys = tuple[str, ...]
+_TOO_DEEP = f"the nesting is over the limit of {MAX_NESTING}."
 
 
-class Table:
-    """A JSON file, with the place of its records.
+class Table(nested.Table):
+    """A JSON file's records. One that is not JSON Lines is held in memory, and numbers them.
 
     Attributes:
-        keys: those that lead to the array of records, or None if there is no array.
         is_keyed: the records are an object's values, and each one's key becomes its field `key`.
     """
 
-    def __init__(self, file: TextFile, columns: Columns) -> None:
-        self._file, self._columns = file, columns
-        self.keys: Keys | None = None
-        self.is_keyed = False
-        scanner = _Scanner(file, file.read())
-        if scanner.peek() == "[":
-            self.keys = ()
-        else:
-            with suppress(_Invalid):
-                self._find_records(scanner.value(is_record=False), is_alone=not scanner.peek())
-        is_whole = self.keys is not None or self.is_keyed
-        self._by_line = not is_whole and any(map(_is_object, islice(file.lines(), _SAMPLE)))
-        self.format = "JSON" if is_whole else "JSON Lines"
+    def __init__(self, file: TextFile, columns: Columns, read_log: ReadLog) -> None:
+        self._file, self._held, self.is_keyed = file, None, False
+        early = list(islice(_filled_lines(file), _SAMPLE))
+        is_wrapped = early[0][1].lstrip().startswith("[") or not early[0][1].strip("{ \t")
+        self.format = "JSON Lines"
+        if is_wrapped or len(early) == 1 or not any(_is_object(line) for _, line in early):
+            values = list(_values(file, file.read(), 1))
+            self._held = [record for value in values for record in _records(value, columns)]
+            self.is_keyed = _is_keyed(values[0], columns)
+            if self._held[:1] != values[:1]:
+                self.format = "JSON"
+            read_log.place = "record"
+        is_alone = self._held is not None and len(self._held) == 1 and file.suffix != ".jsonl"
+        super().__init__(columns, read_log, is_alone)
 
-    def rows(self, read_log: ReadLog) -> Iterator[Row]:
-        if not self._by_line:
-            yield from self._records(_Scanner(self._file, self._file.read()))
+    def records(self, read_log: ReadLog) -> Iterator[grid.Row]:
+        if self._held is not None:
+            for number, record in enumerate(self._held, start=1):
+                yield _row(number, record, read_log)
             return
-        for number, line in self._file.lines():
+        for number, line in _filled_lines(self._file):
             try:
-                yield from self._records(_Scanner(self._file, line, number))
+                values = list(_values(self._file, line, number))
             except _Invalid as error:
-                yield Row(number, {}, read_log.reject(number, "invalid JSON", error.cause))
-
-    def __str__(self) -> str:
-        return self.format + (
-            f", under the key {excerpt('.'.join(self.keys))}" if self.keys else ""
-        )
-
-    def _find_records(self, first: dict[str, Any], is_alone: bool) -> None:
-        # The one object of a file is a page or a product, even if it has a text of its own.
-        is_annotated = _ANNOTATED & {*first} or span_lists.find(first, None)
-        is_wrapper = is_alone and not is_annotated and self._file.suffix != ".jsonl"
-        inner = {k: v for k, v in first.items() if not isinstance(v, str)} if is_wrapper else first
-        arrays = dict(self._arrays(inner, ()))
-        named = [keys for keys, items in arrays.items() if any(map(self._is_record, items))]
-        candidates = named or [
-            keys for keys, items in arrays.items() if any(map(_has_prose, items))
-        ]
-        if len(candidates) > 1:
-            names = " and ".join(excerpt(".".join(keys)) for keys in candidates[:2])
-            raise InputError(
-                f"{self._file.path} has texts under both {names}. Name the field of the reviews "
-                "with --columns text=NAME, or save each array in a file of its own."
-            )
-        self.keys = candidates[0] if candidates else None
-        self.is_keyed = not candidates and all(isinstance(v, dict) for v in first.values())
-
-    def _arrays(self, value: object, keys: Keys) -> Iterator[tuple[Keys, list[Any]]]:
-        """The first items of each array that is no part of a record."""
-        if isinstance(value, list):
-            yield keys, value[:_SAMPLE]
-        elif isinstance(value, dict) and not self._is_record(value):
-            for key, inner in value.items():
-                if isinstance(inner, dict) or not span_lists.find({key: inner}, None):
-                    yield from self._arrays(inner, (*keys, key))
-
-    def _is_record(self, value: object) -> bool:
-        if not isinstance(value, dict):
-            return False
-        texts = (value[name] for name in self._columns.find(value).get("text", []))
-        is_annotated = bool({"aspects", "annotations", "quadruples"} & value.keys())
-        return is_annotated or any(map(is_words, texts))
-
-    def _records(self, scanner: "_Scanner") -> Iterator[Row]:
-        while scanner.peek():
-            if self.keys is not None:
-                yield from _under(scanner, self.keys)
-            elif self.is_keyed:
-                for key in scanner.members("{}"):
-                    line, fields, _ = scanner.record()
-                    yield Row(line, _object([("key", key), *fields.items()]))
+                yield grid.Row(number, {}, read_log.reject(number, "invalid JSON", error.cause))
             else:
-                yield scanner.record()
-
-
-def _under(scanner: "_Scanner", keys: Keys) -> Iterator[Row]:
-    """The records of the array that `keys` lead to. A bare string is a record with only a text."""
-    for key in scanner.members("{}" if keys else "[]"):
-        if not keys:
-            if scanner.peek() == '"':
-                yield Row(scanner.line, _object([("text", scanner.value())]))
-            else:
-                yield scanner.record()
-        elif key == keys[0]:
-            yield from _under(scanner, keys[1:])
-        else:
-            scanner.value(is_record=False)
-
-
-def _has_prose(item: object) -> bool:
-    return any(map(is_prose, item.values())) if isinstance(item, dict) else False
-
-
-def _is_object(numbered: tuple[int, str]) -> bool:
-    with suppress(ValueError, RecursionError):
-        return numbered[1].startswith("{") and isinstance(json.loads(numbered[1]), dict)
-    return False
-
-
-def _object(pairs: list[tuple[str, Any]]) -> dict[str, object]:
-    # Half an emoji, as cut-off tweets hold, could not be written out again.
-    values = (_SURROGATE.sub("\ufffd", v) if isinstance(v, str) else v for _, v in pairs)
-    return dict(zip(distinct(name for name, _ in pairs), values, strict=True))
+                yield from (_row(number, value, read_log) for value in values)
 
 
 class _Invalid(InputError):
@@ -147,76 +65,111 @@ class _Invalid(InputError):
         self.cause = cause
 
 
-class _Scanner:
-    """Gives `json` one record at a time, so that each record has its line."""
+def _filled_lines(file: TextFile) -> Iterator[tuple[int, str]]:
+    """With no limit on their length, as a whole document may stand on one line."""
+    with file.open() as lines:
+        yield from ((n, line.rstrip()) for n, line in enumerate(lines, start=1) if line.strip())
 
-    # Decimal keeps 1.10 as written. Data frames write NaN for an empty cell.
-    _decoder = json.JSONDecoder(
-        object_pairs_hook=_object, parse_float=Decimal, parse_constant=lambda _: None
-    )
 
-    def __init__(self, file: TextFile, text: str, line: int = 1) -> None:
-        self._file, self._text, self._at, self.line = file, text, 0, line
+def _row(number: int, record: object, read_log: ReadLog) -> grid.Row:
+    if isinstance(record, dict):
+        return grid.Row(number, record)
+    return grid.Row(number, {}, read_log.reject(number, "no object", "this is not a JSON object."))
 
-    def peek(self) -> str:
-        """The next character that is not a space."""
-        if space := _SPACE.match(self._text, self._at):
-            self._advance(space.end())
-        return self._text[self._at : self._at + 1]
 
-    def members(self, brackets: str) -> Iterator[str | None]:
-        """Stop before each value of an object or array, with its key. The caller reads it."""
-        self._expect(brackets[0])
-        while self.peek() != brackets[1]:
-            key = None
-            if brackets == "{}":
-                key = self.value()
-                self._expect(":")
-            yield key
-            if self.peek() != brackets[1]:
-                self._expect(",")
-        self._expect(brackets[1])
-
-    def record(self) -> Row:
-        if self.peek() != "{":
-            raise _Invalid(self._file, self.line, "this is not a JSON object.")
-        return Row(self.line, span_lists.lift_data(self.value()))
-
-    def value(self, is_record: bool = True) -> Any:
-        self.peek()
+def _values(file: TextFile, text: str, line: int) -> Iterator[Any]:
+    """The JSON values that follow each other in a text, which starts on that line of the file."""
+    at = _after_space(text, 0)
+    while at < len(text):
         try:
-            value, end = self._decoder.raw_decode(self._text, self._at)
+            value, end = _DECODER.raw_decode(text, at)
         except RecursionError as error:
-            raise self._too_deep() from error
+            raise file.error(line, _TOO_DEEP) from error
         except (ValueError, ArithmeticError) as error:
-            cause = getattr(error, "msg", "a number is too long")
-            end = getattr(error, "pos", self._at)
-            self._advance(self._at + len(self._text[self._at : end].rstrip()))
-            raise _Invalid(self._file, self.line, f"this is not valid JSON ({cause}).") from error
-        if is_record:
-            self._check_limits(self._text[self._at : end])
-        self._advance(end)
-        return value
+            cause = f"this is not valid JSON ({getattr(error, 'msg', 'a number is too long')})."
+            line += text[: getattr(error, "pos", at)].rstrip().count("\n")
+            raise _Invalid(file, line, cause) from error
+        if text.count("[", at, end) + text.count("{", at, end) > MAX_NESTING < _depth(value):
+            raise file.error(line, _TOO_DEEP)
+        yield value
+        at = _after_space(text, end)
 
-    def _expect(self, mark: str) -> None:
-        if self.peek() != mark:
-            raise _Invalid(self._file, self.line, f"this is not valid JSON (expected {mark!r}).")
-        self._advance(self._at + 1)
 
-    def _advance(self, end: int) -> None:
-        self.line += self._text.count("\n", self._at, end)
-        self._at = end
+def _after_space(text: str, at: int) -> int:
+    return space.end() if (space := _SPACE.match(text, at)) else at
 
-    def _check_limits(self, source: str) -> None:
-        if len(source) > MAX_LINE_CHARACTERS:
-            cause = f"the record is over the limit of {MAX_LINE_CHARACTERS:,} characters."
-            raise self._file.error(self.line, cause)
-        depth = 0
-        if source.count("[") + source.count("{") > MAX_NESTING:
-            for token in _STRING_OR_BRACKET.findall(source):
-                depth += (token in ("[", "{")) - (token in ("]", "}"))
-                if depth > MAX_NESTING:
-                    raise self._too_deep()
 
-    def _too_deep(self) -> InputError:
-        return self._file.error(self.line, f"the nesting is over the limit of {MAX_NESTING}.")
+def _depth(value: object) -> int:
+    depth, level = 0, [value]
+    while level := [each for each in level if isinstance(each, list | dict)]:
+        level = [x for each in level for x in (each.values() if isinstance(each, dict) else each)]
+        depth += 1
+    return depth
+
+
+def _records(document: Any, columns: Columns) -> list[Any]:
+    """The records of an array, of one of pandas' layouts, or of an object that keys them by id."""
+    match document:
+        case list():
+            return [_object([("text", x)]) if isinstance(x, str) else x for x in document]
+        case {"columns": list(names), "data": [list(), *_] as rows}:
+            return [_object(list(zip(map(str, names), row, strict=False))) for row in rows]
+        case dict() if _is_keyed(document, columns):
+            return [_object([("key", key), *fields.items()]) for key, fields in document.items()]
+        case dict() if _is_by_column(document, columns):
+            cells = {
+                name: column if isinstance(column, dict) else dict(enumerate(column))
+                for name, column in document.items()
+            }
+            index = dict.fromkeys(key for column in cells.values() for key in column)
+            return [{name: column.get(key) for name, column in cells.items()} for key in index]
+    return [document]
+
+
+def _is_by_column(document: dict[str, Any], columns: Columns) -> bool:
+    """Whether each value is a column, as a list or with the rows' index as its keys."""
+    values = list(document.values())
+    if values and all(isinstance(value, list) for value in values):
+        is_flat = not any(isinstance(cell, dict) for value in values for cell in value[:_SAMPLE])
+        return is_flat and len(set(map(len, values))) == 1
+    if not values or not all(isinstance(value, dict) and value for value in values):
+        return False
+    is_named = "text" in columns.find(document) and "text" not in columns.find(values[0])
+    return is_named or all(key.isdecimal() for value in values for key in value)
+
+
+def _is_keyed(document: object, columns: Columns) -> bool:
+    """One object alone under a key, as Apple's `feed`, wraps the records and is none itself."""
+    if not isinstance(document, dict) or not all(isinstance(v, dict) for v in document.values()):
+        return False
+    shared = set.intersection(*map(set, document.values())) if document else set()
+    is_alike = bool(shared) and (len(document) > 1 or "text" in columns.find(shared))
+    return is_alike and not _is_by_column(document, columns)
+
+
+def _is_object(line: str) -> bool:
+    with suppress(ValueError, RecursionError):
+        return line.startswith("{") and isinstance(json.loads(line), dict)
+    return False
+
+
+def _object(pairs: list[tuple[str, Any]]) -> dict[str, object]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        fields = dict(zip(distinct(n for n, _ in pairs), (v for _, v in pairs), strict=True))
+    for name, value in fields.items():
+        # Half an emoji, as cut-off tweets hold, could not be written out again.
+        if isinstance(value, str) and not value.isascii():
+            fields[name] = _SURROGATE.sub("\ufffd", value)
+    return fields
+
+
+def _number(written: str) -> float | Decimal:
+    """A Decimal keeps 1.10 as it was written."""
+    return number if repr(number := float(written)) == written else Decimal(written)
+
+
+# Data frames write NaN for an empty cell.
+_DECODER = json.JSONDecoder(
+    object_pairs_hook=_object, parse_float=_number, parse_constant=lambda _: None
+)

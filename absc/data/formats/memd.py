@@ -25,7 +25,7 @@ def fits(fields: Mapping[str, object]) -> bool:
 
 def read(rows: Rows, read_log: ReadLog) -> Iterator[Document]:
     """A document for each record, with an opinion for each quad."""
-    for line, record, skipped in rows(read_log):
+    for line, record, skipped, _ in rows(read_log):
         fields: Mapping[str, Any] = record
         if not skipped and not (fits(fields) and isinstance(fields["raw_words"], str)):
             cause = "expected the text `raw_words` and the list `quadruples`."

@@ -25,7 +25,7 @@ def fits(fields: Mapping[str, object]) -> bool:
 
 def read(rows: Rows, read_log: ReadLog) -> Iterator[Document]:
     """A document for each record, with its tree."""
-    for line, fields, skipped in rows(read_log):
+    for line, fields, skipped, _ in rows(read_log):
         others = {name: _shared(value) for name, value in fields.items() if name not in _READ}
         document = Document("", (), others, line, tokenised=True)
         if skipped:

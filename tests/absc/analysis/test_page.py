@@ -70,7 +70,7 @@ def test_it_leads_with_complaints_and_praise_and_says_what_was_skipped(page):
     findings = page.inner_text("#findings")
     assert "More complaints about staff where shop is York. 32 of 49 reviews" in findings
     assert "soup" not in findings
-    assert "1 row was skipped: 1 for no text (first at line 100)" in page.inner_text("#about")
+    assert "1 row was skipped: 1 for no text (first in row 100)" in page.inner_text("#about")
     assert "sample" not in page.inner_text("body")
 
 

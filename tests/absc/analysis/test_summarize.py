@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import absc
-from absc.data.formats import workbook
 from absc.output.tables import SUFFIXES
 from tests import STORED
 from tests.absc.analysis.tables import predictions, review
@@ -61,18 +60,6 @@ def test_a_group_is_one_however_it_was_typed(cli):
     cli("summarize", file, "--by=shop", "--counts=c.csv")
     sizes = {group: row[0] for (topic, group), row in counted("c.csv").items() if topic == "staff"}
     assert sizes == {"": 6, "Café": 5, "Cafe": 1}
-
-
-def test_a_streamed_workbook_gives_the_same_report(cli, monkeypatch):
-    odd = review(RUDE, text="A rude\r\nwaiter\x07 _x0041_.", shop=7, date="2024-03-31", topic="")
-    file = predictions("a.xlsx", [*REVIEWS, odd])
-    command = ["summarize", file, "--by=shop", "--over=date:month"]
-    cli(*command, "--report=b.html", "--out=b.jsonl")
-    monkeypatch.setattr(workbook, "_STREAMED_BYTES", 0)
-    monkeypatch.delattr(workbook, "CalamineWorkbook")
-    cli(*command, "--report=c.html", "--out=c.jsonl")
-    assert load("b.jsonl") == load("c.jsonl")
-    assert Path("b.html").read_bytes() == Path("c.html").read_bytes()
 
 
 def test_a_sorted_table_with_long_reviews_counts_the_same(cli):

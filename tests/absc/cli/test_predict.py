@@ -136,7 +136,7 @@ def test_a_raw_review_in_another_language_keeps_its_row(cli, tagger):
     file = save("a.csv", ["review"], [SENTENCES[0]], ["Die Suppe war herrlich"])
     english, german = printed(cli("predict", tagger, file))
     assert (english["aspect"], german["label"]) == ("soup", None)
-    assert german["skipped"].startswith("another language (de")
+    assert german["skipped"] == "another language (German)"
 
 
 def test_a_text_gives_one_object_an_aspect(cli, tagger):
@@ -158,7 +158,7 @@ def test_long_reviews_are_read_a_few_at_a_time(tagger, monkeypatch):
     monkeypatch.setattr(predictor, "_CHUNK_CHARACTERS", 2 * len(SENTENCES[0]))
     documents = iter([Document(SENTENCES[0])] * 5)
     next(absc.load(tagger).predict_documents(documents, extract=True))
-    assert len(list(documents)) == 3
+    assert len(list(documents)) == 2
 
 
 def test_a_run_that_cannot_find_aspects_names_the_model_that_can(cli):

@@ -10,7 +10,6 @@ from pathlib import Path
 import pytest
 
 import absc
-from absc import drawing
 from absc.document import Document, Opinion
 from absc.inference import predictor
 from absc.inference.predictor import Predictor
@@ -101,8 +100,8 @@ def test_progress_serves_only_the_same_job(cli, chunks, change):
 
 
 def test_a_file_that_appears_during_the_work_is_kept(cli, chunks, monkeypatch):
-    monkeypatch.setattr(drawing, "draw_aspects", lambda *_: Path("b.csv").write_text("mine"))
-    cli(*PREDICT, "--out=b.csv", "--chart=c.png", code=1)
+    monkeypatch.setattr(Predictor, "identity", lambda _: Path("b.csv").write_text("mine"))
+    cli(*PREDICT, "--out=b.csv", code=1)
     assert Path("b.csv").read_text() == "mine"
 
 
@@ -163,11 +162,11 @@ def test_a_long_review_gives_short_examples_and_the_same_predictions(monkeypatch
 def test_a_workbook_gets_numbers_where_nothing_is_lost(cli):
     header = ["text", "aspect", "stars", "price", "code", "phone", "id"]
     given = [
-        ["The soup was good.", "soup", "4", "1.10", "007", "2125550123", "12345678901234567890"],
+        ["The soup was good.", "soup", "4", "1.5", "007", "2125550123", "12345678901234567890"],
         ["5", "5", "n/a", "-2", "123", "+12125550123", "1"],
     ]
     cli("predict", CLASSIFIER, save("a.csv", header, *given), "--out=b.xlsx")
-    given[0][2:4], given[1][3] = (4, 1.1), -2
+    given[0][2:4], given[1][3] = (4, 1.5), -2
     header[1] = "input_aspect"
     assert [[row[name] for name in header] for row in load("b.xlsx")] == given
 

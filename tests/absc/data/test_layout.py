@@ -101,8 +101,8 @@ def test_a_column_counts_wherever_in_the_file_it_is_filled(write):
 @pytest.mark.parametrize(
     ("content", "message", "options", "expected"),
     [
-        (f"Liked,Disliked\n{TEA},{SOUP}", "several columns hold prose: 'Liked', 'Disliked'",
-         {"columns": {"text": "Disliked"}}, [SOUP]),
+        (f"Q1,Q2\n{TEA},{SOUP}", "several columns hold prose: 'Q1', 'Q2'.*text=Q1,text=Q2",
+         {"columns": {"text": ["Q1", "Q2"]}}, [TEA, SOUP]),
         (f"Ann,{SOUP}\nBo,{TEA}", "line 1: .*header, or a review.*text=column 2",
          {"columns": {"text": "column 2"}}, [SOUP, TEA]),
         (f"Please tell us more.\n{TEA}", "line 1: .*header, or a review.*text=NAME",
@@ -202,6 +202,8 @@ def test_a_json_number_keeps_its_digits(write):
 def test_inspect_shows_raw_reviews_after_saying_how_it_reads_them(cli, write):
     printed = cli("inspect", write("a.csv", f'Stars;Why?\n1;"{SOUP}\n\nRude  waiter"\n2;\n'))
     assert json.loads(printed.out) == {
+        "review_number": 1,
+        "column": "Why?",
         "line": 2,
         "text": f"{SOUP}\n\nRude  waiter",
         "sentences": [SOUP, "Rude waiter"],
@@ -305,8 +307,7 @@ def test_reviews_under_a_key_win_over_the_text_of_their_page(write):
     }
     assert texts_of(write, "a.json", json.dumps(page)) == ["Good soup.", "Bad tea."]
     places = [{"description": "A small cafe in town.", "reviews": [{"text": "Good soup."}]}]
-    with pytest.raises(InputError, match="holds a list under 'reviews'"):
-        texts_of(write, "a.json", json.dumps(places))
+    assert texts_of(write, "a.json", json.dumps(places)) == ["Good soup."]
 
 
 def test_two_stray_quotes_do_not_swallow_the_rows_between_them(write):

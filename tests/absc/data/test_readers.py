@@ -164,7 +164,7 @@ LAUGHS = '<?xml version="1.0"?>\n<!DOCTYPE s [<!ENTITY a "ha"><!ENTITY b "&a;&a;
         ("", "no usable example: it is empty"),
         (HEADER, "no usable example"),
         (xml(("a fish", term("fish", 2, 6, "conflict"))), "no usable example: 1 dropped: conflict"),
-        ("$T$\na\n1\nno marker\nb\n1", r"line 4: there is no \$T\$.*skip_invalid"),
+        ("$T$\na\n1\nno marker\nb\n1", r"line 4: there is no \$T\$.*skip-invalid"),
         ("$T$\na\n$T$ ok\nb\n1", "line 3: expected the label"),
         ("$T$\na\n1\n$T$ ok\n", "line 5: expected the aspect"),
         (HEADER + "fish or Fish,fish,1", "line 2: .* occurs 2 times.*offset or an ordinal"),

@@ -49,8 +49,8 @@ def test_predict_skips_another_language_and_evaluate_does_not(cli, train, write)
     output = cli("predict", "run", file)
     german, english = printed(output)
     assert (german["label"], german["aspect"], english["skipped"]) == (None, "Suppe", None)
-    assert german["skipped"] == "another language (de; the run knows en)"
-    assert "--any-language" in output.err
+    assert german["skipped"] == "another language (German)"
+    assert "not in English. --any-language" in output.err
     assert all(row["label"] for row in printed(cli("predict", "run", file, "--any-language")))
 
     (row,) = printed(cli("predict", "run", "--text", GERMAN[0], "--aspect", "Suppe"))
