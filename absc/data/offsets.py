@@ -4,13 +4,14 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import regex
 
+from absc.data.labels import whole_number
 from absc.data.read_log import AspectError, ReadLog
 from trees.errors import excerpt
 from trees.text.cleaning import Cleaned, clean
@@ -20,14 +21,7 @@ from trees.tree import Span
 UNITS = ("characters", "utf-16")
 NEAREST = "with repeated words, placed where aspect and opinion are nearest"
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
-# For each way to count: the text that the offsets were taken from.
-_ORIGINALS = {
-    None: str,
-    "skip the spaces before the text": str,
-    "count a line break as one": lambda text: _LINE_BREAK.sub("\n", text),
-    "count a line break as two": lambda text: _LINE_BREAK.sub("\r\n", text),
-    "count an accented letter as one": lambda text: unicodedata.normalize("NFC", text),
-}
+_BREAKS = {"count a line break as one": "\n", "count a line break as two": "\r\n"}
 
 
 class Annotation(NamedTuple):
@@ -63,9 +57,8 @@ class OffsetConvention(NamedTuple):
             start = index(annotation.start or 0)
             return start, start + len(annotation.term)
         end = index(annotation.end + self.inclusive)
-        return end - len(annotation.term) if annotation.start is None else index(
-            annotation.start
-        ), end
+        start = end - len(annotation.term) if annotation.start is None else index(annotation.start)
+        return start, end
 
 
 AS_WRITTEN = OffsetConvention()
@@ -73,7 +66,7 @@ CONVENTIONS = [  # The plainest come first.
     OffsetConvention(inclusive, utf16, rewrite)
     for inclusive in (False, True)
     for utf16 in (False, True)
-    for rewrite in _ORIGINALS
+    for rewrite in (None, *_BREAKS)
 ]
 
 
@@ -166,13 +159,12 @@ def _positions(text: str, utf16: bool, rewrite: str | None) -> Sequence[int]:
     """For each offset, its index in `text`."""
 
     def width(part: str) -> int:
-        original = _ORIGINALS[rewrite](part)
+        original = _LINE_BREAK.sub(_BREAKS[rewrite], part) if rewrite else part
         return len(original.encode("utf-16-le", "replace")) // 2 if utf16 else len(original)
 
-    indent = len(text) - len(text.lstrip()) if rewrite and rewrite.startswith("skip") else 0
     if (text.isascii() and text.isprintable()) or width(text) == len(text):
-        return range(indent, len(text) + 1)
-    letters = regex.finditer(r"\X", text, pos=indent)
+        return range(len(text) + 1)
+    letters = regex.finditer(r"\X", text)
     inside = (min(m.start() + step, m.end() - 1) for m in letters for step in range(width(m[0])))
     return [*inside, len(text)]
 
@@ -192,9 +184,8 @@ def find_aspect(
     if not term and (annotation.start is None or annotation.end is None):
         raise AspectError("no aspect", "the aspect is empty.")
     if annotation.start is not None or annotation.end is not None:
-        return checked(
-            text, _by_offsets(annotation._replace(term=annotation.term.strip()), convention)
-        )
+        stripped = annotation._replace(term=annotation.term.strip())
+        return checked(text, _by_offsets(stripped, convention))
     cleaned = Cleaned(text)
     return checked(text, cleaned.source(*_by_words(cleaned.text, term, ordinal)))
 
@@ -223,6 +214,13 @@ def word_range(words: Sequence[Span], first: object, end: object) -> Span | None
             "They count words from 0, and the end is exclusive.",
         )
     return words[first][0], words[end - 1][1]
+
+
+def word_object(words: Sequence[Span], given: Mapping[str, Any]) -> tuple[Span | None, str]:
+    """The characters and the term of a JSON object whose `from` and `to` count words."""
+    span = word_range(words, *(whole_number(str(given.get(name))) for name in ("from", "to")))
+    term = given.get("term") or ""
+    return span, " ".join(map(str, term)) if isinstance(term, list) else str(term)
 
 
 def require_phrase(text: str, phrase: str, role: str) -> list[Span]:
@@ -321,22 +319,13 @@ def _by_ordinal(text: str, aspect: str, ordinal: int, whole: list[Span]) -> Span
 
 
 def _by_offsets(annotation: Annotation, convention: OffsetConvention) -> Span:
-    # A term proves where its aspect is, so its row may come from a tool that counts otherwise.
-    for candidate in [convention, *CONVENTIONS] if annotation.term else [convention]:
-        if fits(annotation, span := candidate.span(annotation)):
-            return span
-    start = (
-        (annotation.end or 0) - len(annotation.term)
-        if annotation.start is None
-        else annotation.start
-    )
-    end = start + len(annotation.term) if annotation.end is None else annotation.end
-    held = (
-        annotation.text[start:end]
-        if convention == AS_WRITTEN
-        else annotation.text[slice(*convention.span(annotation))]
-    )
-    wanted = excerpt(annotation.term) if annotation.term else "whole words"
+    if fits(annotation, span := convention.span(annotation)):
+        return span
+    text, term, start, end, _ = annotation
+    start = (end or 0) - len(term) if start is None else start
+    end = start + len(term) if end is None else end
+    held = text[start:end] if convention == AS_WRITTEN else text[slice(*span)]
+    wanted = excerpt(term) if term else "whole words"
     rule = f"The file's other offsets {convention}."
     if convention == AS_WRITTEN:
         rule = "They count characters from 0, and the end is exclusive."

@@ -7,8 +7,8 @@ from typing import Any
 
 from absc.data.cells import as_text
 from absc.data.formats.grid import Rows
-from absc.data.labels import as_written, spelled_out, whole_number
-from absc.data.offsets import same_words, word_range
+from absc.data.labels import as_written, spelled_out
+from absc.data.offsets import same_words, word_object
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import excerpt
@@ -53,9 +53,7 @@ def _opinion(read_log: ReadLog, document: Document, words: list[Span], quad: Any
 
 
 def _span(text: str, words: list[Span], given: Mapping[str, Any]) -> Span | None:
-    span = word_range(words, *(whole_number(str(given.get(name))) for name in ("from", "to")))
-    term = given.get("term") or ""
-    term = " ".join(map(str, term)) if isinstance(term, list) else str(term)
+    span, term = word_object(words, given)
     held = text[slice(*span)] if span else "NULL"
     if term and not same_words(term, held):
         raise AspectError(

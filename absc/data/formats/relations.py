@@ -42,7 +42,7 @@ class Link(NamedTuple):
     label: str | None
 
 
-class Graph(NamedTuple):
+class Markup(NamedTuple):
     """One person's spans in a text by their ids, and the relations between them."""
 
     regions: dict[str, Region]
@@ -53,10 +53,10 @@ def unnamed_role(rows: Iterable[Mapping[str, object]]) -> str | None:
     """What a span is if its label names no role, or None if no relation joins two roles."""
     named: set[str | None] = set()
     is_linked = False
-    for graph in (graph for row in rows for graph in _graphs(row)):
-        roles = {key: region.role for key, region in graph.regions.items()}
+    for markup in (markup for row in rows for markup in _markups(row)):
+        roles = {key: region.role for key, region in markup.regions.items()}
         named.update(roles.values())
-        for first, second in map(_ends, graph.relations):
+        for first, second in map(_ends, markup.relations):
             is_linked |= {first, second} <= roles.keys() and roles[first] != roles[second]
     if not is_linked:
         return None
@@ -65,10 +65,10 @@ def unnamed_role(rows: Iterable[Mapping[str, object]]) -> str | None:
 
 def links(row: Mapping[str, object], unnamed: str) -> Iterator[Link]:
     """A link for each relation between an aspect and an opinion, and for each span with none."""
-    for graph in _graphs(row):
-        regions, linked = graph.regions, set()
+    for markup in _markups(row):
+        regions, linked = markup.regions, set()
         roles = {key: region.role or unnamed for key, region in regions.items()}
-        for relation in graph.relations:
+        for relation in markup.relations:
             ends = _ends(relation)
             if absent := [key for key in ends if key not in regions]:
                 message = f"a relation leads to the span {excerpt(absent[0])}, which is not there."
@@ -84,16 +84,16 @@ def links(row: Mapping[str, object], unnamed: str) -> Iterator[Link]:
                 yield Link(None, region, _label([region], []))
 
 
-def _graphs(row: Mapping[str, Any]) -> Iterator[Graph]:
+def _markups(row: Mapping[str, Any]) -> Iterator[Markup]:
     spans = [span for span in span_lists.find(row, None) if isinstance(span, dict)]
     if not any("result" in span for span in spans):
         regions = {str(span.get("id", f"#{n}")): _region(span) for n, span in enumerate(spans)}
-        yield Graph(regions, _relations(row.get("relations")))
+        yield Markup(regions, _relations(row.get("relations")))
         return
     for work in spans:
         if not work.get("was_cancelled"):
             regions = {key: _region(span) for key, span in span_lists.regions(work).items()}
-            yield Graph(regions, _relations(work.get("result")))
+            yield Markup(regions, _relations(work.get("result")))
 
 
 def _relations(items: object) -> list[dict[str, Any]]:

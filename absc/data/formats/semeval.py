@@ -1,12 +1,22 @@
 """The XML of SemEval 2014, 2015 and 2016, and of MAMS."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cache
 from xml.parsers import expat
 
 from absc.data.labels import as_written
-from absc.data.offsets import Annotation, checked, find_aspect, same_words
+from absc.data.offsets import (
+    CONVENTIONS,
+    Annotation,
+    OffsetConvention,
+    checked,
+    find_aspect,
+    infer_convention,
+    same_words,
+)
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import InputError
@@ -15,6 +25,7 @@ from trees.io.textfile import MAX_LINE_CHARACTERS, MAX_NESTING, TextFile
 START = re.compile(r"<(\?xml|!DOCTYPE|!--|sentences?\b|reviews?\b)", re.IGNORECASE)
 _CATEGORY = "aspectcategory"  # SemEval 2014 marks categories apart from aspects.
 _CHUNK = 2**16
+_Element = tuple[int, str, dict[str, str]]  # Its line, tag and attributes.
 
 
 @dataclass
@@ -22,18 +33,20 @@ class _Sentence:
     line: int = 0
     attributes: dict[str, str] = field(default_factory=dict)
     text: str = ""
-    elements: list[tuple[int, str, dict[str, str]]] = field(default_factory=list)
+    elements: list[_Element] = field(default_factory=list)
 
 
 def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
     """A document for each `<sentence>`."""
+    # This takes a pass of its own, so it waits for a term that its offsets miss.
+    convention = cache(lambda: infer_convention(_annotations(file), CONVENTIONS, read_log)[0])
     for sentence in _Parser(file).sentences():
         opinions, skipped = [], None
-        for line, tag, attributes in sentence.elements:
+        for element in sentence.elements:
             try:
-                opinions.append(_opinion(read_log, sentence.text, line, tag, attributes))
+                opinions.append(_opinion(read_log, convention, sentence.text, element))
             except AspectError as error:
-                skipped = read_log.reject(line, error.kind, str(error))
+                skipped = read_log.reject(element[0], error.kind, str(error))
         fields = {**sentence.attributes, "text": sentence.text}
         document = Document(sentence.text, read_log.mark_repeats(opinions), fields, sentence.line)
         yield document if document.aspects else replace(document, skipped=skipped)
@@ -47,7 +60,18 @@ def no_aspects(file: TextFile) -> InputError | None:
     return InputError(f"{file.path} has no usable example: read as XML, it names no aspect.")
 
 
-def _opinion(read_log: ReadLog, text: str, line: int, tag: str, given: dict[str, str]) -> Opinion:
+def _annotations(file: TextFile) -> Iterator[Annotation]:
+    for sentence in _Parser(file).sentences():
+        for line, _, given in sentence.elements:
+            with suppress(KeyError, ValueError):  # Reading reports what is malformed.
+                term = given.get("term") or given["target"]
+                yield Annotation(sentence.text, term, int(given["from"]), int(given["to"]), line)
+
+
+def _opinion(
+    read_log: ReadLog, convention: Callable[[], OffsetConvention], text: str, element: _Element
+) -> Opinion:
+    line, tag, given = element
     term, category = given.get("term", given.get("target")), given.get("category")
     label = as_written(given.get("polarity", "").casefold())
     if tag == _CATEGORY:
@@ -61,7 +85,7 @@ def _opinion(read_log: ReadLog, text: str, line: int, tag: str, given: dict[str,
         raise AspectError("bad offsets", message) from None
     if term and not same_words(term, text[slice(*offsets)]):
         try:
-            offsets = find_aspect(Annotation(text, term, *offsets))
+            offsets = find_aspect(Annotation(text, term, *offsets), convention=convention())
             read_log.note(line, "moved to the term, as their offsets count otherwise")
         except AspectError:
             checked(text, offsets)

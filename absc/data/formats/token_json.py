@@ -7,8 +7,8 @@ from functools import partial
 from typing import Any
 
 from absc.data.formats.grid import Rows
-from absc.data.labels import as_written, whole_number
-from absc.data.offsets import same_words
+from absc.data.labels import as_written
+from absc.data.offsets import same_words, word_object
 from absc.data.read_log import AspectError, ReadLog
 from absc.document import Document, Opinion
 from trees.errors import excerpt
@@ -65,19 +65,13 @@ def _annotated(read_log: ReadLog, document: Document, fields: Mapping[str, Any])
 def _opinion(read_log: ReadLog, document: Document, words: list[Span], given: Any) -> Opinion:
     if not isinstance(given, dict):
         raise AspectError("bad offsets", f"{excerpt(str(given))} has no `from` and `to`.")
-    term = given.get("term") or ""
-    term = " ".join(map(str, term)) if isinstance(term, list) else str(term)
     label = None if given.get("polarity") is None else as_written(str(given["polarity"]))
-    if term == "NULL" and term not in document.text:
+    if given.get("term") in ("NULL", ["NULL"]) and "NULL" not in document.text:
         return read_log.opinion(document.line, None, label)
-    first, last = (whole_number(str(given.get(name))) for name in ("from", "to"))
-    if first is None or last is None or not 0 <= first < last <= len(words):
-        message = f"`from` and `to` must count the {len(words)} tokens from 0, the end exclusive."
-        raise AspectError("bad offsets", message)
-    start, end = words[first][0], words[last - 1][1]
-    if term and not same_words(term, document.text[start:end]):
+    span, term = word_object(words, given)
+    if span and term and not same_words(term, document.text[slice(*span)]):
         read_log.note(document.line, "kept by their offsets, which hold other text than the term")
-    return Opinion(start, end, label, document.line)
+    return read_log.opinion(document.line, span, label)
 
 
 def _tree(read_log: ReadLog, line: int, fields: Mapping[str, Any], size: int) -> Tree | None:

@@ -130,7 +130,7 @@ def test_the_records_of_a_json_document_are_numbered(read):
     [
         (json.dumps(ROWS, indent=1)[:-2], "line 17: this is not valid JSON"),
         (json.dumps([{**ROWS[0], "term": "soup"}]), "hold 'fish pie', not 'soup'"),
-        (json.dumps([{**TOKENS, "token": ["a"]}]), "must count the 1 tokens"),
+        (json.dumps([{**TOKENS, "token": ["a"]}]), "fit none of the text's 1 words"),
         ("a b####[([0], [1], 'POS')]\na b####[([2], [1], 'POS')]", "line 2: .* not among"),
         ("a b####[([0], [1], 'POS')]\na b####[open('x')]", "line 2: expected a text, ####"),
         ("a O -100\nb B-ASP 1\nc\n", "line 3: expected a word"),

@@ -91,7 +91,7 @@ def test_every_format_however_it_is_saved(read, name, save):
         ("text,aspect,label,from,to\nfish or fish,fish,1,8.0,12", "fish or [fish]"),
         ("text,aspect,label,start\n fish or fish,fish,1,9", "fish or [fish]"),
         ('text,aspect,label,start\n"""a"" , fish",fish,1,6', '" a " , [fish]'),
-        ("text,aspect,label,start\ne\u0301 e\u0301,e\u0301,1.00E+00,2E+00", "é [é]"),
+        ("text,aspect,label,start\ne\u0301 e\u0301,e\u0301,1.00E+00,3E+00", "é [é]"),
         ('text,label,start,end\r\n"Hi.\r\nThe food",1,9,13', "Hi . The [food]"),
         ("text,label,start,end\nfish or fish,1,0,4", "[fish] or fish"),
         ("text,span,label,ordinal\nfish or fish,fish,1,1", "fish or [fish]"),
