@@ -161,10 +161,8 @@ def _merge_seeds(
 
 
 def _is_hashed(key: str) -> bool:
-    """Files are known by their hashes, wherever they lay. Of a second corpus, the name is kept."""
+    """Files are known by their hashes, wherever they lay."""
     group, _, name = key.partition(".")
-    if group == "also_train":
-        return name != "train"
     if group == "other_data":
         return key.rpartition(".")[2] in _LOCATIONS
     return group in ("data", "vectors") and name in _LOCATIONS

@@ -178,8 +178,6 @@ def explain(command: str, error: Exception) -> str:
         return f"Unknown choice {group}={choice}. Choose from {', '.join(error.options)}.{hint}"
     if listed := re.search(r"Could not load '(\w+)/(.+)'", message):  # One of a list.
         return f"Unknown choice {listed[1]}={listed[2]}. `absc {command} --help` lists the choices."
-    if "also_train" in message:
-        return "also_train is gone. List the corpora, as in 'data=[restaurant,laptop]'."
     is_unknown = message.startswith("Could not override '")
     if is_unknown or isinstance(error, ConfigAttributeError | ConfigKeyError):
         name = message.split("'")[1] if is_unknown else getattr(error, "full_key", "")

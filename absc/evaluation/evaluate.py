@@ -18,7 +18,6 @@ from absc.inference.rows import LONG_CELL
 from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
 from absc.output.overwriting import record_output, require_writable
 from absc.output.tables import write_table
-from absc.runs import migrate
 from absc.runs.result import (
     EVALUATION,
     MODEL,
@@ -78,7 +77,7 @@ def evaluate_runs(
         is_trained_file = data.file_hash in run.data_hashes.values()
         if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
             model.runtime.keep_whole(data.texts)  # As training parsed them.
-        hashes = _sentence_hashes(folder, run, data)
+        hashes = _sentence_hashes(folder)
         # A published split may repeat a few test sentences in training, which has its own caveat.
         excused = hashes.get("train") if source.corpus else None
         model.runtime.require_unseen(t for t in data.texts if not (excused and excused.overlaps(t)))
@@ -202,22 +201,20 @@ def _long_texts_once(rows: list[dict[str, Any]]) -> Iterator[dict[str, Any]]:
             written.add(row["text"])
 
 
-def _sentence_hashes(folder: Path, run: Result, data: Labelled) -> dict[str, SentenceHashes]:
-    """Those of the run's `train` and `dev`, as far as they are known."""
+def _sentence_hashes(folder: Path) -> dict[str, SentenceHashes]:
+    """Those of the run's `train` and `dev`. The first releases stored none."""
     if is_exported(folder):
-        hashes = read_hashes(folder)
-    else:
-        from absc.runs.saved_model import load_model  # It imports torch, which an export spares.
+        return read_hashes(folder)
+    from absc.runs.saved_model import load_model  # It imports torch, which an export spares.
 
-        hashes = load_model(folder).sentence_hashes
-    return hashes or migrate.sentence_hashes(run.config, run.data_hashes, data.path, data.texts)
+    return load_model(folder).sentence_hashes
 
 
 def _overlap_caveats(
     hashes: dict[str, SentenceHashes], texts: list[str], split: str | None
 ) -> list[str]:
     shared = {name: known.count(texts) for name, known in hashes.items()}
-    caveats = []
+    caveats = [] if hashes else ["the run is too old to show whether it learnt from this text"]
     if shared.get("dev") and split != "validation":
         caveats.append(f"the run's validation set also holds {shared['dev']} of these sentences")
     if shared.get("train"):

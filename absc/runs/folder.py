@@ -14,7 +14,6 @@ from absc.config.encoders import ENCODER_FOLDER, input_location
 from absc.config.settings import shareable
 from absc.metrics import Predictions
 from absc.output.overwriting import is_same_file, require_writable
-from absc.runs import migrate
 from absc.runs.card import CARD, is_card, write_card
 from absc.runs.job import Job
 from absc.runs.result import (
@@ -61,12 +60,11 @@ class RunFolder:
         self.job, self.path, self.checkpoint = job, job.folder, job.folder / "last.ckpt"
         self.tracker = Tracker()
         self._data_hashes, self._inputs, self._files = data_hashes, inputs, list(files)
-        self._encoders = local_encoders(job.config)
         hashes: list[object] = [data_hashes, inputs]
         settings = shareable(job.experiment)
         self._without_tokenizers = digest([settings, *hashes])
-        if self._encoders:
-            hashes.append({name: _tokenizer_hash(path) for name, path in self._encoders.items()})
+        if encoders := local_encoders(job.config):
+            hashes.append({name: _tokenizer_hash(path) for name, path in encoders.items()})
         self._identity = digest([settings, *hashes])
         # Where a path follows the seed, so do the hashes.
         group = [job.without_seed(settings), *([] if job.templates else hashes)]
@@ -99,17 +97,12 @@ class RunFolder:
             is_complete: whether a folder with that result holds all else that was asked for.
         """
         config, result = self.job.config, find_result(self.path)
-        if (
-            result
-            and not config.rerun
-            and self._is_ours(result.identity)
-            and is_complete(self.path)
-        ):
+        is_done = result and not config.rerun and self._is_ours(result.identity)
+        if is_done and is_complete(self.path):
             log.info("Already finished, so skipped (rerun=true runs it again).")
             status = read_status(self.path)
-            if status and ("error" in status or status.get("identity") != self._identity):
-                status.pop("error", None)
-                self.job.write_status(**status | {"identity": self._identity})
+            if status.pop("error", None):
+                self.job.write_status(**status)
             return result
         in_the_way = [self.path / name for name in self._foreign_files()]
         if in_the_way and not config.overwrite:
@@ -183,11 +176,9 @@ class RunFolder:
         return result
 
     def _is_ours(self, identity: str | None) -> bool:
-        if identity == self._identity or identity != self._without_tokenizers:
-            return identity == self._identity
-        recorded = read_status(self.path).get("identity")
-        later = None if recorded == identity else recorded
-        return migrate.is_same_job(self.path, later, self._identity, self._encoders.values())
+        if identity == self._without_tokenizers != self._identity:
+            log.warning("The run here is too old to show whether its local tokenizer has changed.")
+        return identity in (self._identity, self._without_tokenizers)
 
     def _earlier_files(self) -> list[str]:
         """The names of what a run that began here may have written. Its result comes first."""

@@ -3,21 +3,13 @@
 Version 1 was written by 0e1809a and, with more keys, by bf773a9.
 """
 
-import json
-import logging
 import re
-from collections.abc import Callable, Collection, Iterable, Mapping
-from pathlib import Path, PurePosixPath
+from collections.abc import Callable, Collection
+from pathlib import PurePosixPath
 from typing import Any
 
-from absc.config.data import CorpusConfig
-from absc.config.encoders import ENCODER_FOLDER
 from absc.config.settings import Settings, flatten, put, without
-from absc.data.overlap import SentenceHashes
 from absc.metrics import Predictions, classification_scores
-from absc.output.overwriting import is_same_file
-from trees.errors import InputError
-from trees.io.storage import file_sha256
 
 FORMAT = 2  # Of result.json, job.json and model.json.
 
@@ -27,7 +19,7 @@ _ADDED = {
     r"any_language": False,
     r"by_sentence|data_weights|data_schemes": None,
     r"student\.hidden": 0,
-    r"(data|also_train)\.(columns|offsets)": None,
+    r"data\.(columns|offsets)": None,
     r"(vectors|encoder|(.+\.)?impact)\.revision": None,
     r"(.+\.)?impact\.precision": "float32",
 }
@@ -81,6 +73,7 @@ def result(content: dict[str, Any]) -> dict[str, Any]:
     if content["format"] == 1:
         if "ignored" not in content:
             _add_report_keys(content)
+        _rename_second_corpus(content)
         _recompute_macro_f1(content)
     return content | {"format": FORMAT}
 
@@ -95,75 +88,16 @@ def model(content: dict[str, Any], settings: Callable[[], Settings]) -> dict[str
     if _impact_settings(recipe) and not recipe.get("by_sentence"):
         # Every text was parsed whole. One that needs truncation took minutes for each aspect.
         recipe |= {"by_sentence": None, "whole_up_to": recipe["max_words"]}
-    corpora = [data for data in map(settings().get, ("data", "also_train")) if data]
-    # Every named corpus was English then.
-    is_english = corpora and all(data["source"] != "local" for data in corpora)
+    sources = [value for name, value in flatten(settings()) if name.endswith(".source")]
+    is_english = sources and "local" not in sources  # Every named corpus was English then.
     return content | {"format": FORMAT, "languages": ["en"] if is_english else None}
 
 
-def sentence_hashes(
-    settings: Settings, hashes: Mapping[str, str], scored: Path, texts: list[str]
-) -> dict[str, SentenceHashes]:
-    """Those of `train` and `dev` for a run that stored none, as far as its files are still here.
-
-    Args:
-        settings, hashes: the run's, and those of its files.
-        scored, texts: the file that it is now scored on, and its texts.
-    """
-    from absc.corpora.corpus import load_corpus
-
-    if file_sha256(scored) == hashes.get("also_train"):
-        return {"train": SentenceHashes.of(texts)}
-    data, files = CorpusConfig.read(settings["data"]), {}
-    for split, name in data.locations():
-        # Nothing is downloaded. A result keeps only the last name of an absolute path.
-        places = data.root / name, scored.with_name(Path(name).name), scored
-        files[split] = next(
-            (p for p in places if p.is_file() and file_sha256(p) == hashes[split]), None
-        )
-    if not files["train"]:
-        return {}
-    # For how the training file was divided, it only matters that a split had a file.
-    local = {split: str(path or files["train"]) for split, path in files.items()}
-    level = logging.root.manager.disable
-    logging.disable(logging.WARNING)  # The user did not name these files now.
-    try:
-        corpus = load_corpus(
-            data.model_copy(update=local | {"source": "local"}), settings["protocol"]
-        )
-    except InputError:  # Today's readers are stricter.
-        return {"train": SentenceHashes.of(texts)} if is_same_file(files["train"], scored) else {}
-    finally:
-        logging.disable(level)
-    known = ["train", "dev"] if files.get("dev", True) else ["train"]
-    return {split: getattr(corpus, split).hashes for split in known}
-
-
-def is_same_job(run: Path, recorded: str | None, identity: str, encoders: Iterable[Path]) -> bool:
-    """Whether a run whose identity leaves out its tokenizers, as in version 1, had today's.
-
-    Args:
-        recorded: the identity in its job.json if that differs. Skipping the job puts today's there.
-        identity: today's, which covers the tokenizers of the local `encoders`.
-    """
-    if recorded:
-        return recorded == identity
-    # Saving a tokenizer changes its files, so the run's copies are compared by their rules.
-    homes = [run, run / ENCODER_FOLDER, *run.glob("inputs/*/*")]
-    copies = [_tokenizer_rules(home) for home in homes if (home / "config.json").is_file()]
-    return not copies or all(_tokenizer_rules(encoder) in copies for encoder in encoders)
-
-
-def _tokenizer_rules(encoder: Path) -> Any:
-    from trees.encoder.checkpoint import Checkpoint
-
-    try:
-        tokenizer = Checkpoint(encoder).tokenizer
-    except InputError:
-        return None
-    if not tokenizer.is_fast:
-        return tokenizer.get_vocab()
-    return json.loads(tokenizer.backend_tokenizer.to_str()) | {"truncation": None, "padding": None}
+def _rename_second_corpus(content: dict[str, Any]) -> None:
+    """Version 1 called it `also_train`."""
+    if second := content["config"].pop("also_train", None):
+        content["config"]["other_data"] = {"second": second}
+        content["data_hashes"]["second/train"] = content["data_hashes"].pop("also_train")
 
 
 def _rename_classes(settings: Settings) -> None:

@@ -50,7 +50,7 @@ def test_a_split_of_a_named_corpus_is_the_one_that_training_used(cli, split):
     printed = cli("evaluate", RUN, "demo", "--split", split, "--out", split)
     expected = trained["scores"] if split == "test" else trained["details"]["validation"]
     assert result(split)["scores"] == pytest.approx(expected)
-    assert result(split)["caveats"] == trained["caveats"]
+    assert result(split)["caveats"][:-1] == trained["caveats"]  # The last is that it is old.
     for part in (
         "Precision",
         "Gold \\ predicted",
@@ -61,14 +61,9 @@ def test_a_split_of_a_named_corpus_is_the_one_that_training_used(cli, split):
     assert len(absc.report(split, validation=True).tables) == (split == "validation")
 
 
-def test_scores_on_training_data_say_so(tmp_path):
-    assert "trained on examples" in absc.evaluate(RUN, DEMO.with_name("train.csv")).caveats[-1]
-    assert "trained on" not in str(absc.evaluate(RUN, "demo", split="validation").caveats)
-    run = shutil.copytree(RUN, tmp_path / "run")
-    changed = result(run)
-    changed["config"]["protocol"] = "paper"  # It then held nothing out.
-    (run / "result.json").write_text(json.dumps(changed))
-    assert "trained on" in str(absc.evaluate(run, "demo", split="validation").caveats)
+def test_scores_on_training_data_say_so(trained):
+    assert "trained on examples" in absc.evaluate(trained, DEMO.with_name("train.csv")).caveats[-1]
+    assert "trained on" not in str(absc.evaluate(trained, "demo", split="validation").caveats)
 
 
 def test_slices():

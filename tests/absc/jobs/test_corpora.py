@@ -166,7 +166,6 @@ def test_a_report_pairs_a_lone_corpus_with_a_mixture_that_has_more_labels(train,
         ("data=[demo,pud]", "is a treebank"),
         ("data=[demo,mams] data_weights=[1]", "one value for each corpus, and data has 2"),
         ("data=[demo,mams] data_weights=[0,1]", "weight above 0"),
-        ("data@also_train=mams", "data=[restaurant,laptop]"),
     ],
 )
 def test_a_wrong_list_of_corpora_is_refused(cli, overrides, cause):

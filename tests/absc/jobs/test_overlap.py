@@ -71,9 +71,9 @@ def test_a_test_set_that_is_the_training_set_is_an_error(cli, small, corpus):
         assert "nothing is left to train on" in cli("train", *small, *job, code=1).err
 
 
-def test_an_earlier_run_is_checked_by_sentence_while_its_files_are_here(write):
-    padded = write("padded.csv", (paths.BUNDLED / "demo/train.csv").read_text() + "\n")
-    assert "trained on examples" in str(absc.evaluate(STORED / "run", padded).caveats)
+def test_a_run_that_stored_no_sentences_says_that_overlap_is_unknown():
+    caveats = absc.evaluate(STORED / "run", paths.BUNDLED / "demo/train.csv").caveats
+    assert "the run is too old to show whether it learnt from this text" in caveats
 
 
 @pytest.mark.real

@@ -33,12 +33,12 @@ def test_a_changed_tokenizer_makes_another_job(is_skipped, job):
     assert [is_skipped(job), is_skipped(job)] == [False, True]
 
 
-@pytest.mark.parametrize(("job", "is_confirmed"), [(PROBE, True), (TRAIN, True), (TRAIN, False)])
-def test_a_run_whose_identity_lacks_its_tokenizer(is_skipped, monkeypatch, job, is_confirmed):
+def test_a_run_whose_identity_lacks_its_tokenizer_is_kept_with_a_warning(
+    is_skipped, cli, monkeypatch
+):
     with monkeypatch.context() as patch:
         patch.setattr("absc.runs.folder.local_encoders", lambda _: {})
-        assert not is_skipped(job)
-    if is_confirmed:
-        assert is_skipped(job)
-    swap_two_subwords("mine")
-    assert not is_skipped(job)
+        assert not is_skipped(PROBE)
+    said = cli(*PROBE, "logger=csv", "output_dir=run").err
+    assert "Already finished" in said
+    assert "too old to show whether its local tokenizer has changed" in said
