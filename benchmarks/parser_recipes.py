@@ -18,7 +18,7 @@ from absc.metrics import describe, ratios
 from absc.probes.base import GoldTree, Heads
 from absc.probes.dependency import agreement
 from absc.probes.treebank import load_treebank
-from trees.distill.student import Student, TrainingConfig
+from trees.distill.student import Student
 from trees.encoder.checkpoint import pick_device
 from trees.encoder.word_states import WordStates
 from trees.providers.content import ContentControl, ContentTrees
@@ -81,11 +81,10 @@ def score(
     """Train a parser on the teacher's trees of `text`, and score it on `gold`."""
     checkpoint = config.encoder.checkpoint
     states = WordStates(checkpoint, config.layers, pick_device(config.device))
-    training = TrainingConfig(**config.student.model_dump(), seed=config.seed)
 
     def student(sentences: Sentences) -> Student:
         read = states.of_corpus(list(map(checkpoint.align, sentences)), paths.cache_dir())
-        return Student(read, training, states.device)
+        return Student(read, config.student, config.seed, states.device)
 
     with tempfile.TemporaryDirectory() as progress:
         scorer = student(text).learn(teacher.parse(text), Path(progress))

@@ -3,10 +3,10 @@
 import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
-from itertools import product
 from pathlib import Path
 from typing import Any, cast
 
+from hydra._internal.core_plugins.basic_sweeper import BasicSweeper
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.override_parser.overrides_parser import OverridesParser
 from hydra.experimental.callback import Callback
@@ -62,30 +62,24 @@ def _jobs(config: DictConfig) -> list[Job]:
     params = OmegaConf.to_container(config.hydra.sweeper.params or OmegaConf.create())
     stated = [f"{key}={values}" for key, values in cast(dict, params).items()]
     overrides = OverridesParser.create(loader).parse_overrides(stated + overrides_of(config.hydra))
-    axes = {
-        override.get_key_element(): list(override.sweep_string_iterator())
-        if override.is_sweep_override()
-        else [override.get_value_element_as_str()]
-        for override in overrides
-    }
+    (sweep,) = BasicSweeper.split_arguments(overrides, None)
     command, jobs = config.hydra.job.config_name, {}
-    for values in product(*axes.values()):
-        arguments = [f"{key}={value}" for key, value in zip(axes, values, strict=True)]
+    for arguments in sweep:
         composed = loader.load_configuration(command, arguments, RunMode.RUN)
-        jobs[values] = create_job(command, resolve(composed, composed.hydra), has_subfolder=True)
+        jobs[tuple(arguments)] = create_job(command, resolve(composed, composed.hydra), True)
     if command != "induce":
-        _require_effect(axes, {values: job.folder for values, job in jobs.items()})
+        _require_effect({arguments: job.folder for arguments, job in jobs.items()})
     return list(jobs.values())
 
 
-def _require_effect(axes: dict[str, list[str]], folders: dict[tuple[str, ...], Path]) -> None:
+def _require_effect(folders: dict[tuple[str, ...], Path]) -> None:
     """Refuse a swept setting that no job reads, as its rows would repeat one job's scores."""
-    for place, (key, values) in enumerate(axes.items()):
-        at_first = {folder for chosen, folder in folders.items() if chosen[place] == values[0]}
-        if len(set(values)) > 1 and at_first == set(folders.values()):
+    for first, *others in map(dict.fromkeys, zip(*folders, strict=True)):
+        at_first = {folder for arguments, folder in folders.items() if first in arguments}
+        if others and at_first == set(folders.values()):
+            swept = ",".join([first, *(other.partition("=")[2] for other in others)])
             raise InputError(
-                f"{key}={','.join(values)} would give the same job each time, as it can change "
-                "no score with these settings."
+                f"{swept} would give the same job each time: it changes no score here."
             )
 
 

@@ -17,7 +17,6 @@ from omegaconf import Container, DictConfig, OmegaConf, open_dict
 from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
 
 from absc import paths
-from absc.config.data import XML_CORPORA, XML_FILES
 from absc.config.settings import Settings, flatten
 from trees.errors import InputError, first_line, require_integer
 
@@ -59,12 +58,7 @@ def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
         for name in seeded
         if isinstance(reseeded[name], str | list)
     }
-    if names or "data" in choices:  # Hydra records no choice for a list.
-        names = names or [choices["data"]]
-        if isinstance(plain.get("model"), dict) and plain["model"].get("name") == "span":
-            names = _use_xml(plain, names)
-        if repeated := [name for name in names if names.count(name) > 1]:
-            raise InputError(f"data lists {repeated[0]} twice. To weigh it, use data_weights.")
+    if names:  # Hydra records no choice for a list.
         choices["data"] = "+".join(names)
     named = {override.partition("=")[0].lstrip("+") for override in overrides}
     return Composed(plain, choices, seeded, templates, named)
@@ -76,7 +70,15 @@ def _listed_corpora(overrides: Sequence[str]) -> list[str]:
     values = [override.value() for override in parsed if override.key_or_group == "data"]
     if values and values[-1] == []:
         raise InputError("data=[] lists no corpus.")
-    return list(map(str, values[-1])) if values and isinstance(values[-1], list) else []
+    return distinct_corpora(values[-1]) if values and isinstance(values[-1], list) else []
+
+
+def distinct_corpora(listed: Sequence[object]) -> list[str]:
+    """The names of these corpora, of which none may come twice."""
+    names = list(map(str, listed))
+    if repeated := [name for name in names if names.count(name) > 1]:
+        raise InputError(f"data lists {repeated[0]} twice. To weigh it, use data_weights.")
+    return names
 
 
 def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) -> None:
@@ -98,21 +100,6 @@ def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) ->
         config.data = corpora.pop(names[0])
         if corpora:
             config.other_data = corpora
-
-
-def _use_xml(config: Settings, names: list[str]) -> list[str]:
-    """Make `data=restaurant` the very job that `data=restaurant_xml` is, and so for Laptop."""
-    corpora: list[tuple[str, Settings]] = []
-    for name in names:
-        data = config["other_data"][name] if corpora else config["data"]
-        if name in XML_CORPORA and data["source"] == "public":
-            name = XML_CORPORA[name]
-            for split in ("train", "dev", "test"):
-                data[split] = XML_FILES.get(str(data[split]), data[split])
-        corpora.append((name, data))
-    if "other_data" in config:
-        config["other_data"] = dict(corpora[1:])
-    return [name for name, _ in corpora]
 
 
 def from_overrides(command: str, overrides: Sequence[str]) -> DictConfig:

@@ -82,7 +82,7 @@ class Source:
     def for_run(self, run: Result) -> Labelled:
         """The data, with labels named as in the run's training unless it is another corpus."""
         trained_on, corpus = run.corpus_settings[self._counterpart(run)], self.corpus
-        is_tagger = run.config["model"].get("name") == "span"
+        is_tagger = run.finds_aspects
         if corpus and is_tagger and corpus.train != trained_on["train"]:
             files = {split: XML_FILES[f] for split, f in corpus.locations() if f in XML_FILES}
             corpus = corpus.model_copy(update=files)

@@ -1,1 +1,1 @@
-"""One file for each command that takes overrides, with its config and its function."""
+"""One file for each command that takes overrides, with its `NameConfig` and its `name`."""

@@ -2,9 +2,8 @@
 
 import logging
 from itertools import chain
-from typing import Annotated, Any
+from typing import Annotated
 
-import torch
 import transformers
 from pydantic import Field
 
@@ -18,13 +17,8 @@ from absc.runs.folder import RunFolder
 from absc.runs.job import Job, JobConfig
 from absc.runs.result import Result
 from absc.training.pretraining import Masker, Pretrainer, pretrain
-from absc.training.trainer import (
-    OptimizerConfig,
-    TrainerConfig,
-    build_loggers,
-    build_trainer,
-)
-from trees.encoder.checkpoint import Checkpoint, quiet_transformers
+from absc.training.trainer import OptimizerConfig, TrainerConfig, build_loggers, build_trainer
+from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
 from trees.io.storage import digest
 
@@ -64,20 +58,15 @@ def adapt(job: Job[AdaptConfig]) -> Result:
         sentences = list(chain(*documents))
         # The text has documents if most of its sentences stand beside another.
         has_pairs = 2 * sum(len(document) == 1 for document in documents) < len(sentences)
-        paired = (
-            _with_next_sentence_head(checkpoint) if config.next_sentence and has_pairs else None
-        )
-        network, limit = (
-            paired or _masked_lm(checkpoint),
-            min(config.max_pieces, checkpoint.max_length),
-        )
+        network, paired = _load(checkpoint, config.next_sentence and has_pairs)
+        limit = min(config.max_pieces, checkpoint.max_length)
         log.info("Objectives: masked LM%s.", " and next sentence" if paired else " only")
         encoded = checkpoint.tokenizer(sentences, verbose=False)["input_ids"]
         if too_long := sum(len(ids) > limit for ids in encoded):
             log.warning("%d sentences are past max_pieces=%d, and are truncated.", too_long, limit)
 
         with folder.running():
-            masker = Masker(checkpoint.tokenizer, limit, config.mask_share, paired is not None)
+            masker = Masker(checkpoint.tokenizer, limit, config.mask_share, paired)
             module = Pretrainer(network, config.fit, config.seed)
             loggers = build_loggers(folder.path, folder.tracker.run)
             before, after = pretrain(
@@ -92,31 +81,17 @@ def adapt(job: Job[AdaptConfig]) -> Result:
             return folder.finish("adaptation", details, caveats=caveats)
 
 
-def _masked_lm(checkpoint: Checkpoint) -> Any:
-    network, missing = _load(transformers.AutoModelForMaskedLM, checkpoint)
-    if missing:
+def _load(checkpoint: Checkpoint, wants_pairs: bool) -> tuple[transformers.PreTrainedModel, bool]:
+    """The network, and whether it predicts the next sentence, which takes a second head."""
+    kinds = transformers.MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING
+    if wants_pairs and type(checkpoint.config) in kinds:
+        network, has_heads = checkpoint.load("AutoModelForPreTraining")
+        if has_heads:
+            return network, True
+    network, has_head = checkpoint.load("AutoModelForMaskedLM")
+    if not has_head:
         raise InputError(
             f"Adapting needs a language-model head, and {checkpoint.name!r} has none (fine-tuning "
             "drops it). Adapt the base encoder, and fine-tune afterwards."
         )
-    return network
-
-
-def _with_next_sentence_head(checkpoint: Checkpoint) -> Any:
-    """The network with both heads, or None if the checkpoint lacks one."""
-    if type(checkpoint.config) not in transformers.MODEL_FOR_NEXT_SENTENCE_PREDICTION_MAPPING:
-        return None
-    network, missing = _load(transformers.AutoModelForPreTraining, checkpoint)
-    return None if missing else network
-
-
-def _load(loader: Any, checkpoint: Checkpoint) -> tuple[Any, bool]:
-    with quiet_transformers():
-        network, report = loader.from_pretrained(
-            checkpoint.name,
-            revision=checkpoint.commit,
-            dtype=torch.float32,
-            output_loading_info=True,
-            trust_remote_code=False,
-        )
-    return network, bool(report["missing_keys"])
+    return network, False

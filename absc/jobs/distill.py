@@ -11,7 +11,7 @@ from typing import Annotated
 from pydantic import Field
 
 from absc import paths
-from absc.config.base import Config, Count, Role, UnitFloat
+from absc.config.base import Count, Role
 from absc.config.data import AnyData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import shareable
@@ -23,7 +23,7 @@ from absc.runs.folder import RunFolder
 from absc.runs.job import Job, JobConfig
 from absc.runs.result import Result
 from trees.distill import saved
-from trees.distill.student import Student, TrainingConfig
+from trees.distill.student import Student, StudentConfig
 from trees.encoder.checkpoint import pick_device
 from trees.encoder.word_states import WordStates
 from trees.errors import InputError
@@ -33,18 +33,6 @@ from trees.tree import checked_parse
 
 log = logging.getLogger(__name__)
 _PROGRESS = "rounds"
-
-
-class StudentConfig(Config):
-    rounds: Count
-    epochs: Count
-    least_steps: Count
-    rank: Count
-    hidden: Annotated[int, Field(ge=0)]
-    dropout: UnitFloat
-    learning_rate: UnitFloat
-    weight_decay: UnitFloat
-    batch_size: Count
 
 
 class DistillConfig(JobConfig):
@@ -82,8 +70,7 @@ def distill(job: Job[DistillConfig]) -> Result:
             return result
         targets = {name: checked_parse(source, sentences) for name, source in teachers.items()}
         features = states.of_corpus(list(map(checkpoint.align, sentences)), paths.cache_dir())
-        training = TrainingConfig(**config.student.model_dump(), seed=config.seed)
-        student = Student(features, training, states.device)
+        student = Student(features, config.student, config.seed, states.device)
 
         with folder.running():
             scorers = {

@@ -2,14 +2,13 @@
 
 import logging
 from itertools import chain
-from pathlib import Path
-from typing import Annotated, Self
+from typing import Self
 
 from pydantic import model_validator
 
-from absc.config.base import Count, Name, Role
+from absc.config.base import Count
 from absc.config.data import AnyData, TreebankConfig
-from absc.config.trees import ImpactConfig, Layers, TreeConfig, layer_readings
+from absc.config.trees import layer_readings
 from absc.corpora.corpus import open_split
 from absc.corpora.truncation import Truncator
 from absc.jobs.mismatches import language_caveats, require_encoder_read
@@ -17,7 +16,7 @@ from absc.output.overwriting import record_output
 from absc.probes.base import Probe
 from absc.probes.dependency import Dependency
 from absc.probes.treebank import load_treebank
-from absc.runs.job import Job, JobConfig
+from absc.runs.job import Job, TreeJobConfig
 from trees.errors import InputError, require_integer
 from trees.providers.by_sentence import split_sentences
 from trees.providers.induced import FromImpact
@@ -26,19 +25,15 @@ from trees.tree import Sentences
 log = logging.getLogger(__name__)
 
 
-class InduceConfig(JobConfig):
+class InduceConfig(TreeJobConfig):
     """The settings that `configs/induce.yaml` explains."""
 
     data: AnyData
-    trees: TreeConfig
-    impact: Annotated[ImpactConfig, Role.MACHINE]  # It counts where `trees` refers to it.
     max_words: Count
     by_sentence: bool | None = None
-    layers: Layers = None
     metrics: list[str] | None = None
     shards: Count = 1
     shard: int = 0
-    save_trees: Name | None = None
 
     @model_validator(mode="after")
     def _check_shards(self) -> Self:
@@ -48,9 +43,6 @@ class InduceConfig(JobConfig):
                 "save_trees needs every text. Run it with shards=1 after all shards have finished."
             )
         return self
-
-    def outputs(self) -> list[Path]:
-        return [] if self.save_trees is None else [Path(self.save_trees).expanduser()]
 
 
 def induce(job: Job[InduceConfig]) -> None:

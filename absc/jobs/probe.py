@@ -1,15 +1,11 @@
 """`absc probe`: one job that scores a tree source on a treebank."""
 
 from copy import copy
-from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Any, Literal
 
-from absc.config.base import Name, Role
 from absc.config.data import TreebankData
 from absc.config.trees import (
-    ImpactConfig,
     Layers,
-    TreeConfig,
     layer_readings,
     provider_fingerprint,
     require_unseen,
@@ -20,26 +16,19 @@ from absc.output.overwriting import record_output
 from absc.probes.base import ScoringRules
 from absc.probes.treebank import Treebank, load_treebank
 from absc.runs.folder import RunFolder
-from absc.runs.job import Job, JobConfig
+from absc.runs.job import Job, TreeJobConfig
 from absc.runs.result import Result
 from trees.errors import InputError
 from trees.providers.content import Controlled
 from trees.providers.induced import FromImpact
 
 
-class ProbeConfig(JobConfig):
+class ProbeConfig(TreeJobConfig):
     """The settings that `configs/probe.yaml` explains."""
 
     data: TreebankData
-    trees: TreeConfig
-    impact: Annotated[ImpactConfig, Role.MACHINE]  # It counts where `trees` refers to it.
     protocol: Literal["heldout", "paper"]
     punctuation: bool = True
-    layers: Layers = None
-    save_trees: Annotated[Name | None, Role.MACHINE] = None
-
-    def outputs(self) -> list[Path]:
-        return [] if self.save_trees is None else [Path(self.save_trees).expanduser()]
 
 
 def probe(job: Job[ProbeConfig]) -> Result:

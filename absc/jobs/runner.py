@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from contextlib import suppress
+from importlib import import_module
 from typing import Any
 
 from absc.config.compose import Composed
@@ -18,6 +19,7 @@ Command = tuple[type[JobConfig], Callable[[Job[Any]], Result | None]]
 def create_job(command: str, composed: Composed, has_subfolder: bool) -> Job:
     """A job, with its settings validated. Nothing validates them again."""
     config_class, _ = _command(command)
+    config_class.settle(composed)
     config = config_class.read(composed.settings)
     for group in sorted(config.unused() & composed.named & composed.choices.keys()):
         if composed.settings[group] is not None:
@@ -58,25 +60,5 @@ def _record_failure(job: Job, cause: str) -> None:
 
 def _command(name: str) -> Command:
     """A command's config and function. Each is imported late, as some need Lightning."""
-    match name:
-        case "train":
-            from absc.jobs.train import TrainConfig, train
-
-            return TrainConfig, train
-        case "probe":
-            from absc.jobs.probe import ProbeConfig, probe
-
-            return ProbeConfig, probe
-        case "induce":
-            from absc.jobs.induce import InduceConfig, induce
-
-            return InduceConfig, induce
-        case "distill":
-            from absc.jobs.distill import DistillConfig, distill
-
-            return DistillConfig, distill
-        case "adapt":
-            from absc.jobs.adapt import AdaptConfig, adapt
-
-            return AdaptConfig, adapt
-    raise InputError(f"absc has no command {name!r}.")
+    module = import_module(f"absc.jobs.{name}")
+    return getattr(module, f"{name.capitalize()}Config"), getattr(module, name)

@@ -13,7 +13,8 @@ import torch
 from pydantic import Field, model_validator
 
 from absc.config.base import Count, Name, Role
-from absc.config.data import SentimentData
+from absc.config.compose import Composed, distinct_corpora
+from absc.config.data import XML_CORPORA, XML_FILES, SentimentData
 from absc.config.encoders import EncoderConfig
 from absc.config.settings import Settings
 from absc.config.trees import ImpactConfig, TreeConfig, count_learnt, require_unseen
@@ -25,7 +26,7 @@ from absc.models.base import Extractor, Model, View
 from absc.models.batching import classify
 from absc.models.dataset import Dataset, Row, TrainingSet
 from absc.models.fine_tuned import FineTuned
-from absc.models.pipeline import AnyModel, Pipeline, PipelineConfig
+from absc.models.pipeline import AnyModel, Pipeline, PipelineConfig, read_model
 from absc.runs.folder import RunFolder
 from absc.runs.job import Job, JobConfig
 from absc.runs.result import CorpusResult, Result
@@ -79,6 +80,22 @@ class TrainConfig(JobConfig):
         if self.data_weights and not self.data_weights[0]:
             raise InputError("The first corpus of data must have a weight above 0.")
         return self
+
+    @classmethod
+    def settle(cls, composed: Composed) -> None:
+        """For a model that finds aspects, `data=restaurant` is the job `data=restaurant_xml`."""
+        settings = composed.settings
+        if not isinstance(read_model(settings["model"]), Extractor):
+            return
+        names = composed.choices["data"].split("+")
+        corpora = [settings["data"], *settings.get("other_data", {}).values()]
+        for place, data in enumerate(corpora):
+            if names[place] in XML_CORPORA and data["source"] == "public":
+                names[place] = XML_CORPORA[names[place]]
+                data |= {split: XML_FILES.get(str(data[split]), data[split]) for split in SPLITS}
+        composed.choices["data"] = "+".join(distinct_corpora(names))
+        if "other_data" in settings:
+            settings["other_data"] = dict(zip(names[1:], corpora[1:], strict=True))
 
     def unused(self) -> set[str]:
         taken = {name for name in self.model.takes() if getattr(self, name)}

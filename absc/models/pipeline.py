@@ -38,7 +38,8 @@ MODELS: dict[str, type[Model]] = {
 }
 
 
-def _read_model(settings: Any) -> Model:
+def read_model(settings: Any) -> Model:
+    """The model that the `model` settings describe, built in or from outside."""
     settings = settings if isinstance(settings, dict) else {"name": settings}
     if "_target_" not in settings:
         require_choice("model.name", settings.get("name"), MODELS)
@@ -51,7 +52,7 @@ def _read_model(settings: Any) -> Model:
     return kind.read(settings, "model")
 
 
-AnyModel = Annotated[Model, PlainValidator(_read_model)]
+AnyModel = Annotated[Model, PlainValidator(read_model)]
 
 
 class PipelineConfig(Config):

@@ -12,6 +12,7 @@ from absc import paths
 from absc.config.base import Config, Name, Role
 from absc.config.data import TreebankConfig
 from absc.config.settings import Settings, flatten, without
+from absc.config.trees import ImpactConfig, Layers, TreeConfig
 from absc.runs import migrate
 from absc.runs.result import STATUS, Result
 from absc.runs.tracking import LoggerConfig
@@ -31,6 +32,10 @@ class JobConfig(Config):
     any_language: bool = False
     logger: Annotated[LoggerConfig, Role.MACHINE] = LoggerConfig()
 
+    @classmethod
+    def settle(cls, composed: "Composed") -> None:
+        """Make the changes to composed settings that depend on what a model can do."""
+
     def inputs(self) -> list[Path]:
         """All that the settings may name as local input, for `require_writable`."""
         homes = (Path(), paths.data_dir(), paths.BUNDLED)  # A named corpus is relative to these.
@@ -47,6 +52,18 @@ class JobConfig(Config):
     def objective(self, result: Result) -> float | None:
         """What a tuner may maximise. It is never a score on test data."""
         return None
+
+
+class TreeJobConfig(JobConfig):
+    """The settings of a job that makes the trees of one source, and may write them."""
+
+    trees: TreeConfig
+    impact: Annotated[ImpactConfig, Role.MACHINE]  # It counts where `trees` refers to it.
+    layers: Layers = None
+    save_trees: Annotated[Name | None, Role.MACHINE] = None
+
+    def outputs(self) -> list[Path]:
+        return [] if self.save_trees is None else [Path(self.save_trees).expanduser()]
 
 
 ConfigT = TypeVar("ConfigT", bound=JobConfig, covariant=True)

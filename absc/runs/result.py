@@ -59,6 +59,11 @@ class Result(BaseModel):
         return self.details.get("validation") or {}
 
     @property
+    def finds_aspects(self) -> bool:
+        """Whether its model finds aspects, for which it was then scored."""
+        return "span_f1" in self.scores
+
+    @property
     def experiment(self) -> Settings:
         """The settings that could change its scores."""
         return without(self.config, self.ignored)

@@ -1,18 +1,17 @@
 """A parser's folder: the recipe as JSON, and the weights as safetensors."""
 
-import json
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, Field, PositiveInt, ValidationError
+from pydantic import BaseModel, Field, PositiveInt
 from safetensors import SafetensorError
 from safetensors.torch import load_file, save
 
 from trees.distill.network import ArcScorer
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
-from trees.io.storage import atomic_path, write_json
+from trees.io.storage import atomic_path, reading, write_json
 
 FORMAT = 2  # Format 1 differs only in that its scorers never have a BiLSTM.
 SHIPPED = Path(__file__).parent / "shipped"
@@ -80,15 +79,8 @@ def read_recipe(folder: Path) -> Recipe:
     path = folder / RECIPE
     if not path.is_file():
         raise InputError(f"{folder} holds no {RECIPE}. Give a folder that `absc distill` finished.")
-    try:
-        content = json.loads(path.read_bytes())
-        version = content["format"]
-        recipe = Recipe.model_validate(content) if version in (1, FORMAT) else None
-    except (ValidationError, ValueError, LookupError, TypeError, RecursionError) as error:
-        raise InputError(f"{path} is damaged, or was not written by `absc distill`.") from error
-    if recipe is None:
-        raise InputError(f"{path} has format {version!r}, and this absc reads {FORMAT}. Upgrade.")
-    return recipe
+    with reading(path, FORMAT) as content:
+        return Recipe.model_validate(content)
 
 
 def save_scorer(path: Path, scorer: ArcScorer) -> None:

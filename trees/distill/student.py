@@ -3,11 +3,12 @@
 import logging
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
 from pathlib import Path
+from typing import Annotated
 
 import numpy as np
 import torch
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt
 from torch import Tensor
 from torch.nn import functional
 from torch.nn.utils.rnn import pad_sequence
@@ -18,10 +19,11 @@ from trees.tree import ROOT, Tree
 
 log = logging.getLogger(__name__)
 _PADDING = -100  # The target that cross-entropy ignores.
+_Count = Annotated[int, Field(ge=1)]
+_Share = Annotated[float, Field(ge=0, lt=1)]
 
 
-@dataclass(frozen=True)
-class TrainingConfig:
+class StudentConfig(BaseModel):
     """The settings of distillation.
 
     Attributes:
@@ -34,20 +36,20 @@ class TrainingConfig:
         learning_rate: AdamW's first learning rate, which falls linearly to zero.
         weight_decay: AdamW's weight decay.
         batch_size: The number of sentences in a batch.
-        seed: The random seed of the first round.
         hidden: The size, each way, of the scorer's BiLSTM. 0 leaves it out.
     """
 
-    rounds: int
-    epochs: int
-    least_steps: int
-    rank: int
-    dropout: float
-    learning_rate: float
-    weight_decay: float
-    batch_size: int
-    seed: int
-    hidden: int = 0
+    model_config = ConfigDict(extra="forbid", frozen=True, strict=True)
+
+    rounds: _Count
+    epochs: _Count
+    least_steps: _Count
+    rank: _Count
+    dropout: _Share
+    learning_rate: _Share
+    weight_decay: _Share
+    batch_size: _Count
+    hidden: NonNegativeInt = 0
 
 
 class Student:
@@ -56,10 +58,14 @@ class Student:
     Args:
         states: The word states of each sentence, [words, width].
         config: The settings.
+        seed: The random seed of the first round.
         device: Where training runs.
     """
 
-    def __init__(self, states: Sequence[np.ndarray], config: TrainingConfig, device: torch.device):
+    def __init__(
+        self, states: Sequence[np.ndarray], config: StudentConfig, seed: int, device: torch.device
+    ):
+        self._seed = seed
         self._states = [torch.from_numpy(words) for words in states]
         self._config, self._device, self._width = config, device, states[0].shape[1]
         order = sorted(range(len(states)), key=lambda index: len(states[index]))
@@ -81,7 +87,7 @@ class Student:
         for done, file in enumerate(files):
             if not file.exists():
                 targets = self.parse(self._load(files[done - 1])) if done else trees
-                save_scorer(file, self._fit(targets, self._config.seed + done))
+                save_scorer(file, self._fit(targets, self._seed + done))
                 log.info("Trained the %s: round %d of %d.", progress.name, done + 1, rounds)
         return self._load(files[-1])
 

@@ -158,9 +158,7 @@ class Checkpoint:
         Returns:
             The model, in float32 on the CPU and in evaluation mode.
         """
-        import transformers
-
-        return self._load(transformers.AutoModel, need_head=False)
+        return self.load("AutoModel")[0]
 
     def load_frozen_encoder(self) -> Any:
         """Load the bare encoder for inference alone, which is quicker than `load_encoder`.
@@ -179,19 +177,6 @@ class Checkpoint:
                 weights = {name: t for file in files for name, t in load_file(file).items()}
                 return Bert.from_weights(self.config, weights)
         return Bert.from_weights(self.config, self.load_encoder().state_dict())
-
-    def load_masked_lm(self, need_head: bool) -> Any:
-        """Load the encoder as a masked language model of transformers.
-
-        Args:
-            need_head: Whether to refuse a checkpoint that lacks the head's weights.
-
-        Returns:
-            The model, in float32 on the CPU and in evaluation mode.
-        """
-        import transformers
-
-        return self._load(transformers.AutoModelForMaskedLM, need_head)
 
     def random_masked_lm(self, seed: int) -> Any:
         """Build a masked language model of the same architecture, with random weights.
@@ -215,11 +200,22 @@ class Checkpoint:
                 weight.data.normal_(0, std, generator=generator)
         return model.eval()
 
-    def _load(self, loader: Any, need_head: bool) -> Any:
+    def load(self, auto_class: str) -> tuple["PreTrainedModel", bool]:
+        """Load the encoder with a head, as a model of transformers.
+
+        Args:
+            auto_class: transformers' name for that kind of model, such as `AutoModelForMaskedLM`.
+
+        Returns:
+            The model, in float32 on the CPU and in evaluation mode, and whether the checkpoint has
+            the weights of its head.
+        """
+        import transformers
+
         _ = self._weight_files  # Downloads the weights, with a progress bar.
         # Missing weights are drawn at random, which must not move the caller's random stream.
         with torch.random.fork_rng(devices=[]), self._opening():
-            model, report = loader.from_pretrained(
+            model, report = getattr(transformers, auto_class).from_pretrained(
                 self.name,
                 revision=self.commit,
                 dtype=torch.float32,
@@ -228,16 +224,9 @@ class Checkpoint:
             )
         missing = sorted(key for key in report["missing_keys"] if "pooler" not in key)
         body = "" if model.base_model is model else model.base_model_prefix
-        if missing_from_body := [key for key in missing if key.startswith(body)]:
-            raise InputError(
-                f"The encoder {self.name!r} lacks weights, such as {missing_from_body[0]}."
-            )
-        if missing and need_head:
-            raise InputError(
-                f"This metric needs a language-model head, and {self.name!r} has none "
-                "(fine-tuning drops it). Use impact.metric=dist."
-            )
-        return model.eval()
+        if lacking := [key for key in missing if key.startswith(body)]:
+            raise InputError(f"The encoder {self.name!r} lacks weights, such as {lacking[0]}.")
+        return model.eval(), not missing
 
     @cached_property
     def _weight_files(self) -> list[Path]:

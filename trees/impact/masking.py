@@ -251,7 +251,12 @@ class PerturbedMasking:
             return OptimisedEncoder(bert, None, checkpoint, self._number_format)
 
         if self._random_seed is None:
-            model = checkpoint.load_masked_lm(need_head)
+            model, has_head = checkpoint.load("AutoModelForMaskedLM")
+            if need_head and not has_head:
+                raise InputError(
+                    f"This metric needs a language-model head, and {checkpoint.name!r} has none "
+                    "(fine-tuning drops it). Use impact.metric=dist."
+                )
         else:
             model = checkpoint.random_masked_lm(self._random_seed)
         model.requires_grad_(False).to(self.device)

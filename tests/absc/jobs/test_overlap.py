@@ -88,14 +88,16 @@ def test_a_named_corpus_keeps_its_published_split(corpora, more):
 def test_the_span_model_reads_the_xml(listed, name):
     short, xml = ({"data": [*listed, n] if listed else n} for n in (name, f"{name}_xml"))
     span = {"model": "span"}
-    assert from_mapping("train", span | short) == from_mapping("train", span | xml)
+    jobs = [create_job("train", from_mapping("train", span | data), True) for data in (short, xml)]
+    assert jobs[0].composed == jobs[1].composed
     assert ".seg" in json.dumps(from_mapping("train", short).settings)
 
 
 @pytest.mark.real
 def test_a_span_run_is_evaluated_on_the_xml(corpora):
     run = Result.model_construct(
-        config=from_mapping("train", {"model": "span", "data": "restaurant"}).settings,
+        config=from_mapping("train", {"model": "span", "data": "restaurant_xml"}).settings,
+        scores={"span_f1": 0.9},
         names={"data": "restaurant_xml"},
     )
     assert len(Source("restaurant", None, None).for_run(run).documents) == 800
