@@ -15,7 +15,7 @@ from absc.config.trees import ImpactConfig
 from absc.probes.treebank import load_treebank
 from benchmarks.impact_choices import CHOICES
 from trees.impact import passes
-from trees.impact.methods.exact import Exact
+from trees.impact.methods import Exact
 from trees.impact.readout import Readout
 
 LENGTHS = (10, 20, 50, 100, 200)

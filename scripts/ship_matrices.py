@@ -4,12 +4,38 @@ python scripts/ship_matrices.py restaurant-exact data=restaurant
 """
 
 import sys
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
 
 from absc import paths
 from absc.config.compose import from_overrides, resolve
 from absc.jobs.induce import InduceConfig, load_texts
-from trees.impact.store import FORMAT, extend_pack, read_pack, text_key
-from trees.io.storage import write_json
+from trees.impact.store import FORMAT, read_pack
+from trees.io.storage import atomic_path, digest, write_json
+
+
+def extend_pack(folder: Path, matrices: Mapping[str, np.ndarray]) -> int:
+    """Add the matrices that a pack lacks, as a new part.
+
+    Args:
+        folder: The pack.
+        matrices: Matrices by text key.
+
+    Returns:
+        How many were added.
+    """
+    keys = sorted(matrices.keys() - read_pack(folder).keys())
+    if keys:
+        with atomic_path(folder / f"part-{digest(keys)[:8]}.npz") as scratch:
+            np.savez_compressed(
+                scratch,
+                keys=np.array(keys, dtype="S"),
+                sizes=np.array([len(matrices[key]) for key in keys]),
+                values=np.concatenate([matrices[key].ravel() for key in keys]),
+            )
+    return len(keys)
 
 
 def main(name: str, overrides: list[str]) -> None:
@@ -19,7 +45,7 @@ def main(name: str, overrides: list[str]) -> None:
     texts = [part for text in split for part in text]
     impact = settings.impact.build(spans=kind.spans)
     store = impact.store(impact.reading)
-    costs = {text_key(pieces): impact.masking.cost(pieces) for pieces in impact.align(texts)}
+    costs = {pieces.key: impact.masking.cost(pieces) for pieces in impact.align(texts)}
 
     folder = paths.BUNDLED / "impact" / name
     if not read_pack(folder).keys() <= store.packed.keys():

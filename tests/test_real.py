@@ -18,7 +18,7 @@ from benchmarks.textbook import textbook_impact
 from tests.building import treebank_of
 from trees import PerturbedMasking
 from trees.decode.eisner import eisner
-from trees.impact.store import read_pack, text_key
+from trees.impact.store import read_pack
 from trees.io.conll import read_conllu
 
 pytestmark = pytest.mark.real
@@ -83,11 +83,11 @@ def test_a_sample_of_each_shipped_pack_can_be_recomputed(pack, request):
     impact = settings.impact.build(spans=kind.spans)
     assert impact.store(impact.reading).recipe == header["recipe"]
     assert not impact.store(impact.reading).packed
-    held = {text_key(p): p for p in impact.align(texts) if text_key(p) in shipped}
+    held = {p.key: p for p in impact.align(texts) if p.key in shipped}
     assert len(held) == len(shipped) == header["shipped"] == header["texts"]
     for pieces in sorted((p for p in held.values() if p.units > 4), key=impact.masking.cost)[:2]:
         fresh = impact.masking.measure(pieces, [impact.reading])[impact.reading]
-        np.testing.assert_allclose(shipped[text_key(pieces)], fresh, atol=2e-4)
+        np.testing.assert_allclose(shipped[pieces.key], fresh, atol=2e-4)
 
 
 def test_the_default_command_learns_the_demo_and_computes_no_matrix(cli, monkeypatch, tmp_path):

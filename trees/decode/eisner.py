@@ -20,7 +20,7 @@ def eisner(
     Returns:
         The tree.
     """
-    return _Charts(scores[None], [len(scores)]).tree(0, root, root_scores)
+    return Charts(scores[None], [len(scores)]).tree(0, root, root_scores)
 
 
 def eisner_batch(scores: np.ndarray, lengths: Sequence[int]) -> list[Tree]:
@@ -35,18 +35,18 @@ def eisner_batch(scores: np.ndarray, lengths: Sequence[int]) -> list[Tree]:
         The best projective tree of each sentence.
     """
     order = np.argsort(lengths)[::-1]
-    charts = _Charts(scores[order], [lengths[sentence] for sentence in order])
+    charts = Charts(scores[order], [lengths[sentence] for sentence in order])
     return [
         charts.tree(rank, None, scores[sentence].diagonal()[: lengths[sentence]])
         for sentence, rank in enumerate(order.argsort())
     ]
 
 
-class _Charts:
+class Charts:
     """The filled charts of some sentences, each indexed [head, far end, sentence].
 
     A complete span holds all that hangs from its head on that side. An incomplete one has just
-    gained the arc from its head to its far end.
+    gained the arc from its head to its far end. `totals` holds the best scores of both kinds.
 
     Args:
         scores: Padded arc scores, [batch, dependents, heads].
@@ -55,17 +55,16 @@ class _Charts:
 
     def __init__(self, scores: np.ndarray, lengths: Sequence[int]) -> None:
         size, self._lengths = lengths[0], lengths
-        totals = np.zeros((2, size, size, len(lengths)))
+        self.totals = totals = np.zeros((2, size, size, len(lengths)))
         splits = np.zeros(totals.shape, dtype=np.int32)
-        self._complete, (self._complete_split, self._incomplete_split) = totals[0], splits
+        self._complete_split, self._incomplete_split = splits
 
         for width in range(1, size):
             unfinished = sum(length > width for length in lengths)
             complete, incomplete = totals[..., :unfinished]
             complete_split, incomplete_split = splits[..., :unfinished]
             arcs = scores[:unfinished].T
-            left = np.arange(size - width)[:, None]
-            right, inner = left + width, left + np.arange(width)
+            left, right, inner = spans_of_width(size, width)
 
             joined = complete[left, inner] + complete[right, inner + 1]
             best, split = _best(joined, inner)
@@ -81,7 +80,7 @@ class _Charts:
         """Read off one sentence's tree. `root` and `root_scores` are those of `eisner`."""
         size = self._lengths[sentence]
         if root is None:
-            complete = self._complete[:size, :size, sentence]
+            complete = self.totals[0, :size, :size, sentence]
             root = int(np.argmax(complete[:, 0] + complete[:, -1] + root_scores))
         heads = [ROOT] * size
         pending = [(root, 0), (root, size - 1)]
@@ -94,6 +93,12 @@ class _Charts:
                 first, last = sorted((top, dependent))
                 pending += [(dependent, far), (first, middle), (last, middle + 1)]
         return Tree(heads)
+
+
+def spans_of_width(size: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """The two ends [spans, 1] of every span of a width, and its split points [spans, width]."""
+    left = np.arange(size - width)[:, None]
+    return left, left + width, left + np.arange(width)
 
 
 def _best(values: np.ndarray, choices: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

@@ -16,7 +16,7 @@ from tqdm import tqdm
 from trees.encoder.alignment import Subwords
 from trees.impact.masking import PerturbedMasking
 from trees.impact.readout import Progress, Reading
-from trees.impact.store import MatrixStore, text_key
+from trees.impact.store import MatrixStore
 
 log = logging.getLogger(__name__)
 
@@ -64,7 +64,7 @@ class CachedImpact:
         aligned = self.align(texts)
         self.fill(aligned, [self.reading])
         store = self.store(self.reading)
-        matrices = [store.get(text_key(subwords)) for subwords in aligned]
+        matrices = [store.get(subwords.key) for subwords in aligned]
         if any(matrix is None for matrix in matrices):
             raise OSError(f"The cache {store.folder} lost entries while in use. Run again.")
         return [matrix for matrix in matrices if matrix is not None]
@@ -112,9 +112,7 @@ class CachedImpact:
             texts: Tokenised texts.
             readings: The layers and metrics, which share one set of passes for each text.
         """
-        pending = [
-            subwords for subwords in dict.fromkeys(texts) if self._missing(subwords, readings)
-        ]
+        pending = [text for text in dict.fromkeys(texts) if self._missing(text, readings)]
         if not pending:
             return
         cost = sum(map(self.masking.cost, pending))
@@ -152,12 +150,12 @@ class CachedImpact:
                 bar.update(goal - bar.n)
 
     def _missing(self, subwords: Subwords, readings: list[Reading]) -> list[Reading]:
-        key = text_key(subwords)
+        key = subwords.key
         return [reading for reading in readings if self.store(reading).get(key) is None]
 
     def _claim(self, locks: ExitStack, text: Subwords, readings: list[Reading], wait: bool) -> bool:
         try:
-            locks.enter_context(self.store(readings[-1]).claim(text_key(text), wait))
+            locks.enter_context(self.store(readings[-1]).claim(text.key, wait))
         except Timeout:
             return False
         return True
@@ -169,7 +167,7 @@ class CachedImpact:
             measured = self.masking.measure_group(list(missing), needed, progress)
             for (text, absent), matrices in zip(missing.items(), measured, strict=True):
                 for reading in absent:
-                    self.store(reading).put(text_key(text), matrices[reading])
+                    self.store(reading).put(text.key, matrices[reading])
 
 
 def _advance(bar: tqdm, goal: int, subwords: int) -> None:

@@ -6,6 +6,8 @@ affected word. Stored `impact=refined` matrices depend on every rule here.
 
 import numpy as np
 
+from trees.decode.eisner import Charts, spans_of_width
+
 _EPSILON = 1e-12
 
 
@@ -44,19 +46,12 @@ def arc_losses(scores: np.ndarray, root: int) -> np.ndarray:
         of all.
     """
     size = len(scores)
-    complete, incomplete = np.zeros((2, size, size))
-    for width in range(1, size):
-        left, right, inner = _spans(size, width)
-        joined = (complete[left, inner] + complete[right, inner + 1]).max(axis=1, keepdims=True)
-        for head, end, child in ((left, right, inner + 1), (right, left, inner)):
-            incomplete[head, end] = joined + scores[end, head]
-            extended = incomplete[head, child] + complete[child, end]
-            complete[head, end] = extended.max(axis=1, keepdims=True)
+    complete, incomplete = Charts(scores[None], [size]).totals[..., 0]
 
     outside_complete, outside_incomplete = np.full((2, size, size), -np.inf)
     outside_complete[root, 0], outside_complete[root, -1] = complete[root, -1], complete[root, 0]
     for width in range(size - 1, 0, -1):
-        left, right, inner = _spans(size, width)
+        left, right, inner = spans_of_width(size, width)
         for head, end, child in ((left, right, inner + 1), (right, left, inner)):
             outside = outside_complete[head, end]
             np.maximum.at(outside_incomplete, (head, child), outside + complete[child, end])
@@ -68,9 +63,3 @@ def arc_losses(scores: np.ndarray, root: int) -> np.ndarray:
         np.maximum.at(outside_complete, (left, inner), outside + complete[right, inner + 1])
         np.maximum.at(outside_complete, (right, inner + 1), outside + complete[left, inner])
     return complete[root, 0] + complete[root, -1] - (outside_incomplete + incomplete).T
-
-
-def _spans(size: int, width: int) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """The two ends [spans, 1] of every span of a width, and its split points [spans, width]."""
-    left = np.arange(size - width)[:, None]
-    return left, left + width, left + np.arange(width)

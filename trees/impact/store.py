@@ -1,7 +1,6 @@
 """Impact matrices on disk: a writable cache, and read-only packs that ship with a package."""
 
 import json
-from collections.abc import Mapping
 from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
@@ -9,15 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from trees.encoder.alignment import Subwords
-from trees.io.storage import Cache, atomic_path, digest, write_json
+from trees.io.storage import Cache, digest, write_json
 
 FORMAT = 1
-
-
-def text_key(subwords: Subwords) -> str:
-    """The key of a tokenised text in a store or a pack."""
-    return subwords.key
 
 
 class MatrixStore:
@@ -95,25 +88,3 @@ def read_pack(folder: Path) -> dict[str, np.ndarray]:
             for key, size, block in zip(part["keys"], sizes, blocks, strict=True):
                 matrices[key.decode()] = block.reshape(size, size)
     return matrices
-
-
-def extend_pack(folder: Path, matrices: Mapping[str, np.ndarray]) -> int:
-    """Add the matrices that a pack lacks, as a new part.
-
-    Args:
-        folder: The pack.
-        matrices: Matrices by text key.
-
-    Returns:
-        How many were added.
-    """
-    keys = sorted(matrices.keys() - read_pack(folder).keys())
-    if keys:
-        with atomic_path(folder / f"part-{digest(keys)[:8]}.npz") as scratch:
-            np.savez_compressed(
-                scratch,
-                keys=np.array(keys, dtype="S"),
-                sizes=np.array([len(matrices[key]) for key in keys]),
-                values=np.concatenate([matrices[key].ravel() for key in keys]),
-            )
-    return len(keys)

@@ -1,6 +1,7 @@
 """Baseline trees, which use no knowledge of the language."""
 
 import random
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 
 import numpy as np
@@ -24,11 +25,11 @@ def decodable_size(words: Sequence[str]) -> int:
     return len(words)
 
 
-class LeftChain:
-    """A baseline in which each word's head is the word before it."""
+class SentenceParser(ABC):
+    """The base class of sources that gain nothing from a batch, and so define only `tree`."""
 
     def parse(self, sentences: Sentences) -> list[Tree]:
-        """Build chains whose root is the first word.
+        """Parse sentences, one by one.
 
         Args:
             sentences: Each sentence as a list of words.
@@ -36,26 +37,29 @@ class LeftChain:
         Returns:
             One tree for each sentence.
         """
-        return [Tree([ROOT, *range(len(words) - 1)]) for words in sentences]
+        return list(map(self.tree, sentences))
+
+    @abstractmethod
+    def tree(self, words: Sequence[str]) -> Tree:
+        """The tree over one sentence's `words`."""
 
 
-class RightChain:
-    """A baseline in which each word's head is the word after it."""
+class LeftChain(SentenceParser):
+    """A baseline in which each word's head is the word before it. The first word is the root."""
 
-    def parse(self, sentences: Sentences) -> list[Tree]:
-        """Build chains whose root is the last word.
-
-        Args:
-            sentences: Each sentence as a list of words.
-
-        Returns:
-            One tree for each sentence.
-        """
-        return [Tree([*range(1, len(words)), ROOT]) for words in sentences]
+    def tree(self, words: Sequence[str]) -> Tree:
+        return Tree([ROOT, *range(len(words) - 1)])
 
 
-class RandomTrees:
-    """A baseline of uniformly random trees.
+class RightChain(SentenceParser):
+    """A baseline in which each word's head is the word after it. The last word is the root."""
+
+    def tree(self, words: Sequence[str]) -> Tree:
+        return Tree([*range(1, len(words)), ROOT])
+
+
+class SeededTrees(SentenceParser):
+    """The base class of random baselines.
 
     Args:
         seed: Together with a sentence's words, it fixes that sentence's tree.
@@ -65,55 +69,31 @@ class RandomTrees:
         require_integer("trees.seed", seed, least=0)
         self.seed = seed
 
-    def parse(self, sentences: Sentences) -> list[Tree]:
-        """Draw trees, each from a random Prüfer sequence.
+    def _generator(self, words: Sequence[str]) -> random.Random:
+        # Unlike numpy's generators, this one gives the same numbers in every version.
+        return random.Random(digest([self.seed, list(words)]))
 
-        Args:
-            sentences: Each sentence as a list of words.
 
-        Returns:
-            One tree for each sentence.
-        """
-        return [self._draw(len(words), digest([self.seed, list(words)])) for words in sentences]
+class RandomTrees(SeededTrees):
+    """A baseline of uniformly random trees, each drawn as a Prüfer sequence."""
 
-    @staticmethod
-    def _draw(size: int, seed: str) -> Tree:
+    def tree(self, words: Sequence[str]) -> Tree:
         import networkx  # Slow to import, and no other baseline needs it.
 
-        if size == 1:
+        if (size := len(words)) == 1:
             return Tree([ROOT])
-        generator = random.Random(seed)
+        generator = self._generator(words)
         root, *sequence = (int(generator.random() * size) for _ in range(size - 1))
         heads = dict(networkx.bfs_predecessors(networkx.from_prufer_sequence(sequence), root))
         return Tree([heads.get(word, ROOT) for word in range(size)])
 
 
-class NoiseTrees:
-    """A baseline of random projective trees, from Eisner's algorithm on uniform noise.
+class NoiseTrees(SeededTrees):
+    """A baseline of random projective trees, from Eisner's algorithm on uniform noise."""
 
-    Args:
-        seed: Together with a sentence's words, it fixes that sentence's tree.
-    """
-
-    def __init__(self, seed: int = 0) -> None:
-        require_integer("trees.seed", seed, least=0)
-        self.seed = seed
-
-    def parse(self, sentences: Sentences) -> list[Tree]:
-        """Draw a score matrix for each sentence, and decode it.
-
-        Args:
-            sentences: Each sentence as a list of words.
-
-        Returns:
-            One tree for each sentence.
-        """
-        return [eisner(self._draw(words)) for words in sentences]
-
-    def _draw(self, words: Sequence[str]) -> np.ndarray:
-        # Unlike numpy's generators, this one gives the same numbers in every version.
-        generator, size = random.Random(digest([self.seed, list(words)])), decodable_size(words)
-        return np.array([generator.random() for _ in range(size**2)]).reshape(size, size)
+    def tree(self, words: Sequence[str]) -> Tree:
+        generator, size = self._generator(words), decodable_size(words)
+        return eisner(np.array([generator.random() for _ in range(size**2)]).reshape(size, size))
 
 
 class LeftBranching:

@@ -9,10 +9,10 @@ import numpy as np
 from trees.decode.content import Grammar, content_heads
 from trees.errors import InputError
 from trees.io.storage import digest
-from trees.providers.baselines import decodable_size
+from trees.providers.baselines import SentenceParser, decodable_size
 from trees.providers.function_words import function_words, word_kinds
-from trees.providers.induced import FromImpact
-from trees.tree import Sentences, Tree, TreeProvider
+from trees.providers.induced import ImpactParser
+from trees.tree import Tree, TreeProvider
 
 if TYPE_CHECKING:
     from trees.impact.cache import CachedImpact
@@ -27,7 +27,7 @@ class Controlled:
         raise NotImplementedError
 
 
-class ContentControl:
+class ContentControl(SentenceParser):
     """The control for `ContentTrees`: the same decoder, with 1 / distance in place of impact.
 
     Args:
@@ -40,16 +40,8 @@ class ContentControl:
         self._grammar = Grammar()
         self.fingerprint = digest([sorted(self._function_words), asdict(self._grammar)])
 
-    def parse(self, sentences: Sentences) -> list[Tree]:
-        """Parse by the rules alone, with no encoder.
-
-        Args:
-            sentences: Each sentence as a list of words.
-
-        Returns:
-            One tree for each sentence.
-        """
-        return [self.decode(_inverse_distance(decodable_size(words)), words) for words in sentences]
+    def tree(self, words: Sequence[str]) -> Tree:
+        return self.decode(_inverse_distance(decodable_size(words)), words)
 
     def decode(self, matrix: np.ndarray, words: Sequence[str]) -> Tree:
         """Decode one matrix.
@@ -68,7 +60,7 @@ class ContentControl:
         return content_heads(matrix, word_kinds(words, self._function_words), self._grammar)
 
 
-class ContentTrees(FromImpact, Controlled):
+class ContentTrees(ImpactParser, Controlled):
     """Trees in which content words head each other by their impact, and function words are leaves.
 
     Args:
@@ -93,27 +85,7 @@ class ContentTrees(FromImpact, Controlled):
         """A hash of the encoder, the function words and the rules."""
         return digest([super().fingerprint, self.control.fingerprint])
 
-    def parse(self, sentences: Sentences) -> list[Tree]:
-        """Compute or look up each sentence's impact matrix, and decode it.
-
-        Args:
-            sentences: Each sentence as a list of words.
-
-        Returns:
-            One tree for each sentence.
-        """
-        return list(map(self.decode, self.impact.matrices(sentences), sentences))
-
     def decode(self, matrix: np.ndarray, words: Sequence[str]) -> Tree:
-        """Decode one matrix.
-
-        Args:
-            matrix: The impact matrix, [words, words].
-            words: The sentence.
-
-        Returns:
-            Its tree.
-        """
         return self.control.decode(matrix, words)
 
 

@@ -1,5 +1,7 @@
 """Trees decoded from an encoder's impact matrices."""
 
+from abc import ABC, abstractmethod
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -33,7 +35,26 @@ class FromImpact:
         return self.impact.masking.checkpoint.fingerprint
 
 
-class InducedTrees(FromImpact):
+class ImpactParser(FromImpact, ABC):
+    """The base class of sources that decode impact matrices to dependency trees."""
+
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        """Compute or look up each sentence's impact matrix, and decode it.
+
+        Args:
+            sentences: Each sentence as a list of words.
+
+        Returns:
+            One tree for each sentence.
+        """
+        return list(map(self.decode, self.impact.matrices(sentences), sentences))
+
+    @abstractmethod
+    def decode(self, matrix: np.ndarray, words: Sequence[str]) -> Tree:
+        """The tree of a sentence's `words`, given their impact `matrix` [words, words]."""
+
+
+class InducedTrees(ImpactParser):
     """Dependency trees in which a word's head is a word with a large impact on it.
 
     Args:
@@ -56,27 +77,8 @@ class InducedTrees(FromImpact):
         super().__init__(impact)
         self.decoder, self.root, self.short_arc_bias = decoder, root, short_arc_bias
 
-    def parse(self, sentences: Sentences) -> list[Tree]:
-        """Compute or look up each sentence's impact matrix, and decode it.
-
-        Args:
-            sentences: Each sentence as a list of words.
-
-        Returns:
-            One tree for each sentence.
-        """
-        return [self.decode(matrix) for matrix in self.impact.matrices(sentences)]
-
-    def decode(self, impact: np.ndarray) -> Tree:
-        """Decode one matrix.
-
-        Args:
-            impact: The impact matrix, [words, words].
-
-        Returns:
-            Its tree.
-        """
-        scores, root = impact.astype(float), None
+    def decode(self, matrix: np.ndarray, words: Sequence[str] = ()) -> Tree:
+        scores, root = matrix.astype(float), None
         if self.root != "free":
             root = int(scores.sum(axis=1 if self.root == "most_affected" else 0).argmax())
         if self.short_arc_bias:

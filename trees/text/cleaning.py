@@ -67,22 +67,6 @@ def render(text: str) -> str:
     return _MARKUP.sub(_render_markup, text) if _MAY_HOLD_MARKUP.search(text) else text
 
 
-class Rendered:
-    """The result of `render`, as `text`, with a map from its offsets to those of the raw text.
-
-    Args:
-        text: Raw text.
-    """
-
-    def __init__(self, text: str) -> None:
-        self.text = render(text)
-        self._sources = None if self.text == text else list(_rendered_sources(text))
-
-    def source(self, start: int, end: int) -> Span:
-        """The offsets in the text as given of the characters from `start` to `end`."""
-        return _source(self._sources, start, end)
-
-
 class Cleaned:
     """The result of `clean`, as `text`, with a map from its offsets to those of the raw text.
 
@@ -95,8 +79,8 @@ class Cleaned:
 
     def __init__(self, text: str) -> None:
         self.text = clean(text)
-        self._rendered = Rendered(text)
-        rendered = self._rendered.text
+        rendered = render(text)
+        self._raw = None if rendered == text else list(_rendered_sources(text))
         self._sources = None if rendered.startswith(self.text) else _cleaned_sources(rendered)
         self.keeps_offsets = self._sources is None and rendered == text
 
@@ -104,7 +88,7 @@ class Cleaned:
         """The offsets in the text as given of the characters from `start` to `end`."""
         if self.keeps_offsets:
             return start, end
-        return self._rendered.source(*_source(self._sources, start, end))
+        return _source(self._raw, *_source(self._sources, start, end))
 
 
 def chunk_spans(text: str) -> list[Span]:

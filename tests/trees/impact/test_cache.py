@@ -9,12 +9,12 @@ import pytest
 import torch
 from filelock import FileLock
 
+from scripts.ship_matrices import extend_pack
 from tests import tiny
 from tests.read_only import read_only_copy
 from trees import CachedImpact, InducedTrees, InputError, PerturbedMasking
 from trees.encoder import int8
 from trees.impact import cache
-from trees.impact.store import extend_pack, text_key
 from trees.io import storage
 from trees.io.storage import write_json
 
@@ -152,7 +152,7 @@ def test_a_killed_run_loses_nothing_and_two_processes_share_the_rest(bert, tmp_p
 def test_a_text_that_another_process_holds_is_put_off_and_then_awaited(bert, tmp_path):
     masking = Counting(bert)
     impact = CachedImpact(masking, tmp_path)
-    store, key = impact.store(impact.reading), text_key(impact.align(TEXTS)[0])
+    store, key = impact.store(impact.reading), impact.align(TEXTS)[0].key
     rival = FileLock(store.folder / "locks" / key, thread_local=False)
     with ThreadPoolExecutor() as elsewhere:
         elsewhere.submit(rival.acquire).result()
@@ -167,17 +167,19 @@ def test_the_bar_counts_what_another_process_finishes_meanwhile(bert, tmp_path, 
 
     def rival_finishes(bar, goal, subwords):
         goals.append(goal)
-        store.put(text_key(texts[0]), np.zeros((4, 4)))
+        store.put(texts[0].key, np.zeros((4, 4)))
 
     monkeypatch.setattr(cache, "_advance", rival_finishes)
-    with FileLock(store.folder / "locks" / text_key(texts[0])):
+    with FileLock(store.folder / "locks" / texts[0].key):
         impact.fill(texts, [impact.reading])
     assert goals[-1] == sum(map(impact.masking.cost, texts))
 
 
 def test_packs_serve_only_their_own_recipe(bert, tmp_path):
     impact = CachedImpact(PerturbedMasking(bert), tmp_path / "first")
-    matrices = dict(zip(map(text_key, impact.align(TEXTS)), impact.matrices(TEXTS), strict=True))
+    matrices = dict(
+        zip((text.key for text in impact.align(TEXTS)), impact.matrices(TEXTS), strict=True)
+    )
     pack = tmp_path / "packs" / "ours"
     assert extend_pack(pack, dict(list(matrices.items())[:5])) == 5
     assert extend_pack(pack, matrices) == len(TEXTS) - 5
@@ -215,7 +217,7 @@ def test_texts_that_share_batches_are_claimed_and_stored_one_by_one(bert, tmp_pa
     masking = Counting(bert)
     masking.shares_batches = True
     impact = CachedImpact(masking, tmp_path)
-    store, key = impact.store(impact.reading), text_key(impact.align(texts)[1])
+    store, key = impact.store(impact.reading), impact.align(texts)[1].key
     rival = FileLock(store.folder / "locks" / key, thread_local=False)
     with ThreadPoolExecutor() as elsewhere:
         elsewhere.submit(rival.acquire).result()
