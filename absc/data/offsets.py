@@ -21,6 +21,7 @@ from trees.tree import Span
 UNITS = ("characters", "utf-16")
 NEAREST = "with repeated words, placed where aspect and opinion are nearest"
 _LINE_BREAK = re.compile(r"\r\n|\r|\n")
+_ANY_CASE = regex.V1 | regex.IGNORECASE
 _BREAKS = {"count a line break as one": "\n", "count a line break as two": "\r\n"}
 
 
@@ -179,15 +180,24 @@ def find_aspect(
         convention: how the annotation's offsets count.
     """
     text, term = annotation.text, clean(annotation.term)
-    if _is_empty(text):
+    if not _cleaned(text).text:
         raise AspectError("no text", "the text is empty.")
     if not term and (annotation.start is None or annotation.end is None):
         raise AspectError("no aspect", "the aspect is empty.")
     if annotation.start is not None or annotation.end is not None:
         stripped = annotation._replace(term=annotation.term.strip())
         return checked(text, _by_offsets(stripped, convention))
-    cleaned = Cleaned(text)
-    return checked(text, cleaned.source(*_by_words(cleaned.text, term, ordinal)))
+    if ordinal is not None:
+        cleaned = _cleaned(text)
+        return checked(text, cleaned.source(*_by_ordinal(cleaned.text, term, ordinal)))
+    first, *others = require_phrase(text, term, "aspect")
+    if others:
+        message = (
+            f"the aspect {excerpt(term)} occurs {1 + len(others)} times. Say which, with a start "
+            "offset or an ordinal (0 for the first)."
+        )
+        raise AspectError("ambiguous aspect", message)
+    return checked(text, first)
 
 
 def checked(text: str, span: Span) -> Span:
@@ -229,21 +239,11 @@ def require_phrase(text: str, phrase: str, role: str) -> list[Span]:
     Args:
         role: what to call the phrase in the error, if the text does not have it.
     """
-    squeezed, positions = _squeezed(text)
-    wanted, _ = _squeezed(phrase)
-    found, at = [], squeezed.find(wanted) if wanted else -1
-    while at >= 0:
-        after = at + len(wanted)
-        span = positions[at], positions[after - 1] + 1
-        # A Korean syllable is several letters here, and a match must not end among them.
-        is_match = span[1] - 1 not in positions[after : after + 1] and _phrases(text, [span])
-        if is_match:
-            found.append(span)
-        at = squeezed.find(wanted, after if is_match else at + 1)
-    if not (spans := _phrases(text, found)):
+    cleaned = _cleaned(text)
+    if not (wanted := clean(phrase)) or not (spans := _matches(cleaned.text, wanted)):
         message = f"the {role} {excerpt(phrase)} is not a whole word or phrase of {excerpt(text)}."
         raise AspectError(f"{role} not found", message)
-    return spans
+    return [cleaned.source(*span) for span in spans]
 
 
 def nearest_pair(firsts: Sequence[Span], seconds: Sequence[Span]) -> tuple[Span, Span] | None:
@@ -258,18 +258,6 @@ def nearest_pair(firsts: Sequence[Span], seconds: Sequence[Span]) -> tuple[Span,
     return None if ties else best
 
 
-@lru_cache(maxsize=4)  # A text is searched once for each of its phrases.
-def _squeezed(text: str) -> tuple[str, list[int]]:
-    """The text in lower case and without spaces, and where each of those letters came from."""
-    letters = [
-        (letter, index)
-        for index, character in enumerate(text.replace("’", "'"))
-        if not character.isspace()
-        for letter in unicodedata.normalize("NFD", character.casefold())
-    ]
-    return "".join(letter for letter, _ in letters), [index for _, index in letters]
-
-
 def widened(text: str, span: Span) -> Span:
     """The span, widened to whole words."""
     start, end = checked(text, span)
@@ -280,30 +268,23 @@ def widened(text: str, span: Span) -> Span:
     return start, end
 
 
-@lru_cache(maxsize=1)  # Cleaning a long text again for each of its aspects would be quadratic.
-def _is_empty(text: str) -> bool:
-    return not clean(text)
+# Cleaning a long text again for each of its aspects would be quadratic.
+_cleaned = lru_cache(maxsize=4)(Cleaned)
 
 
-def _by_words(text: str, aspect: str, ordinal: int | None) -> Span:
-    matches = _phrases(text, _occurrences(text, aspect, any_case=True))
-    if ordinal is not None:
-        return _by_ordinal(text, aspect, ordinal, matches)
-    if not matches:
-        message = f"the aspect {excerpt(aspect)} is not a whole word or phrase of {excerpt(text)}."
-        raise AspectError("aspect not found", message)
-    if len(matches) > 1:
-        message = (
-            f"the aspect {excerpt(aspect)} occurs {len(matches)} times. Say which, with a start "
-            "offset or an ordinal (0 for the first)."
-        )
-        raise AspectError("ambiguous aspect", message)
-    return matches[0]
+def _matches(text: str, phrase: str) -> list[Span]:
+    """Where a clean text has the phrase in any case, or failing that, with any spacing."""
+    if spans := _phrases(text, _occurrences(text, phrase, any_case=True)):
+        return spans
+    letters = map(regex.escape, phrase.replace("’", "'").replace(" ", ""))
+    loose = regex.finditer(" ?".join(letters), text.replace("’", "'"), _ANY_CASE)
+    return _phrases(text, [match.span() for match in loose])
 
 
-def _by_ordinal(text: str, aspect: str, ordinal: int, whole: list[Span]) -> Span:
+def _by_ordinal(text: str, aspect: str, ordinal: int) -> Span:
     """SetFit counts exact substrings, also inside other words. People count whole words."""
     by_setfit = _occurrences(text, aspect, any_case=False)[ordinal : ordinal + 1]
+    whole = _matches(text, aspect)
     by_words = whole[ordinal : ordinal + 1]
     readings = {span for span in by_setfit + by_words if span in whole} or set(by_setfit)
     if ordinal < 0 or not readings:
@@ -340,5 +321,5 @@ def _occurrences(text: str, aspect: str, any_case: bool) -> list[Span]:
         text, aspect = (text.lower(), aspect.lower()) if any_case else (text, aspect)
         ends = accumulate(len(before) + len(aspect) for before in text.split(aspect)[:-1])
         return [(end - len(aspect), end) for end in ends]
-    flags = regex.V1 | regex.IGNORECASE if any_case else 0
+    flags = _ANY_CASE if any_case else 0
     return [match.span() for match in regex.finditer(regex.escape(aspect), text, flags)]
