@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import index
-from typing import Protocol, runtime_checkable
+from typing import Protocol, Self, runtime_checkable
 
 from trees.errors import InputError
 
@@ -39,6 +39,23 @@ class Tree:
             raise InputError(f"A tree needs exactly one root (head -1), not {roots}.")
         if -1 in self.distances((self.root, self.root + 1)):
             raise InputError("The heads form a cycle.")
+
+    @classmethod
+    def of_forest(cls, heads: Sequence[int], labels: Sequence[str] | None = None) -> Self:
+        """The tree of `heads` that may have several roots. The first root heads the others."""
+        root = heads.index(ROOT)
+        return cls([root if h == ROOT and w != root else h for w, h in enumerate(heads)], labels)
+
+    def over(self, words: Sequence[int]) -> "Tree":
+        """The tree of some words. Each hangs from its nearest kept ancestor, or else the root."""
+        depths = self.distances((self.root, self.root + 1))
+        places = {word: place for place, word in enumerate(words)}
+        root = min(words, key=depths.__getitem__)
+        nearest = {ROOT: places[root]}  # For each word, the place that its dependents hang from.
+        for word in sorted(range(len(self)), key=depths.__getitem__):
+            nearest[word] = places.get(word, nearest[self.heads[word]])
+        heads = [ROOT if word == root else nearest[self.heads[word]] for word in words]
+        return Tree(heads, self.labels and [self.labels[word] for word in words])
 
     def __len__(self) -> int:
         return len(self.heads)

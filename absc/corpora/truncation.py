@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 from absc.document import Example
 from trees.errors import InputError, excerpt
 from trees.text.sentences import parsing_edges, sentence_edges
-from trees.tree import ROOT, Span, Tree
+from trees.tree import Span
 
 if TYPE_CHECKING:
     from trees.encoder.checkpoint import Checkpoint
@@ -100,7 +100,7 @@ def _grow(span: Span, edges: Sequence[int], fits: Callable[[int, int], bool]) ->
 def _keep(example: Example, span: Span) -> Example:
     start, end = span
     aspect = (example.aspect[0] - start, example.aspect[1] - start)
-    tree = example.tree and _subtree(example.tree, start, min(end, len(example.words)))
+    tree = example.tree and example.tree.over(range(start, min(end, len(example.words))))
     words, edges = example.words[start:end], example.edges
     if edges:
         inner = edges[bisect_right(edges, start) : bisect_left(edges, start + len(words))]
@@ -109,16 +109,3 @@ def _keep(example: Example, span: Span) -> Example:
     return replace(
         example, words=words, aspect=aspect, tree=tree, edges=edges, opinion_words=linked
     )
-
-
-def _subtree(tree: Tree, start: int, end: int) -> Tree:
-    """Each kept word hangs from its nearest kept ancestor, or else from the highest kept word."""
-    if (start, end) == (0, len(tree)):
-        return tree
-    depths = tree.distances((tree.root, tree.root + 1))
-    root = min(range(start, end), key=depths.__getitem__)
-    nearest = {ROOT: root}  # For each word, the kept word that its dependents will hang from.
-    for word in sorted(range(len(tree)), key=depths.__getitem__):
-        nearest[word] = word if start <= word < end else nearest[tree.heads[word]]
-    heads = [ROOT if w == root else nearest[tree.heads[w]] - start for w in range(start, end)]
-    return Tree(heads, tree.labels and tree.labels[start:end])

@@ -38,21 +38,10 @@ def _without_punctuation(parsed: ParsedSentence) -> GoldTree | None:
         for word, tag in enumerate(parsed.fine_tags)
         if not parsed.is_punctuation[word] and tag not in _NON_WORD_TAGS
     ]
-    renumbered = {ROOT: ROOT} | {word: new for new, word in enumerate(kept)}
-    heads = []
-    for word in kept:
-        head = parsed.tree.heads[word]
-        while head not in renumbered:
-            head = parsed.tree.heads[head]
-        heads.append(renumbered[head])
-    if not heads:
+    if not kept:
         return None
-    # A root that was punctuation can leave several orphans. The first takes the others.
-    root = heads.index(ROOT)
-    heads = [root if head == ROOT and word != root else head for word, head in enumerate(heads)]
-    words, labels = tuple(parsed.words[word] for word in kept), parsed.tree.labels
-    relations = labels and tuple(labels[word] for word in kept)
-    return GoldTree(words, tuple(heads), (False,) * len(kept), relations)
+    words, tree = tuple(parsed.words[word] for word in kept), parsed.tree.over(kept)
+    return GoldTree(words, tree.heads, (False,) * len(kept), tree.labels)
 
 
 class Dependency(Probe):

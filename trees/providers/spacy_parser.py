@@ -67,7 +67,7 @@ class SpacyTrees:
             sentences: Each sentence as a list of words.
 
         Returns:
-            One tree for each sentence.
+            One tree for each sentence. Where spaCy gives several roots, the first heads the others.
         """
         from spacy.tokens import Doc
 
@@ -75,12 +75,7 @@ class SpacyTrees:
             Doc(self._nlp.vocab, list(words), sent_starts=[i == 0 for i in range(len(words))])
             for words in sentences
         )
-        return [_single_tree(doc) for doc in self._nlp.pipe(docs)]
-
-
-def _single_tree(doc: Any) -> Tree:
-    """One tree for a document. Where spaCy gives several roots, the first heads the others."""
-    first = next(token.i for token in doc if token.head.i == token.i)
-    heads = [first if token.head.i == token.i else token.head.i for token in doc]
-    heads[first] = ROOT
-    return Tree(heads, [token.dep_ for token in doc])
+        return [
+            Tree.of_forest([ROOT if t.head == t else t.head.i for t in doc], [t.dep_ for t in doc])
+            for doc in self._nlp.pipe(docs)
+        ]

@@ -78,16 +78,13 @@ def _tree(read_log: ReadLog, line: int, fields: Mapping[str, Any], size: int) ->
     """A broken tree costs only `trees=given` its sentence, so it is counted and left out."""
     try:
         heads = [int(head) - 1 for head in fields["head"]]
-        roots = [word for word, head in enumerate(heads) if head == ROOT]
-        for root in roots[1:]:  # The parser saw several sentences.
-            heads[root] = roots[0]
         labels = fields.get("deprel") or None
-        tree = Tree(heads, labels and [sys.intern(label) for label in labels])
+        tree = Tree.of_forest(heads, labels and [sys.intern(label) for label in labels])
     except (ValueError, TypeError, OverflowError):
         tree = None
     if tree is None or len(tree) != size:
         read_log.note(line, "kept without a tree, as the heads form none over the tokens")
         return None
-    if len(roots) > 1:
+    if heads.count(ROOT) > 1:  # The parser saw several sentences.
         read_log.note(line, "with several roots, joined under the first")
     return tree
