@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from statistics import fmean
 
 import absc
-from absc.comparison.tables import Row, Table
+from absc.comparison.tables import SystemScores, Table
 
 _SCORE = "macro_f1"
 _REAL_TREES = ("spacy", "distilled")
@@ -47,7 +47,7 @@ def choose(vote: Callable[[Table], _Votes], folder: str) -> str:
     return max(votes, key=lambda option: fmean(votes[option]))
 
 
-def _beats_its_baseline(row: Row) -> bool:
+def _beats_its_baseline(row: SystemScores) -> bool:
     gain = row.differences[_SCORE]
     return gain.mean > 0 and gain.excludes_zero
 

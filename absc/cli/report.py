@@ -9,7 +9,7 @@ from absc.cli.options import add_overwrite_option
 from absc.comparison.layout import alarms
 from absc.comparison.pivot import AXES
 from absc.comparison.render import FORMATS
-from absc.comparison.report import Report, report_files
+from absc.comparison.report import report_files
 from absc.output.overwriting import require_writable
 from trees.errors import InputError
 
@@ -31,27 +31,6 @@ def add_arguments(parser: ArgumentParser) -> None:
     add_overwrite_option(parser)
 
 
-def build_report(options: Namespace) -> Report:
-    """The report that the options ask for."""
-    is_pivot = bool(options.rows or options.columns or options.scores)
-    if is_pivot and options.format == "csv":
-        raise InputError(
-            "--rows, --columns and --scores lay out text, markdown or latex. A CSV always has a "
-            "line for each system and score."
-        )
-    report = absc.report(
-        *options.folder,
-        baseline=options.baseline,
-        validation=options.validation,
-        slices=options.slices,
-    )
-    if not is_pivot:
-        return report
-    rows = options.rows or ("model" if options.columns == "trees" else "trees")
-    columns = options.columns or ("trees" if rows == "data" else "data")
-    return report.pivot(rows, columns, options.scores.split(",") if options.scores else ())
-
-
 def run(options: Namespace) -> None:
     files = report_files(options.out.expanduser()) if options.out else []
     plot = options.plot and options.plot.expanduser()
@@ -60,7 +39,18 @@ def run(options: Namespace) -> None:
 
         require_picture(plot)
     require_writable(*files, plot, overwrite=options.overwrite)
-    report = build_report(options)
+    is_pivot = bool(options.rows or options.columns or options.scores)
+    if is_pivot and options.format == "csv":
+        raise InputError(
+            "--rows, --columns and --scores lay out text, markdown or latex. A CSV always has a "
+            "line for each system and score."
+        )
+    shown = {name: getattr(options, name) for name in ("baseline", "validation", "slices")}
+    report = absc.report(*options.folder, **shown)
+    if is_pivot:
+        rows = options.rows or ("model" if options.columns == "trees" else "trees")
+        columns = options.columns or ("trees" if rows == "data" else "data")
+        report = report.pivot(rows, columns, options.scores.split(",") if options.scores else ())
     print(report.render(options.format), end="")
     if options.format == "csv":
         for line in [*report.problems, *(a for table in report.tables for a in alarms(table))]:

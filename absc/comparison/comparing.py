@@ -8,7 +8,7 @@ from absc import paths
 from absc.comparison.bootstrap import estimate
 from absc.comparison.entries import Comparison, System
 from absc.comparison.naming import differ_in_hyperparameters
-from absc.comparison.tables import VALIDATION, Contrast, Row, Table, score_name
+from absc.comparison.tables import VALIDATION, Contrast, SystemScores, Table, score_name
 from absc.metrics import BREAKDOWN_NAMES
 
 # The first that every row has ranks them, as in training.
@@ -83,7 +83,7 @@ def _values(system: System, with_validation: bool) -> dict[str, list[float]]:
 
 def _row(
     system: System, values: dict[str, list[float]], baseline: System | None, control: System | None
-) -> Row:
+) -> SystemScores:
     first_run, runs = system.first_run, list(system.resampled.values())
     means = {name: fmean(seeds) for name, seeds in values.items()}
     intervals = {
@@ -94,7 +94,7 @@ def _row(
         if all(name in run for run in runs)
     }
     statistics = [run.tree_statistics for run in system.runs.values() if run.tree_statistics]
-    return Row(
+    return SystemScores(
         label=system.label,
         model=first_run.model,
         trees=first_run.trees,

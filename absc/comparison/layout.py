@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 
 from absc.comparison.bootstrap import Estimate
-from absc.comparison.tables import Contrast, Row, Table, score_name
+from absc.comparison.tables import Contrast, SystemScores, Table, score_name
 from absc.metrics import BREAKDOWN_NAMES
 from absc.runs.result import EVALUATION
 
@@ -20,8 +20,7 @@ class Section:
 
 def sections(table: Table) -> list[Section]:
     """The sections in which a table is shown, with its notes and legend."""
-    parts = [*_scores(table), *_over_controls(table), *_grids(table)]
-    parts += [*_breakdown(table), *_slices(table)]
+    parts = [*_scores(table), *_over_controls(table), *_breakdown(table), *_slices(table)]
     notes = [f"Note: {note}." for note in [*table.caveats, *table.notes]]
     notes += [f"Warning: {alarm}." for alarm in alarms(table)]
     parts[0] = replace(parts[0], notes=tuple(notes))
@@ -53,7 +52,7 @@ def _over_controls(table: Table) -> list[Section]:
 
 
 def _differences(
-    table: Table, subject: str, pick: Callable[[Row], Contrast | None]
+    table: Table, subject: str, pick: Callable[[SystemScores], Contrast | None]
 ) -> list[Section]:
     rows = [row for row in table.rows if pick(row)]
     step = 2 if len(table.scores) == 4 else 3
@@ -63,19 +62,6 @@ def _differences(
         for scores in groups
         if (gaps := _gaps(rows, scores, pick, table.baseline))
     ]
-
-
-def _grids(table: Table) -> list[Section]:
-    if not (grid := table.grid):
-        return []
-    parts = []
-    for score in [*table.validation[:1], table.scores[0]]:
-        columns = {"Model": list(grid)}
-        for source in table.sources:
-            rows = (cells.get(source) for cells in grid.values())
-            columns[source] = [mean_and_spread(row, score) if row else "" for row in rows]
-        parts.append(_section(f"{table.title}: {score_name(score)} by model and trees", columns))
-    return parts
 
 
 def _breakdown(table: Table) -> list[Section]:
@@ -118,7 +104,10 @@ def _section(title: str, columns: _Columns) -> Section:
 
 
 def _gaps(
-    rows: list[Row], scores: list[str], pick: Callable[[Row], Contrast | None], usual: str | None
+    rows: list[SystemScores],
+    scores: list[str],
+    pick: Callable[[SystemScores], Contrast | None],
+    usual: str | None,
 ) -> _Columns:
     contrasts = list(map(pick, rows))
     columns = {
@@ -133,7 +122,7 @@ def _gaps(
     return columns
 
 
-def _statistics(rows: list[Row]) -> _Columns:
+def _statistics(rows: list[SystemScores]) -> _Columns:
     statistics = [row.tree_statistics for row in rows]
     columns = {
         "Neighbour arcs": [f"{tree['neighbour_arcs']:.0%}" if tree else "" for tree in statistics],
@@ -144,7 +133,7 @@ def _statistics(rows: list[Row]) -> _Columns:
     return columns if any(statistics) else {}
 
 
-def mean_and_spread(row: Row, score: str) -> str:
+def mean_and_spread(row: SystemScores, score: str) -> str:
     """A row's mean, with its standard deviation if it has several seeds."""
     if score not in row.means:
         return ""
@@ -152,7 +141,7 @@ def mean_and_spread(row: Row, score: str) -> str:
     return f"{100 * row.means[score]:.1f}{spread}"
 
 
-def _mean_and_interval(row: Row, score: str) -> str:
+def _mean_and_interval(row: SystemScores, score: str) -> str:
     estimate = row.intervals.get(score)
     ends = _interval(estimate, lambda end: f"{100 * min(max(end, 0), 1):.1f}") if estimate else ""
     return mean_and_spread(row, score) + ends

@@ -8,7 +8,7 @@ from itertools import product
 
 from absc.comparison.entries import is_of_trees
 from absc.comparison.layout import Section, alarms, mean_and_spread
-from absc.comparison.tables import Row, Table, score_name
+from absc.comparison.tables import SystemScores, Table, score_name
 from absc.config.settings import Settings
 from trees.errors import InputError, require_choice
 
@@ -20,7 +20,7 @@ _OF_TRAINING_DATA = ("data", "other_data", "train_share")
 @dataclass(frozen=True, eq=False)
 class _Cell:
     table: Table
-    row: Row
+    row: SystemScores
 
     @cached_property
     def against(self) -> str | None:

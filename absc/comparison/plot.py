@@ -9,7 +9,7 @@ from pathlib import Path
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
 
-from absc.comparison.tables import Row, Table, score_name
+from absc.comparison.tables import SystemScores, Table, score_name
 from absc.drawing import figure_file
 from absc.output.escaping import terminal
 from trees.errors import InputError
@@ -75,7 +75,7 @@ def _strips(table: Table, probed: list[Quality]) -> Iterator[_Strip]:
     if slices := list(table.slices):
         subject = f"{less}, in accuracy by slice" if gaps(slices) else "Accuracy by slice"
         yield of_rows(subject, gaps(slices) or means(slices))
-    if table.grid or probed:
+    if table.is_grid or probed:
         suffix = f", and their quality on {probed[0].title}" if probed else ""
         yield _Strip(f"{table.title}: tree sources{suffix}", 5, partial(_sources, table, probed))
 
@@ -117,13 +117,13 @@ def _differences(score: str, axes: Axes, table: Table) -> None:
 def _sources(table: Table, probed: list[Quality], place: SubFigure) -> None:
     """The first score of each model, by tree source and against each measure of quality."""
     score = table.scores[0]
-    families: dict[str, list[Row]] = {}
+    families: dict[str, list[SystemScores]] = {}
     for row in sorted(table.rows, key=lambda row: row.family):
         if row.trees:
             families.setdefault(row.family, []).append(row)
     places = [{s: 100 * value for s, value in quality.by_source.items()} for quality in probed]
     labels = [f"Tree quality: {score_name(quality.score)}" for quality in probed]
-    if table.grid:
+    if table.is_grid:
         places.insert(0, {source: place for place, source in enumerate(table.sources)})
         labels.insert(0, "")
     axes = place.subplots(1, len(places), sharey=True, squeeze=False)[0]
@@ -161,7 +161,7 @@ def source_ticks(places: dict[str, float]) -> dict[float, str]:
     return {place: ", ".join(names) for place, names in ticks.items()}
 
 
-def _percent(row: Row, score: str) -> tuple[float, float]:
+def _percent(row: SystemScores, score: str) -> tuple[float, float]:
     return 100 * row.means[score], 100 * row.deviations.get(score, 0)
 
 
@@ -187,7 +187,7 @@ def qualities(table: Table, tables: list[Table]) -> list[Quality]:
     ]
 
 
-def _probed(source: str, probes: Table) -> Row | None:
+def _probed(source: str, probes: Table) -> SystemScores | None:
     """A source that was probed with several settings is left out, as its row is not known."""
     for name in (source, *_SAME_ARCS.get(source, ())):
         if len(rows := [row for row in probes.rows if row.trees == name]) == 1:

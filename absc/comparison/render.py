@@ -7,7 +7,7 @@ from typing import Any
 
 from absc.comparison.bootstrap import Estimate
 from absc.comparison.layout import Section
-from absc.comparison.tables import Contrast, Row, Table
+from absc.comparison.tables import Contrast, SystemScores, Table
 from absc.output import escaping
 from absc.output.tables import markdown_table, text_table
 
@@ -88,7 +88,7 @@ def records(tables: list[Table]) -> list[list[Any]]:
     ]
 
 
-def _records(table: Table, row: Row) -> Iterator[dict[str, Any]]:
+def _records(table: Table, row: SystemScores) -> Iterator[dict[str, Any]]:
     for score, mean in row.means.items():
         gap, over = _difference(row.baseline, score), _difference(row.control, score)
         yield {

@@ -47,7 +47,7 @@ class Report:
         require_choice("format", format, FORMATS)
         if format == "csv":
             return comma_separated(self.tables)
-        shown = [self.layout] if self.layout else [s for t in self.tables for s in sections(t)]
+        shown = [self.layout] if self.layout else [s for t in self.tables for s in _sections(t)]
         return RENDERERS[format](shown, self.problems)
 
     def pivot(
@@ -86,6 +86,11 @@ class Report:
             self.plot(picture, overwrite=overwrite)
         else:
             picture.unlink(missing_ok=True)
+
+
+def _sections(table: Table) -> list[Section]:
+    grids = [pivot([table], "model", "trees", ())] if table.is_grid else []
+    return sections(table) + grids
 
 
 def report_files(folder: Path) -> list[Path]:

@@ -19,7 +19,7 @@ class Contrast:
 
 
 @dataclass(frozen=True)
-class Row:
+class SystemScores:
     """Its scores have names such as `accuracy`, `validation/accuracy` and `long/accuracy`."""
 
     label: str
@@ -49,7 +49,7 @@ class Table:
     heading: Settings  # The corpus, the protocol, and the split or share of the data.
     task: str
     protocol: str
-    rows: list[Row]
+    rows: list[SystemScores]
     baseline: str | None  # The row that is compared with no other.
     scores: list[str]
     validation: list[str]  # The scores to show first. Empty unless hyper-parameters differ.
@@ -62,16 +62,10 @@ class Table:
         return list(dict.fromkeys(row.trees for row in self.rows if row.trees))
 
     @property
-    def grid(self) -> dict[str, dict[str, Row]]:
-        """Rows by model and tree source. Empty unless there are several of each, in one way."""
-        grid: dict[str, dict[str, Row]] = {}
-        for row in self.rows:
-            if not row.model or not row.trees:
-                continue
-            if grid.setdefault(row.family, {}).setdefault(row.trees, row) is not row:
-                return {}
-        is_grid = len(grid) > 1 and any(len(cells) > 1 for cells in grid.values())
-        return dict(sorted(grid.items())) if is_grid else {}
+    def is_grid(self) -> bool:
+        """Whether it crosses several models with several tree sources, each pair in one way."""
+        pairs = [(row.family, row.trees) for row in self.rows if row.model and row.trees]
+        return 1 < len(dict(pairs)) < len(pairs) == len(set(pairs))
 
 
 def score_name(score: str) -> str:

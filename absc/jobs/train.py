@@ -24,7 +24,7 @@ from absc.jobs.mismatches import language_caveats, require_encoder_read
 from absc.metrics import Predictions, sentence_numbers
 from absc.models.base import Extractor, Model, View
 from absc.models.batching import classify
-from absc.models.dataset import Dataset, Row, TrainingSet
+from absc.models.dataset import Dataset, LabelledSample, TrainingSet
 from absc.models.fine_tuned import FineTuned
 from absc.models.pipeline import AnyModel, Pipeline, PipelineConfig, read_model
 from absc.runs.folder import RunFolder
@@ -259,7 +259,7 @@ def _is_intact(folder: Path) -> bool:
 
 def _augment(
     pipeline: Pipeline, labels: list[str], split: Split, generator: random.Random
-) -> list[Row]:
+) -> list[LabelledSample]:
     added = pipeline.truncate(pipeline.model.augment(split, generator))
     return Dataset(added, pipeline.encode(added)[0], labels).rows if added.documents else []
 

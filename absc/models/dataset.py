@@ -13,7 +13,7 @@ from absc.models.base import Encoded, Extractor, Model
 from absc.models.batching import Item, Sample, collate, group_by_length, pad
 
 Batch = tuple[Item, Item, Tensor]  # Inputs, targets, and the numbers of its examples.
-Row = tuple[Sample, list[int]]  # A sample, and the gold class of each of its examples.
+LabelledSample = tuple[Sample, list[int]]  # A sample, and the gold class of each of its examples.
 
 
 class Dataset:
@@ -49,14 +49,14 @@ class TrainingSet:
         self,
         datasets: Sequence[Dataset],
         weights: Sequence[float],
-        augment: Callable[[Split, random.Random], list[Row]],
+        augment: Callable[[Split, random.Random], list[LabelledSample]],
     ) -> None:
         self._datasets, self._weights, self._augment = datasets, weights, augment
         # Every epoch must have as many steps as the schedule of learning rates expects.
         self._added = [len(augment(dataset.split, random.Random(0))) for dataset in datasets]
         self.size = sum(map(self._size, range(len(datasets))))
 
-    def epoch(self, generator: random.Random) -> list[Row]:
+    def epoch(self, generator: random.Random) -> list[LabelledSample]:
         """The `size` rows of one epoch."""
         rows = []
         for number, dataset in enumerate(self._datasets):
@@ -72,7 +72,7 @@ class TrainingSet:
 
 
 def batches(
-    rows: Sequence[Row], size: int, shuffle: random.Random | None = None
+    rows: Sequence[LabelledSample], size: int, shuffle: random.Random | None = None
 ) -> Iterator[Batch]:
     """Batches of samples of about one length. `shuffle` varies their members and order."""
     for indices in group_by_length([sample.inputs for sample, _ in rows], size, shuffle):

@@ -12,7 +12,7 @@ import torch
 from torch import Tensor
 from transformers import DataCollatorForLanguageModeling
 
-from absc.models.batching import group_by_length
+from absc.models.batching import Item, group_by_length
 from absc.training.trainer import (
     Loader,
     SaveProgress,
@@ -23,7 +23,6 @@ from absc.training.trainer import (
 )
 
 Documents = Sequence[Sequence[str]]  # Each as its sentences.
-Batch = dict[str, Tensor]
 IS_NEXT, IS_RANDOM = 0, 1  # As transformers numbers them.
 _NOT_CHOSEN = -100
 
@@ -46,7 +45,7 @@ class Masker:
         self._tokenizer, self._max_length = tokenizer, max_length
         self._share, self._with_pairs = share, with_pairs
 
-    def batches(self, documents: Documents, size: int, seed: str) -> Iterator[Batch]:
+    def batches(self, documents: Documents, size: int, seed: str) -> Iterator[Item]:
         draw = random.Random(seed)
         rows = self._rows(documents, draw)
         # Of the chosen subwords, it masks 80%, replaces 10% at random and leaves 10%.
@@ -78,7 +77,7 @@ class Masker:
         )
 
 
-def losses(network: Any, batch: Batch) -> dict[str, tuple[Tensor, Tensor]]:
+def losses(network: Any, batch: Item) -> dict[str, tuple[Tensor, Tensor]]:
     """For each objective, the sum of its losses and how many there are."""
     targets = {"masked_lm": batch["labels"]}
     if "next_sentence_label" in batch:
@@ -99,7 +98,7 @@ def losses(network: Any, batch: Batch) -> dict[str, tuple[Tensor, Tensor]]:
 class Pretrainer(SeededModule):
     """An encoder in training on the sum of its objectives' mean losses."""
 
-    def training_step(self, batch: Batch, _index: int) -> Tensor:
+    def training_step(self, batch: Item, _index: int) -> Tensor:
         parts = [loss / count.clamp(min=1) for loss, count in losses(self.network, batch).values()]
         return self.log_loss(torch.stack(parts).sum(), len(batch["labels"]))
 
@@ -120,7 +119,7 @@ def pretrain(
     batches, device = list(masker.batches(held_out, size, "held out")), trainer.strategy.root_device
     before = _mean_losses(module.network, batches, device)
 
-    def masked() -> Iterator[Batch]:
+    def masked() -> Iterator[Item]:
         return masker.batches(documents, size, f"masks {module.seed} {trainer.current_epoch}")
 
     module.train()
@@ -129,7 +128,7 @@ def pretrain(
 
 
 @torch.no_grad()
-def _mean_losses(network: Any, batches: Sequence[Batch], device: torch.device) -> dict[str, float]:
+def _mean_losses(network: Any, batches: Sequence[Item], device: torch.device) -> dict[str, float]:
     network.to(device).eval()
     totals: dict[str, np.ndarray] = defaultdict(partial(np.zeros, 2))
     for batch in batches:
