@@ -12,8 +12,13 @@ import numpy as np
 from absc import paths
 from absc.config.compose import from_overrides, resolve
 from absc.jobs.induce import InduceConfig, load_texts
-from trees.impact.store import FORMAT, read_pack
+from trees.impact.store import FORMAT, read_part
 from trees.io.storage import atomic_path, digest, write_json
+
+
+def read_pack(folder: Path) -> dict[str, np.ndarray]:
+    """All the matrices of a pack, by text key."""
+    return dict(pair for path in folder.glob("part-*.npz") for pair in read_part(path).items())
 
 
 def extend_pack(folder: Path, matrices: Mapping[str, np.ndarray]) -> int:

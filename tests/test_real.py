@@ -15,10 +15,10 @@ from absc.jobs.induce import InduceConfig, load_texts
 from absc.probes.discourse import read_scidtb
 from absc.probes.paper import eisner_scores
 from benchmarks.textbook import textbook_impact
+from scripts.ship_matrices import read_pack
 from tests.building import treebank_of
 from trees import PerturbedMasking
 from trees.decode.eisner import eisner
-from trees.impact.store import read_pack
 from trees.io.conll import read_conllu
 
 pytestmark = pytest.mark.real

@@ -1,6 +1,5 @@
 """`absc show`."""
 
-import json
 import logging
 import re
 import shlex
@@ -8,6 +7,8 @@ from argparse import ArgumentParser, Namespace
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
+
+import yaml
 
 import absc
 from absc.cli.options import add_overwrite_option
@@ -126,18 +127,11 @@ def _read_source(source: str) -> list[tuple[str, Settings]]:
     """Each name in `a,b key=value`, with those settings."""
     try:
         names, *pairs = shlex.split(re.sub(r",\s+", ",", source))
-        settings = {key: _value(value) for key, value in (p.split("=", 1) for p in pairs)}
-    except ValueError as error:
+        settings = {key: yaml.safe_load(value) for key, value in (p.split("=", 1) for p in pairs)}
+    except (ValueError, yaml.YAMLError) as error:
         example = "a name and any settings, as in 'distilled trees.path=parser'"
         raise InputError(f"--trees takes {example}; got {excerpt(source)}.") from error
     return [(name, settings) for name in names.split(",")]
-
-
-def _value(text: str) -> Any:
-    try:
-        return json.loads(text)
-    except ValueError:
-        return text
 
 
 def _title(name: str, settings: Settings) -> str:

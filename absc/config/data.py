@@ -91,23 +91,18 @@ class TreebankConfig(Config):
     published_size: int | None = None
 
 
-def _read(data: Any, info: ValidationInfo) -> CorpusConfig | TreebankConfig:
-    is_treebank = isinstance(data, dict) and "format" in data
-    return (TreebankConfig if is_treebank else CorpusConfig).read(data, info.field_name or "data")
+def _reader(wanted: type[Config] = Config) -> PlainValidator:
+    def read(data: Any, info: ValidationInfo) -> Config:
+        is_treebank = isinstance(data, dict) and "format" in data
+        kind = TreebankConfig if is_treebank else CorpusConfig
+        if issubclass(kind, wanted):
+            return kind.read(data, info.field_name or "data")
+        what, command = ("a treebank", "probe") if is_treebank else ("sentiment data", "train")
+        raise InputError(f"This `data` is {what}; use it with `absc {command}`.")
+
+    return PlainValidator(read)
 
 
-def _corpus(data: Any, info: ValidationInfo) -> CorpusConfig:
-    if isinstance(config := _read(data, info), CorpusConfig):
-        return config
-    raise InputError("This `data` is a treebank; use it with `absc probe`.")
-
-
-def _treebank(data: Any, info: ValidationInfo) -> TreebankConfig:
-    if isinstance(config := _read(data, info), TreebankConfig):
-        return config
-    raise InputError("This `data` is sentiment data; use it with `absc train`.")
-
-
-AnyData = Annotated[CorpusConfig | TreebankConfig, PlainValidator(_read)]
-SentimentData = Annotated[CorpusConfig, PlainValidator(_corpus)]
-TreebankData = Annotated[TreebankConfig, PlainValidator(_treebank)]
+AnyData = Annotated[CorpusConfig | TreebankConfig, _reader()]
+SentimentData = Annotated[CorpusConfig, _reader(CorpusConfig)]
+TreebankData = Annotated[TreebankConfig, _reader(TreebankConfig)]

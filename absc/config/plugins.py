@@ -7,16 +7,12 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
+from pydantic import Field, create_model
+
+from absc.config.base import Config
 from absc.config.settings import Settings
 from trees.errors import InputError, first_line
 from trees.io.storage import digest, file_sha256
-
-_KINDS: dict[object, tuple[tuple[type, ...], str]] = {
-    bool: ((bool,), "true or false"),
-    int: ((int,), "a whole number"),
-    float: ((int, float), "a number"),
-    str: ((str,), "text"),
-}
 
 
 def import_target(target: str, role: str) -> Any:
@@ -49,14 +45,13 @@ def code_fingerprint(kind: type) -> str:
 def check_arguments(function: Callable[..., Any], group: str, settings: Settings) -> None:
     """Report a wrong name or type among a function's arguments as a setting of `group`."""
     parameters = inspect.signature(function).parameters
-    takes_any = any(p.kind is p.VAR_KEYWORD for p in parameters.values())
-    for key, value in settings.items():
-        if key not in parameters and not takes_any:
-            raise InputError(f"Unknown setting {group}.{key}.")
-        kind = _KINDS.get(parameters[key].annotation) if key in parameters else None
-        if kind and type(value) not in kind[0]:
-            raise InputError(f"{group}.{key} must be {kind[1]}; got {value!r}.")
-    try:
-        inspect.signature(function).bind(**settings)
-    except TypeError as error:
-        raise InputError(f"The {group} settings are incomplete: {error}.") from error
+    if all(p.kind is not p.VAR_KEYWORD for p in parameters.values()):
+        fields: dict[str, Any] = {
+            f"field_{name}": (  # An argument may have the name of a method of Config.
+                p.annotation if p.annotation in (bool, int, float, str) else Any,
+                Field(... if p.default is p.empty else None, alias=name),
+            )
+            for name, p in parameters.items()
+            if p.kind is not p.VAR_POSITIONAL
+        }
+        create_model("Arguments", __base__=Config, **fields).read(settings, group)

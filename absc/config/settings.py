@@ -1,6 +1,6 @@
 """Settings as plain JSON values, which is how they are composed, hashed and stored."""
 
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
 
@@ -16,16 +16,20 @@ def without(config: Settings, names: Collection[str], group: str = "") -> Settin
     }
 
 
-def shareable(value: Any) -> Any:
-    """The same, with each path that leaves the working folder cut down to its last name."""
+def shareable(value: Any, then: Callable[[str], str] = str) -> Any:
+    """The same, with each path that leaves the working folder cut down to its last name.
+
+    `then` makes a further change to every text.
+    """
     if isinstance(value, dict):
-        return {key: shareable(item) for key, item in value.items()}
+        return {key: shareable(item, then) for key, item in value.items()}
     if isinstance(value, list):
-        return [shareable(item) for item in value]
+        return [shareable(item, then) for item in value]
     if isinstance(value, str):
         for path in (PurePosixPath(value), PureWindowsPath(value)):
             if path.is_absolute() or path.parts[:1] in (("..",), ("~",)):
-                return path.name
+                return then(path.name)
+        return then(value)
     return value
 
 

@@ -6,6 +6,7 @@ import re
 import shlex
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -71,14 +72,9 @@ class Tracker:
 
 def without_folders(value: Any) -> Any:
     """Settings or a report's cells, with each path on this disk cut down to its last name."""
-    if isinstance(value, dict):
-        return {key: without_folders(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return list(map(without_folders, value))
-    if not isinstance(value, str):
-        return value
     # A label, such as `eisner impact.model=models/tuned`, holds paths as values.
-    return re.sub(r"(?<==)\S+", lambda match: _last_name(match[0]), _last_name(shareable(value)))
+    in_label = partial(re.sub, r"(?<==)\S+", lambda match: _last_name(match[0]))
+    return shareable(value, lambda text: in_label(_last_name(text)))
 
 
 def _last_name(text: str) -> str:

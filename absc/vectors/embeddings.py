@@ -120,24 +120,19 @@ def _vocabulary(sentences: Sentences) -> list[str]:
     return list(dict.fromkeys(word for words in sentences for word in words))
 
 
-class BertFeatures:
+class BertFeatures(WordStates):
     """Frozen encoder states. A word is the mean of its subwords, over `layers` or in each."""
 
     def __init__(
         self, checkpoint: Checkpoint, layers: list[int], combine: str = "mean", device: str = "auto"
     ) -> None:
-        self._states = WordStates(checkpoint, layers, pick_device(device), combine, truncate=False)
-        self.size, self.fingerprint = self._states.width, checkpoint.fingerprint
-
-    def embed(self, sentences: Sentences) -> list[Tensor]:
-        """[words, size] for each sentence."""
-        return self._states.embed(sentences)
+        super().__init__(checkpoint, layers, pick_device(device), combine, truncate=False)
+        self.size, self.fingerprint = self.width, checkpoint.fingerprint
 
     def embed_corpus(self, sentences: Sentences) -> list[Tensor]:
         """As `embed`, but computed once for all the jobs on one corpus."""
-        states = self._states
-        texts = [(text.ids, text.bounds) for text in map(states.checkpoint.align, sentences)]
-        key = [self.fingerprint, states.layers, states.combine, texts]
+        texts = [(text.ids, text.bounds) for text in map(self.checkpoint.align, sentences)]
+        key = [self.fingerprint, self.layers, self.combine, texts]
         features = _cached(key, lambda: torch.cat(self.embed(sentences)))
         return list(features.split([len(words) for words in sentences]))
 

@@ -106,14 +106,12 @@ class WordStates:
         Returns:
             [words, width] in float16 for each sentence.
         """
-        recipe: list[object] = [self.checkpoint.fingerprint, self.layers]
-        if self.combine != "mean":  # Stored keys of means do not name it.
-            recipe.append(self.combine)
+        assert self.combine == "mean", "Stored keys do not say how layers were combined."
         return map_batches(
             lambda batch: self._unpadded(batch, torch.float16),
             texts,
             cache=Cache(cache / "states"),
-            namespace=f"v{FORMAT}/{digest(recipe)}",
+            namespace=f"v{FORMAT}/{digest([self.checkpoint.fingerprint, self.layers])}",
         )
 
     def _unpadded(
