@@ -2,7 +2,6 @@
 
 import math
 import zlib
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -34,8 +33,9 @@ class Rgat(Model):
         return RgatNetwork(width, classes, self.hidden, self.heads, self.tag_width, self.dropout)
 
     @torch.no_grad()
-    def word_weights(self, network: Any, view: View) -> Tensor:
+    def word_weights(self, network: nn.Module, view: View) -> Tensor:
         """The relational heads' attention, as a share of its largest value."""
+        assert isinstance(network, RgatNetwork)
         batch = tags(view)[None].to(network.output.weight.device)
         attention = network.relations(batch, torch.ones_like(batch, dtype=torch.bool))[0].cpu()
         return attention / attention.max()

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from typing import Any
 
 from torch import Tensor
 
@@ -11,7 +10,15 @@ from absc.vectors.config import Vectors
 from trees.errors import InputError
 from trees.providers.by_sentence import BySentence, split_sentences
 from trees.providers.conllu_file import GivenTrees
-from trees.tree import ROOT, AspectTreeProvider, Sentences, Span, Tree, checked_parse_around
+from trees.tree import (
+    ROOT,
+    AspectTreeProvider,
+    Sentences,
+    Span,
+    Tree,
+    TreeProvider,
+    checked_parse_around,
+)
 
 
 def opinion_tree(size: int, aspect: Span, opinion_words: Collection[int]) -> Tree:
@@ -57,7 +64,7 @@ class Sources:
     """
 
     vectors: Vectors | None
-    provider: Any
+    provider: TreeProvider | AspectTreeProvider | None
     by_sentence: Callable[[Example], bool] = lambda _: False
 
     def embed(self, examples: Sequence[Example], is_corpus: bool) -> list[Tensor | None]:

@@ -9,8 +9,8 @@ from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
-from transformers import DataCollatorForLanguageModeling
+from torch import Tensor, nn
+from transformers import DataCollatorForLanguageModeling, PreTrainedTokenizerBase
 
 from absc.models.batching import Item, group_by_length
 from absc.training.trainer import (
@@ -41,7 +41,9 @@ def sentence_pairs(documents: Documents, draw: random.Random) -> Iterator[tuple[
 class Masker:
     """Turns documents into masked batches, which depend on the seed alone."""
 
-    def __init__(self, tokenizer: Any, max_length: int, share: float, with_pairs: bool) -> None:
+    def __init__(
+        self, tokenizer: PreTrainedTokenizerBase, max_length: int, share: float, with_pairs: bool
+    ) -> None:
         self._tokenizer, self._max_length = tokenizer, max_length
         self._share, self._with_pairs = share, with_pairs
 
@@ -77,7 +79,7 @@ class Masker:
         )
 
 
-def losses(network: Any, batch: Item) -> dict[str, tuple[Tensor, Tensor]]:
+def losses(network: nn.Module, batch: Item) -> dict[str, tuple[Tensor, Tensor]]:
     """For each objective, the sum of its losses and how many there are."""
     targets = {"masked_lm": batch["labels"]}
     if "next_sentence_label" in batch:
@@ -128,7 +130,9 @@ def pretrain(
 
 
 @torch.no_grad()
-def _mean_losses(network: Any, batches: Sequence[Item], device: torch.device) -> dict[str, float]:
+def _mean_losses(
+    network: nn.Module, batches: Sequence[Item], device: torch.device
+) -> dict[str, float]:
     network.to(device).eval()
     totals: dict[str, np.ndarray] = defaultdict(partial(np.zeros, 2))
     for batch in batches:

@@ -76,7 +76,7 @@ class SeededModule(pl.LightningModule):
 
     def __init__(
         self,
-        network: Any,
+        network: nn.Module,
         config: OptimizerConfig,
         seed: int,
         rates: Mapping[nn.Parameter, float] | None = None,

@@ -81,7 +81,8 @@ class WordpieceVectors(StaticVectors):
 
     @cached_property
     def _matrix(self) -> Tensor:
-        return self._checkpoint.load_frozen_encoder().get_input_embeddings().weight.detach()
+        embeddings = self._checkpoint.load_frozen_encoder().get_input_embeddings()
+        return embeddings.get_parameter("weight").detach()
 
     @cached_property
     def _components(self) -> Tensor:

@@ -4,9 +4,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate, chain, groupby, pairwise
-from typing import Any
+from typing import TYPE_CHECKING
 
 from trees.io.storage import digest
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedTokenizerBase
 
 _MOST_REMEMBERED = 100_000
 
@@ -52,7 +55,7 @@ class Aligner:
         tokenizer: A tokenizer of transformers.
     """
 
-    def __init__(self, tokenizer: Any) -> None:
+    def __init__(self, tokenizer: "PreTrainedTokenizerBase") -> None:
         self.tokenizer = tokenizer
         self._known: dict[str, list[int]] = {}
         self._special = set(tokenizer.all_special_ids)

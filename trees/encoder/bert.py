@@ -5,11 +5,14 @@ longer than a first prediction. Training, and all other architectures, use trans
 """
 
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, Self
+from typing import TYPE_CHECKING, NamedTuple, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig
 
 ROBERTA_FAMILY = ("roberta", "xlm-roberta", "camembert")
 # Each module's name here, and its name in a checkpoint of transformers.
@@ -30,7 +33,7 @@ _STORED_NAMES = {
 }
 
 
-def is_bert_like(config: Any) -> bool:
+def is_bert_like(config: "PreTrainedConfig") -> bool:
     """Whether `Bert` implements the architecture of this transformers config."""
     return (
         config.model_type in ("bert", *ROBERTA_FAMILY)
@@ -54,7 +57,7 @@ class BertOutput(NamedTuple):
 class Embeddings(nn.Module):
     """The normalised sum of the subword, segment and position embeddings."""
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: "PreTrainedConfig") -> None:
         super().__init__()
         width = config.hidden_size
         self.words = _empty_embedding(config.vocab_size, width)
@@ -78,7 +81,7 @@ class Embeddings(nn.Module):
 class BertLayer(nn.Module):
     """One transformer layer: self-attention, and then a feed-forward block."""
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: "PreTrainedConfig") -> None:
         super().__init__()
         width = config.hidden_size
         self.heads = config.num_attention_heads
@@ -111,14 +114,14 @@ class Bert(nn.Module):
         config: A transformers config for which `is_bert_like` holds.
     """
 
-    def __init__(self, config: Any) -> None:
+    def __init__(self, config: "PreTrainedConfig") -> None:
         super().__init__()
         self.config = config
         self.embeddings = Embeddings(config)
         self.layers = nn.ModuleList(BertLayer(config) for _ in range(config.num_hidden_layers))
 
     @classmethod
-    def from_weights(cls, config: Any, weights: Mapping[str, Tensor]) -> Self:
+    def from_weights(cls, config: "PreTrainedConfig", weights: Mapping[str, Tensor]) -> Self:
         """Build the encoder in float32. Weights of that type are shared, and not copied.
 
         Args:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from functools import cache, cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING
 
 import torch
 from huggingface_hub import hf_hub_download
@@ -18,6 +18,9 @@ from trees.encoder.alignment import Aligner, Subwords
 from trees.encoder.bert import ROBERTA_FAMILY, Bert, is_bert_like
 from trees.errors import InputError, excerpt, first_line
 from trees.io.storage import digest, file_sha256
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedConfig, PreTrainedModel, PreTrainedTokenizerBase
 
 _WEIGHT_FILES = ("model.safetensors", "pytorch_model.bin")
 _METADATA_KEYS = ("transformers_version", "_name_or_path")
@@ -71,7 +74,7 @@ class Checkpoint:
         return Path(config).parent.name
 
     @cached_property
-    def config(self) -> Any:
+    def config(self) -> "PreTrainedConfig":
         """Its transformers config."""
         import transformers
 
@@ -81,7 +84,7 @@ class Checkpoint:
             )
 
     @cached_property
-    def tokenizer(self) -> Any:
+    def tokenizer(self) -> "PreTrainedTokenizerBase":
         """Its transformers tokenizer."""
         import transformers
 
@@ -152,7 +155,7 @@ class Checkpoint:
         """A hash of the architecture and the weights, which does not depend on the name."""
         return digest([self.architecture_id, self.weights_id])
 
-    def load_encoder(self) -> Any:
+    def load_encoder(self) -> "PreTrainedModel":
         """Load the bare encoder as a model of transformers, which can be trained and saved.
 
         Returns:
@@ -160,7 +163,7 @@ class Checkpoint:
         """
         return self.load("AutoModel")[0]
 
-    def load_frozen_encoder(self) -> Any:
+    def load_frozen_encoder(self) -> "Bert | PreTrainedModel":
         """Load the bare encoder for inference alone, which is quicker than `load_encoder`.
 
         Returns:
@@ -178,7 +181,7 @@ class Checkpoint:
                 return Bert.from_weights(self.config, weights)
         return Bert.from_weights(self.config, self.load_encoder().state_dict())
 
-    def random_masked_lm(self, seed: int) -> Any:
+    def random_masked_lm(self, seed: int) -> "PreTrainedModel":
         """Build a masked language model of the same architecture, with random weights.
 
         Args:

@@ -3,7 +3,6 @@
 from collections.abc import Sequence
 from functools import cached_property
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -106,12 +105,14 @@ class WordStates:
         Returns:
             [words, width] in float16 for each sentence.
         """
-        assert self.combine == "mean", "Stored keys do not say how layers were combined."
+        recipe: list[object] = [self.checkpoint.fingerprint, self.layers]
+        if self.combine != "mean":  # Stored keys of means do not name it.
+            recipe.append(self.combine)
         return map_batches(
             lambda batch: self._unpadded(batch, torch.float16),
             texts,
             cache=Cache(cache / "states"),
-            namespace=f"v{FORMAT}/{digest([self.checkpoint.fingerprint, self.layers])}",
+            namespace=f"v{FORMAT}/{digest(recipe)}",
         )
 
     def _unpadded(
@@ -125,19 +126,19 @@ class WordStates:
         return pad_sequence(tensors, batch_first=True, padding_value=padding_value).to(self.device)
 
     @cached_property
-    def _encoder(self) -> Any:
+    def _encoder(self) -> nn.Module:
         encoder, config = self.checkpoint.load_frozen_encoder(), self.checkpoint.config
         needed = max(1, *self.layers)  # The embeddings are recorded as the first layer's input.
         if self._truncate and needed < config.num_hidden_layers:
-            _truncate(encoder, needed)
+            _truncate(encoder, config.num_hidden_layers, needed)
         return encoder.to(self.device)
 
 
-def _truncate(encoder: Any, layers: int) -> None:
-    """Drop all but the first `layers` layers."""
+def _truncate(encoder: nn.Module, depth: int, layers: int) -> None:
+    """Drop all but the first `layers` of its `depth` layers."""
     # Architectures name their stack of layers differently.
     for module in encoder.modules():
-        if isinstance(module, nn.ModuleList) and len(module) == encoder.config.num_hidden_layers:
+        if isinstance(module, nn.ModuleList) and len(module) == depth:
             del module[layers:]
             break
     if hasattr(encoder, "final_norm"):

@@ -1,17 +1,20 @@
 """Encoders of masked inputs: an optimised one for BERT and RoBERTa, and one for any model."""
 
-from typing import Any, Protocol
+from typing import TYPE_CHECKING, Protocol, cast
 
 import torch
 from torch import Tensor, nn
 
 from trees.encoder import int8, kernels
-from trees.encoder.bert import Bert
+from trees.encoder.bert import Bert, BertLayer
 from trees.encoder.checkpoint import Checkpoint
 from trees.encoder.layers import Layer
 from trees.encoder.precision import Precision
 from trees.impact.metrics import Metric
 from trees.impact.readout import Features, Reading
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel
 
 _HEAD_ROWS = 256  # Bounds the [rows, vocabulary] logits.
 _FLOAT_BYTES = 4
@@ -69,9 +72,9 @@ class OptimisedEncoder:
             torch.empty(2**25 - 2**16, dtype=torch.uint8)
         self._checkpoint, self._config = checkpoint, bert.config
         self._embeddings, self._head = bert.embeddings, head
-        self.layers = self._optimise(list(bert.layers), precision)
+        self.layers = self._optimise(cast(list[BertLayer], list(bert.layers)), precision)
 
-    def _optimise(self, plain: list[Any], precision: Precision) -> list[Layer]:
+    def _optimise(self, plain: list[BertLayer], precision: Precision) -> list[Layer]:
         dtype = getattr(torch, precision.dtype)
         if not precision.quantised:
             return [Layer(layer, kernels.choose(self._device, dtype), dtype) for layer in plain]
@@ -140,7 +143,7 @@ class TransformersEncoder:
         mask_id: The id of its mask token.
     """
 
-    def __init__(self, model: Any, mask_id: int) -> None:
+    def __init__(self, model: "PreTrainedModel", mask_id: int) -> None:
         self._model = model
         self._mask_id = mask_id
 

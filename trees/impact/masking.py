@@ -263,5 +263,5 @@ class PerturbedMasking:
         if not self.is_optimised:
             return TransformersEncoder(model, checkpoint.tokenizer.mask_token_id)
         bert = Bert.from_weights(checkpoint.config, model.state_dict())
-        head = model.cls if hasattr(model, "cls") else model.lm_head
+        head = model.get_submodule("cls" if hasattr(model, "cls") else "lm_head")
         return OptimisedEncoder(bert, head, checkpoint, self._number_format)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from itertools import pairwise
 
 from trees.text.sentences import parsing_edges
-from trees.tree import ROOT, Sentences, Tree, TreeProvider, checked_parse
+from trees.tree import ROOT, Sentences, Tree, checked_parse
 
 
 class BySentence:
@@ -17,7 +17,7 @@ class BySentence:
         provider: The source that parses the sentences.
     """
 
-    def __init__(self, provider: TreeProvider) -> None:
+    def __init__(self, provider: object) -> None:
         self.provider = provider
 
     def parse(self, sentences: Sentences) -> list[Tree]:
