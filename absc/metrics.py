@@ -210,15 +210,10 @@ def extraction_counts(
     gold = [[o for document in group for o in document.labelled] for group in by_text.values()]
     guesses = [predicted.get(text, []) for text in by_text]
     spans = [{o.offsets for d in group for o in d.aspects} for group in by_text.values()]
-    counts = count(
-        [
-            {
-                "span_f1": _f1_cases(aspects, {o.offsets for o in found if o.start is not None}),
-                "pair_f1": _f1_cases(_pairs(marked), _pairs(found)),
-            }
-            for aspects, marked, found in zip(spans, gold, guesses, strict=True)
-        ]
-    )
+    found = [{o.offsets for o in group if o.start is not None} for group in guesses]
+    pairs = list(map(_pairs, gold)), list(map(_pairs, guesses))
+    f1 = {"span_f1": _measures(spans, found)["f1"], "pair_f1": _measures(*pairs)["f1"]}
+    counts = {name: each for name, each in f1.items() if any(each["of"])}
     scheme = Scheme.of(document for group in by_text.values() for document in group)
     for kind, layer in (("triplet", "opinions"), ("quad", "categories")):
         if layer in layers and layer in scheme.layers:
@@ -255,23 +250,23 @@ def _tuple_counts(kind: str, gold: list[set[tuple]], predicted: list[set[tuple]]
     if any(None in item for tuples in (*gold, *predicted) for item in tuples):
         for part, is_implicit in (("_explicit", False), ("_implicit", True)):
             sides[part] = (_only(gold, is_implicit), _only(predicted, is_implicit))
-    counts: Counts = {}
-    for part, (marked, found) in sides.items():
-        hits = np.array([len(a & b) for a, b in zip(marked, found, strict=True)])
-        marks, finds = (np.array(list(map(len, side))) for side in (marked, found))
-        measures = {"f1": (2 * hits, marks + finds), "precision": (hits, finds)}
-        for measure, (right, of) in (measures | {"recall": (hits, marks)}).items():
-            counts[f"{kind}_{measure}{part}"] = {"hits": right.tolist(), "of": of.tolist()}
-    return counts
+    return {
+        f"{kind}_{measure}{part}": counts
+        for part, both in sides.items()
+        for measure, counts in _measures(*both).items()
+    }
+
+
+def _measures(gold: Sequence[set], predicted: Sequence[set]) -> Counts:
+    """The counts behind `f1`, `precision` and `recall`, given each sentence's items."""
+    hits = np.array([len(a & b) for a, b in zip(gold, predicted, strict=True)])
+    marks, finds = (np.array(list(map(len, side))) for side in (gold, predicted))
+    cases = {"f1": (2 * hits, marks + finds), "precision": (hits, finds), "recall": (hits, marks)}
+    return {name: {"hits": a.tolist(), "of": b.tolist()} for name, (a, b) in cases.items()}
 
 
 def _only(sentences: list[set[tuple]], is_implicit: bool) -> list[set[tuple]]:
     return [{item for item in tuples if (None in item) == is_implicit} for tuples in sentences]
-
-
-def _f1_cases(gold: set, predicted: set) -> list[bool]:
-    """F1 is the share, of all gold and all predicted tuples, that the other side has too."""
-    return [item in predicted for item in gold] + [item in gold for item in predicted]
 
 
 def ratios(counts: Counts) -> dict[str, float]:

@@ -1,6 +1,6 @@
 """Dependency trees, and the protocols that tree sources implement."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
 from operator import index
 from typing import Protocol, Self, runtime_checkable
@@ -166,10 +166,7 @@ def checked_parse(provider: object, sentences: Sentences) -> list[Tree]:
             f"{name} builds each tree around an aspect, and this needs one tree for the whole "
             "sentence. Use a source such as trees=distilled."
         )
-    distinct = list(dict.fromkeys(map(tuple, sentences)))
-    trees = _checked(f"{name}.parse", provider.parse(distinct), distinct)
-    parsed = dict(zip(distinct, trees, strict=True))
-    return [parsed[tuple(words)] for words in sentences]
+    return _checked(f"{name}.parse", provider.parse, list(map(tuple, sentences)))
 
 
 def checked_parse_around(
@@ -187,17 +184,16 @@ def checked_parse_around(
     """
     if not isinstance(provider, AspectTreeProvider):
         return checked_parse(provider, sentences)
-    pairs = list(zip(map(tuple, sentences), aspects, strict=True))
-    distinct = list(dict.fromkeys(pairs))
-    texts = [words for words, _ in distinct]
-    given = provider.parse_around(texts, [aspect for _, aspect in distinct])
-    trees = _checked(f"{type(provider).__name__}.parse_around", given, texts)
-    parsed = dict(zip(distinct, trees, strict=True))
-    return [parsed[pair] for pair in pairs]
+    name = f"{type(provider).__name__}.parse_around"
+    return _checked(name, provider.parse_around, list(map(tuple, sentences)), aspects)
 
 
-def _checked(method: str, given: Iterable[Tree], sentences: Sentences) -> list[Tree]:
-    trees = list(given)
+def _checked(method: str, parse: Callable[..., Iterable[Tree]], *columns: Sequence) -> list[Tree]:
+    """Call `parse` with the distinct rows of these columns, of which the first has the words."""
+    rows = list(zip(*columns, strict=True))
+    distinct = list(dict.fromkeys(rows))
+    sentences, *rest = ([row[n] for row in distinct] for n in range(len(columns)))
+    trees = list(parse(sentences, *rest))
     if len(trees) != len(sentences):
         raise InputError(f"{method} gave {len(trees)} trees for {len(sentences)} sentences.")
     for words, tree in zip(sentences, trees, strict=True):
@@ -210,4 +206,5 @@ def _checked(method: str, given: Iterable[Tree], sentences: Sentences) -> list[T
                     f"{method} gave a {kind.__name__}, which overrides `{name}`. Trees are joined "
                     "and scored by their heads, so that would be ignored. Give a plain Tree."
                 )
-    return trees
+    parsed = dict(zip(distinct, trees, strict=True))
+    return [parsed[row] for row in rows]

@@ -1,13 +1,12 @@
 """A table's opinion words and categories: which columns hold them, and where the words stand."""
 
-import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from contextlib import suppress
-from typing import Any
+
+from pydantic import TypeAdapter, ValidationError
 
 from absc.data.cells import as_text, is_filled
-from absc.data.labels import whole_number
 from absc.data.offsets import (
     NEAREST,
     Annotation,
@@ -24,6 +23,7 @@ from trees.tree import Span
 Cells = Mapping[str, object]
 # In real annotations, two aspects of one text often differ in category.
 _TEXTS_THAT_AGREE = 5
+_PAIRS = TypeAdapter(list[Span])
 
 
 def misfit(field: str, rows: Iterable[Cells]) -> str | None:
@@ -105,22 +105,14 @@ def _phrases(cell: object) -> list[str]:
     return [part.strip() for part in parts if part.strip()]
 
 
-def _pairs(cell: Any) -> list[Span]:
+def _pairs(cell: object) -> list[Span]:
     if not is_filled(cell):
         return []
-    with suppress(ValueError, TypeError, RecursionError):
-        given = json.loads(cell) if isinstance(cell, str) else cell
-        pairs = [(_offset(start), _offset(end)) for start, end in given]
-        if all(isinstance(pair, list) for pair in given):
-            return pairs
-    message = f"opinion_spans must be a list such as [[4, 8]], not {excerpt(str(cell))}."
-    raise AspectError("bad opinion offsets", message)
-
-
-def _offset(value: object) -> int:
-    if (number := whole_number(str(value))) is None:
-        raise ValueError(value)
-    return number
+    try:
+        return _PAIRS.validate_json(cell) if isinstance(cell, str) else _PAIRS.validate_python(cell)
+    except ValidationError:
+        message = f"opinion_spans must be a list such as [[4, 8]], not {excerpt(str(cell))}."
+        raise AspectError("bad opinion offsets", message) from None
 
 
 def _by_offsets(annotation: Annotation, convention: OffsetConvention) -> Span:

@@ -19,12 +19,9 @@ if TYPE_CHECKING:
 
 
 class Controlled:
-    """A tree source with grammar rules, and a control that shows what the rules give alone."""
+    """A tree source with grammar rules. Any `control` has the same rules and no impact."""
 
-    @property
-    def control(self) -> TreeProvider | None:
-        """The source with the same rules and no impact, or None if there is none."""
-        raise NotImplementedError
+    control: TreeProvider | None
 
 
 class ContentControl(SentenceParser):
@@ -73,12 +70,7 @@ class ContentTrees(ImpactParser, Controlled):
         self, impact: "CachedImpact", language: str = "en", stop_list: bool = False
     ) -> None:
         super().__init__(impact)
-        self._control = ContentControl(language, stop_list)
-
-    @property
-    def control(self) -> ContentControl:
-        """The same decoder with no encoder."""
-        return self._control
+        self.control: ContentControl = ContentControl(language, stop_list)
 
     @property
     def fingerprint(self) -> str:

@@ -2,7 +2,6 @@
 
 from copy import copy
 from pathlib import Path
-from typing import Self
 
 import numpy as np
 
@@ -47,7 +46,7 @@ class DistilledTrees(Controlled):
     ) -> None:
         require_integer("trees.batch_size", batch_size, least=1)
         self._folder = saved.locate(path, small)
-        self._is_control, self._batch_size = control, batch_size
+        self._batch_size = batch_size
         self._cache = None if cache is None else Cache(Path(cache).expanduser() / "parses")
         recipe = saved.read_recipe(self._folder)
         if control and not (self._folder / saved.CONTROL).exists():
@@ -55,16 +54,10 @@ class DistilledTrees(Controlled):
         self.checkpoint = _open_encoder(recipe, encoder)
         self._states = WordStates(self.checkpoint, recipe.layers, pick_device(device))
         self._load(saved.CONTROL if control else saved.WEIGHTS)
-
-    @property
-    def control(self) -> Self | None:
-        """The parser trained on the teacher's control, if there is one. It shares the encoder."""
-        if self._is_control or not (self._folder / saved.CONTROL).exists():
-            return None
-        control = copy(self)
-        control._is_control = True
-        control._load(saved.CONTROL)
-        return control
+        self.control = None
+        if not control and (self._folder / saved.CONTROL).exists():
+            self.control = twin = copy(self)  # The two share the encoder.
+            twin._load(saved.CONTROL)
 
     def parse(self, sentences: Sentences) -> list[Tree]:
         """Parse sentences, in batches of similar length.
