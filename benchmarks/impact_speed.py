@@ -5,11 +5,9 @@ The matrices go into the cache, where `agreement` finds them.
 
 import argparse
 import sys
-from collections.abc import Sequence
 from functools import partial
 
 import numpy as np
-from torch.profiler import ProfilerActivity, profile
 
 from absc.config.data import TreebankConfig
 from absc.probes.treebank import load_treebank
@@ -19,35 +17,19 @@ from benchmarks.textbook import textbook_impact
 from trees.impact.masking import PerturbedMasking
 
 TEXTBOOK = "The textbook loop"
-LINEAR_OPERATORS = ("aten::addmm", "mkldnn::_linear_pointwise", "onednn::qlinear_pointwise")
-
-
-def share_of_linear_layers(masking: PerturbedMasking, words: Sequence[str]) -> float:
-    """The share of a CPU's time that goes to the linear layers."""
-    with profile(activities=[ProfilerActivity.CPU]) as profiler:
-        masking.impact(words)
-    events = profiler.key_averages()
-    linear = sum(event.self_cpu_time_total for event in events if event.key in LINEAR_OPERATORS)
-    return float(linear / sum(event.self_cpu_time_total for event in events))
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     add_choices(parser, default=list(CHOICES))
     parser.add_argument("--every", type=int, default=100)
-    parser.add_argument("--profile", action="store_true", help="only profile the median sentence")
     options = parser.parse_args()
     texts = load_treebank(
         TreebankConfig(format="conllu", public="pud/PUD.conllu", every=options.every)
     ).texts
     impacts = {choice: build(choice, options.device) for choice in options.only}
-    for choice, impact in impacts.items():
+    for impact in impacts.values():
         impact.masking.impact(texts[0][:6])
-        if options.profile:
-            share = share_of_linear_layers(impact.masking, sorted(texts, key=len)[len(texts) // 2])
-            print(f"{choice:22}{share:5.0%} in linear layers", flush=True)
-    if options.profile:
-        return
 
     exact = PerturbedMasking(device=options.device)
     encoder = exact.checkpoint.load_encoder().to(exact.device)

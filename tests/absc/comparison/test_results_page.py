@@ -1,17 +1,17 @@
-"""The figures in results/*.md and docs/results.md are those of the archived runs."""
+"""The figures in results/*.md are those of the archived runs."""
 
 import csv
 import json
+import re
 import runpy
 from statistics import fmean, stdev
 
 import pytest
 
+import absc
 from tests import ROOT, pages
 
 SENTIMENT = ["accuracy", "macro_f1"]
-WITH_REPORTS = ["sentiment.md", "replication.md", "study-mams.md", "study-arts.md", "trees.md"]
-WITH_REPORTS += ["study.md"]
 
 
 def page_rows(name, first_heading):
@@ -37,40 +37,33 @@ def points(figure, sign=""):
     return f"{100 * float(figure):{sign}.1f}"
 
 
-@pytest.mark.parametrize("name", WITH_REPORTS)
-def test_a_page_shows_what_its_commands_print(name):
-    """If this fails after a change to reports, run scripts/result_tables.py."""
-    refreshed = runpy.run_path(str(ROOT / "scripts/result_tables.py"))["refreshed"]
-    page = (ROOT / "results" / name).read_text(encoding="utf-8")
-    marker = "<!-- report -->\n"
-    assert marker in page
-    assert refreshed(page.replace(marker, f"{marker}An outdated table.\n")) == page
+def test_the_table_of_models(reported, results):
+    rows = page_rows("results/sentiment.md", "System | Folder")
+    assert len(rows) == 6
+    for system, folder, *cells in rows:
+        records = reported(results / folder.strip("`"))
+        own = {record["score"]: record for record in records if f"`{record['system']}`" == system}
+        assert cells == [own["accuracy"]["n"], *(points(own[s]["mean"]) for s in SENTIMENT)]
 
 
-def test_the_manuals_table_of_models(reported, results):
-    expected = []
-    for folder, system in [
-        ("heldout", "eisner"),
-        ("bert", "eisner vectors=bert"),
-        ("bert", "roberta-base"),
-        ("opinions/two-corpora", "span+roberta-base"),
-    ]:
-        records = {
-            record["score"]: record
-            for record in reported(results / folder)
-            if record["system"] == system and record["table"].startswith("data=restaurant")
-        }
-        means = [points(records[score]["mean"]) for score in SENTIMENT]
-        expected.append([records["accuracy"]["n"], *means])
-    assert [cells for _, *cells in page_rows("docs/results.md", "Model")] == expected
-
-
-def test_the_manuals_table_of_trees(reported, results):
+def test_the_table_of_trees(reported, results):
     means = {(r["system"], r["score"]): points(r["mean"]) for r in reported(results / "trees/pud")}
-    rows = page_rows("docs/results.md", "`trees=`")
+    rows = page_rows("results/trees.md", "`trees=`")
     assert rows
     for source, *cells in rows:
-        assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas")]
+        assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas", "far_edges")]
+
+
+def test_the_studys_table_on_mams(results):
+    _, *grid = absc.report(results / "study/mams").pivot("trees", "model").layout.grid
+    expected = [[re.sub(r" ± \S+", "", c).replace("missing", "-") for c in row] for row in grid]
+    assert sorted(page_rows("results/study.md", "Trees | pwcn+decay")) == sorted(expected)
+
+
+def test_the_studys_table_on_arts(results):
+    _, *grid = absc.report(results / "study/arts").pivot("trees", "data", ["ars"]).layout.grid
+    expected = [[cell.split()[0] for cell in row] for row in grid]
+    assert sorted(page_rows("results/study.md", "ARS")[:4]) == sorted(expected)
 
 
 def test_the_table_of_triplets_and_quads(results):
