@@ -131,12 +131,6 @@ triplets() { train opinions/triplets model=span data=aste_14lap,aste_14res seed=
 
 quads() { train opinions/quads model=span data=acos_restaurant,acos_laptop; }
 
-# With four epochs, only the loss differs from the runs under span/.
-summed_loss() {
-  train opinions/laptop model=span data=laptop trainer.max_epochs=4,15
-  train opinions/restaurant model=span data=restaurant trainer.max_epochs=4
-}
-
 # The archive holds no weights, so only runs that were trained here can be scored on ARTS.
 robust() {
   train "opinions/$1" model=span trainer.max_epochs=5 save_model=true "${@:2}"
@@ -170,7 +164,7 @@ laptop() {
 }
 
 [ $# -gt 0 ] || set -- pud demo probes restaurant headline fast tables bert trees logit \
-  study triplets quads aspects summed_loss adapted laptop
+  study triplets quads aspects adapted laptop
 python scripts/pack_results.py unpack $RUNS
 trap 'python scripts/pack_results.py pack $RUNS' EXIT
 for stage in "$@"; do "$stage"; done
