@@ -4,11 +4,15 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from absc.api import Evaluation, RunResult, evaluate, export, load, probe, report, train
+from absc.api import Evaluation, RunResult, evaluate, export, probe, report, train
+from absc.install import naming_the_install
 from trees.errors import InputError
 
 if TYPE_CHECKING:
+    from absc.analysis.pipeline import analyze
+    from absc.analysis.result import Analysis
     from absc.document import Document, Evidence, Opinion
+    from absc.inference.loading import load
     from absc.models.base import Model, View
 
 # These libraries report to their makers unless told not to, and read the switch on import.
@@ -17,6 +21,7 @@ os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 
 __version__ = "0.1.0"
 __all__ = [
+    "Analysis",
     "Document",
     "Evaluation",
     "Evidence",
@@ -25,6 +30,7 @@ __all__ = [
     "Opinion",
     "RunResult",
     "View",
+    "analyze",
     "evaluate",
     "export",
     "load",
@@ -34,6 +40,9 @@ __all__ = [
 ]
 # These need numpy or torch, so they load on first use.
 _HOMES = {
+    "Analysis": "analysis.result",
+    "analyze": "analysis.pipeline",
+    "load": "inference.loading",
     "Document": "document",
     "Evidence": "document",
     "Opinion": "document",
@@ -45,4 +54,5 @@ _HOMES = {
 def __getattr__(name: str) -> Any:
     if name not in _HOMES:
         raise AttributeError(f"module 'absc' has no attribute {name!r}")
-    return getattr(import_module(f"absc.{_HOMES[name]}"), name)
+    with naming_the_install():
+        return getattr(import_module(f"absc.{_HOMES[name]}"), name)

@@ -1,4 +1,4 @@
-"""The Python interface. Heavy libraries load only inside the function that needs them."""
+"""The Python interface for research. A heavy library loads only in the function that needs it."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
@@ -6,12 +6,11 @@ from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from trees.errors import InputError
+from absc.install import naming_the_install
 
 if TYPE_CHECKING:
     from absc.comparison.report import Report
     from absc.inference.exported import Agreement
-    from absc.inference.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -55,6 +54,7 @@ class Evaluation:
     folder: Path | None
 
 
+@naming_the_install()
 def train(
     settings: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None
 ) -> RunResult:
@@ -70,6 +70,7 @@ def train(
     return _run("train", settings or {}, config_dir)
 
 
+@naming_the_install()
 def probe(
     settings: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None
 ) -> RunResult:
@@ -77,6 +78,7 @@ def probe(
     return _run("probe", settings or {}, config_dir)
 
 
+@naming_the_install()
 def evaluate(
     run: str | Path | None,
     file: str | Path,
@@ -110,7 +112,7 @@ def evaluate(
     """
     from absc.evaluation.evaluate import evaluate_runs
     from absc.evaluation.labelled import Source
-    from absc.inference.predictor import locate_run
+    from absc.inference.loading import load, locate_run
 
     root = locate_run(run)
     scored = evaluate_runs(
@@ -129,6 +131,7 @@ def evaluate(
     return evaluations[0] if evaluations[0].run == root else evaluations
 
 
+@naming_the_install()
 def report(
     folder: str | Path,
     *others: str | Path,
@@ -153,46 +156,7 @@ def report(
     return compare_runs(runs, baseline, validation, slices)
 
 
-def load(
-    run: str | Path | None = None,
-    *,
-    device: str = "auto",
-    trees: str | Path | None = None,
-    trust_provider: bool = False,
-    any_language: bool = False,
-    scheme: str | None = None,
-) -> "Predictor":
-    """Open a training run or an exported model for prediction.
-
-    Args:
-        run: its folder, or its name on the Hugging Face hub. The default is the ready model.
-        device: `auto`, `cpu`, `cuda` and so on.
-        trees: a CoNLL-U file with trees for the new text, in place of the run's own source.
-        trust_provider: import the run's tree source or model even if it is from outside absc.
-        any_language: also label text in a language that the run was not trained on.
-        scheme: of a span run on several corpora, the one whose way of marking to follow. The
-            default is the first of those with the most layers.
-
-    Returns:
-        A model with `predict`, `extract`, `extract_many` and `predict_file`.
-    """
-    from absc.inference.exported import is_exported
-    from absc.inference.predictor import Predictor, locate_run
-
-    # Each kind of model imports its own library, and never the other's.
-    if not is_exported(folder := locate_run(run)):
-        from absc.runs.torch_runtime import TorchRuntime
-
-        return Predictor(TorchRuntime(folder, device, trees, trust_provider), any_language, scheme)
-    if trees is not None:
-        raise InputError("An exported model uses no trees, so it cannot take yours.")
-    if device not in ("auto", "cpu"):
-        raise InputError(f"An exported model runs on the CPU, and not on {device!r}.")
-    from absc.inference.onnx_runtime import OnnxRuntime
-
-    return Predictor(OnnxRuntime(folder), any_language, scheme)
-
-
+@naming_the_install()
 def export(
     run: str | Path,
     out: str | Path,
@@ -216,7 +180,7 @@ def export(
         How closely the export follows the run.
     """
     from absc.exporting.exporter import export_run
-    from absc.inference.predictor import locate_run
+    from absc.inference.loading import locate_run
 
     return export_run(locate_run(run), Path(out).expanduser(), scheme, check, columns, overwrite)
 

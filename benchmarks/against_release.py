@@ -25,7 +25,11 @@ RELEASE = "832808e"
 CHECKOUT = Path(__file__).parent.parent
 SAMPLE = paths.BUNDLED / "demo" / "reviews.csv"
 _COMMAND = "import sys; from absc.cli.main import main; main(sys.argv[1:])"
-_UP_TO_THE_MODEL = "import absc, os; absc.load = lambda *_, **__: os._exit(0); " + _COMMAND
+_UP_TO_THE_MODEL = f"""
+import os, sys
+sys.addaudithook(lambda event, of: event == "import" and of[0] == "onnxruntime" and os._exit(0))
+{_COMMAND}
+"""
 Job = tuple[str, str, list[object]]  # Its title, a Python program, and that program's arguments.
 
 

@@ -22,7 +22,7 @@ from statistics import median
 
 from absc.corpora import downloads
 from absc.data.reading import SentimentFile
-from absc.inference.predictor import locate_run
+from absc.inference.loading import locate_run
 from benchmarks.release import CHECKOUT, RELEASE, run_program, train_one_step, unpacked_release
 
 _MORE_WORDS = 8

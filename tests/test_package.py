@@ -118,3 +118,18 @@ def test_every_imported_package_is_declared():
 
 def test_the_command_gives_its_version(cli):
     assert cli("--version").out == f"absc {metadata.version('absc')}\n"
+
+
+def test_the_light_install_asks_for_a_part_of_the_same_packages():
+    whole, light = (
+        set(tomllib.loads((folder / "pyproject.toml").read_text())["project"]["dependencies"])
+        for folder in (ROOT, ROOT / "lite")
+    )
+    assert light < whole
+
+
+def test_a_missing_package_gives_one_line_with_what_to_install(cli, monkeypatch):
+    monkeypatch.setitem(sys.modules, "pyarrow", None)
+    monkeypatch.delitem(sys.modules, "absc.output.parquet", raising=False)
+    printed = cli("predict", "--text", "The soup was cold.", "--out=a.parquet", code=1)
+    assert printed.err == "Error: This needs pyarrow. Install it with `pip install pyarrow`.\n"

@@ -4,7 +4,6 @@ import csv
 
 import openpyxl
 import pytest
-from matplotlib.image import imread
 
 from tests import pages, tiny
 
@@ -40,7 +39,7 @@ def test_the_ready_model_goes_from_the_sample_to_a_report(tmp_path, wheel):
 
 
 @pytest.mark.real
-def test_a_run_of_ones_own_goes_from_raw_reviews_to_the_chart(tmp_path, wheel):
+def test_a_run_of_ones_own_goes_from_raw_reviews_to_a_report(tmp_path, wheel):
     """With a tiny encoder and the demo corpus in place of downloads."""
     (commands,) = pages.blocks(pages.section("reviews.md", "## Use a model of your own"), "bash")
     train, predict = commands.splitlines()
@@ -48,6 +47,5 @@ def test_a_run_of_ones_own_goes_from_raw_reviews_to_the_chart(tmp_path, wheel):
     small += " model.head_learning_rate=0.05 fit.learning_rate=0.002 logger=csv"
     small += " data.source=bundled data.train=demo/train.csv data.test=demo/test.csv"
     wheel.run(tmp_path, "bash", "-e", "-c", f"absc sample\n{train} {small}\n{predict}")
-    mentions = sum(int(row["mentions"]) for row in table(tmp_path / "aspects.csv"))
-    assert mentions == len(opinions(tmp_path))
-    assert imread(tmp_path / "aspects.png").std() > 0
+    assert opinions(tmp_path)
+    assert "What the reviews say" in (tmp_path / "report.html").read_text("utf-8")

@@ -8,6 +8,7 @@ import numpy as np
 
 from absc.analysis.breakdowns import BLANK, REST, Breakdown
 from absc.analysis.sentiments import SENTIMENTS
+from absc.analysis.statistics import discoveries, fisher_test
 
 MENTIONED = len(SENTIMENTS)  # After the sentiments comes the count of reviews with any of them.
 ALL_TOPICS = "(all topics)"
@@ -97,12 +98,8 @@ def find_differences(breakdowns: Sequence[Counts]) -> list[Finding]:
     candidates = [each for n, counts in enumerate(breakdowns) for each in _candidates(n, counts)]
     if not candidates:
         return []
-    from scipy import stats
-
-    inside, size, outside, rest = np.array([(*c.share, *c.rest) for c in candidates]).T
-    drawn = stats.hypergeom(size + rest, inside + outside, size)
-    p = np.minimum(2 * np.minimum(drawn.cdf(inside), drawn.sf(inside - 1)), 1)
-    holds = stats.false_discovery_control(np.clip(p, 0, 1)) <= _FALSE_DISCOVERIES
+    p = fisher_test(*np.array([(*c.share, *c.rest) for c in candidates]).T)
+    holds = discoveries(p, _FALSE_DISCOVERIES)
     return [candidates[index] for index in np.argsort(p, kind="stable") if holds[index]]
 
 

@@ -26,6 +26,36 @@ _MOST_BARS = 3000  # In all the topics' own charts together, which keeps the pag
 
 def write_page(path: Path, summary: Summary) -> None:
     """Write the report of a summary."""
+    style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
+    bars = sum(len(_drawn(each)) for each in summary.breakdowns)
+    page = (
+        _templates()
+        .get_template("page.html")
+        .render(
+            summary=summary,
+            quotes=Quotes(summary),
+            leading=[_leading(summary, sentiment) for sentiment in range(2)],
+            findings=_distinct(counts.find_differences(summary.breakdowns), summary)[:_FINDINGS],
+            charted_topics=_MOST_BARS // max(bars, 1),
+            names={
+                "topics": [_short(topic) for topic in summary.topics],
+                "groups": [list(map(_short, each.breakdown.groups)) for each in summary.breakdowns],
+            },
+            style=Markup(style),
+            script=Markup(script),
+            script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
+        )
+    )
+    with atomic_path(path) as scratch:
+        scratch.write_bytes(page.encode(errors="replace"))
+
+
+def notebook_view(summary: Summary) -> str:
+    """The largest topics of a summary, as a piece of HTML."""
+    return _templates().get_template("notebook.html").render(summary=summary)
+
+
+def _templates() -> jinja2.Environment:
     environment = jinja2.Environment(
         loader=jinja2.FileSystemLoader(_FOLDER),
         autoescape=True,
@@ -45,24 +75,7 @@ def write_page(path: Path, summary: Summary) -> None:
         "axis_end": _axis_end,
         "drawn": _drawn,
     }
-    style, script = ((_FOLDER / name).read_text("utf-8") for name in ("page.css", "page.js"))
-    bars = sum(len(_drawn(each)) for each in summary.breakdowns)
-    page = environment.get_template("page.html").render(
-        summary=summary,
-        quotes=Quotes(summary),
-        leading=[_leading(summary, sentiment) for sentiment in range(2)],
-        findings=_distinct(counts.find_differences(summary.breakdowns), summary)[:_FINDINGS],
-        charted_topics=_MOST_BARS // max(bars, 1),
-        names={
-            "topics": [_short(topic) for topic in summary.topics],
-            "groups": [list(map(_short, each.breakdown.groups)) for each in summary.breakdowns],
-        },
-        style=Markup(style),
-        script=Markup(script),
-        script_hash=base64.b64encode(hashlib.sha256(script.encode()).digest()).decode(),
-    )
-    with atomic_path(path) as scratch:
-        scratch.write_bytes(page.encode(errors="replace"))
+    return environment
 
 
 def _leading(summary: Summary, sentiment: int) -> list[int]:

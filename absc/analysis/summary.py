@@ -15,10 +15,11 @@ from absc.analysis.counts import Counts, count_reviews, table_rows
 from absc.analysis.dates import DateSettings
 from absc.analysis.mentions import Mentions, Skipped, phrase_of
 from absc.analysis.sentiments import require_sentiments
-from absc.analysis.topics import OTHER, OVERALL, find_topics, match_topics, read_topics
+from absc.analysis.topics import OTHER, OVERALL, Examples, find_topics, match_topics, read_topics
 from absc.analysis.vectors import load_vectors
 from absc.data.read_log import ReadLog
 from absc.document import Document
+from absc.output.tables import Rows
 from trees.errors import InputError, excerpt
 
 log = logging.getLogger(__name__)
@@ -38,6 +39,9 @@ class Source(Protocol):
 
     def documents(self) -> Iterator[Document]:
         """The documents, afresh, each with its review's number and its labelled opinions."""
+
+    def table(self, suffix: str, grouped: Iterable[Document] | None) -> tuple[list[str], Rows]:
+        """The columns and rows for a format. `grouped` are the `documents`, with their topics."""
 
 
 @dataclass(frozen=True)
@@ -65,6 +69,12 @@ class Summary:
     skipped: dict[str, list[Skipped]]
     missing: int
 
+    @property
+    def sizes(self) -> str:
+        """How many reviews, topics and skipped rows there are, in words."""
+        reviews, skipped = len(self.mentions.sizes), sum(map(len, self.skipped.values()))
+        return f"Reviews: {reviews}. Topics: {len(self.topics)}. Rows skipped: {skipped}."
+
     def with_topics(self, document: Document) -> Document:
         """One of the documents that were summed up, with the topic of each opinion."""
         numbers = (self.mentions.numbered[phrase_of(opinion)] for opinion in document.opinions)
@@ -83,19 +93,22 @@ class Summarizer:
     """How opinions are to be summed up. A bad setting is an error here, before any work.
 
     Args:
-        topics: a YAML file of topics with their examples. Without it, absc finds the topics.
+        topics: topics with their examples, or a YAML file of them. Without them,
+            absc finds the topics.
         by, over, dates, as_of: as the options of `absc summarize`.
     """
 
     def __init__(
         self,
-        topics: Path | None = None,
+        topics: str | Path | Examples | None = None,
         by: Sequence[str] = (),
         over: str | None = None,
         dates: str | None = None,
         as_of: str | date | None = None,
     ) -> None:
         self._by, self._over, self._dates = by, over, DateSettings.of(dates, as_of)
+        if (dates or as_of) and over is None:
+            raise InputError("--dates and --as-of say how to read the dates of --over. Give that.")
         self._examples = read_topics(topics, load_vectors()) if topics else None
 
     def checking(self, documents: Iterable[Document], read_log: ReadLog) -> Iterator[Document]:
@@ -119,7 +132,7 @@ class Summarizer:
             with breakdowns.reading(source.read_log, source.predicted):
                 for document in source.documents():
                     mentions.add(document, number)
-        names = ", ".join(source.read_log.path.name for source in sources)
+        names = sources[0].read_log.path.name + f" and {len(sources) - 1} more" * (len(sources) > 1)
         if (skipped := mentions.skipped()) and not mentions.sizes:
             raise InputError(f"Every row of {names} is skipped: {'; '.join(skipped)}.")
         if unknown := require_sentiments(mentions.labels):
@@ -136,7 +149,11 @@ class Summarizer:
             count_reviews(reviews, topic_of[phrases], sentiments, each)
             for each in (everything, *breakdowns.settle())
         )
-        return Summary(names, mentions, topics, topic_of, unsorted, whole, counts, skipped, missing)
+        summary = Summary(
+            names, mentions, topics, topic_of, unsorted, whole, counts, skipped, missing
+        )
+        log.info("%s", summary.sizes)
+        return summary
 
     def _topics(self, mentions: Mentions) -> list[str]:
         """The topic of each phrase. Without examples, those that a table gives are kept."""

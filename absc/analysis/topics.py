@@ -1,17 +1,20 @@
 """Topics: aspects grouped by lemma and meaning, either freely or by the user's examples."""
 
+import json
 import re
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
 import numpy as np
 import yaml
 
+from absc.analysis.statistics import cluster
 from absc.analysis.vectors import Lemmas, WordVectors
 from trees.errors import InputError, excerpt
-from trees.io.textfile import TextFile
+from trees.io.textfile import TextFile, line_error
 
 OVERALL, OTHER = "overall", "other"
 Examples = Mapping[str, Sequence[str]]  # The example words of each topic.
@@ -141,15 +144,18 @@ def match_topics(
     ]
 
 
-def read_topics(path: Path, vectors: WordVectors) -> dict[str, list[str]]:
-    """Read a `topics.yaml`. Every value is text, so `no` and `007` stay as they were typed."""
-    file = TextFile(path)
-    source = file.read().replace("\t", "  ")
+def read_topics(given: str | Path | Examples, vectors: WordVectors) -> dict[str, list[str]]:
+    """Read a `topics.yaml`, or the mapping that one holds. `no` and `007` stay text."""
+    if isinstance(given, Mapping):
+        path, source = Path("topics"), json.dumps(dict(given), default=list, ensure_ascii=False)
+    else:
+        path, source = Path(given), TextFile(given).read().replace("\t", "  ")
+    error_at = partial(line_error, path)
     try:
         root = yaml.compose(source, yaml.BaseLoader)
     except yaml.MarkedYAMLError as error:
         line = (error.context_mark or error.problem_mark).line + 1
-        raise file.error(line, f"this is not valid YAML ({error.problem}). {_LAYOUT}") from error
+        raise error_at(line, f"this is not valid YAML ({error.problem}). {_LAYOUT}") from error
     except (yaml.YAMLError, RecursionError) as error:
         raise InputError(f"{path} is not valid YAML. {_LAYOUT}") from error
     if not isinstance(root, yaml.MappingNode) or not root.value:
@@ -160,19 +166,19 @@ def read_topics(path: Path, vectors: WordVectors) -> dict[str, list[str]]:
         line = key.start_mark.line + 1
         items = value.value if isinstance(value, yaml.SequenceNode) else [value]
         if not all(isinstance(node, yaml.ScalarNode) for node in (key, *items)):
-            raise file.error(line, f"a topic must hold a plain list of words. {_LAYOUT}")
+            raise error_at(line, f"a topic must hold a plain list of words. {_LAYOUT}")
         topic = key.value.strip()
         if not topic or topic.casefold() in map(str.casefold, examples):
-            raise file.error(line, f"the topic {excerpt(topic)} needs a name of its own.")
+            raise error_at(line, f"the topic {excerpt(topic)} needs a name of its own.")
         words = [word for item in items for word in _examples(item, source)]
         if not words:
-            raise file.error(line, f"the topic {excerpt(topic)} has no example. {_LAYOUT}")
+            raise error_at(line, f"the topic {excerpt(topic)} has no example. {_LAYOUT}")
         for word in words:
             if not (lemmas := vectors.lemmas(word)):
-                raise file.error(line, f"the example {excerpt(word)} has no content word.")
+                raise error_at(line, f"the example {excerpt(word)} has no content word.")
             if owners.setdefault(lemmas, topic) != topic:
                 both = f"{excerpt(owners[lemmas])} and {excerpt(topic)}"
-                raise file.error(line, f"{excerpt(word)} is an example of both {both}.")
+                raise error_at(line, f"{excerpt(word)} is an example of both {both}.")
         examples[OTHER if topic.casefold() == OTHER else topic] = words
     return examples
 
@@ -224,15 +230,9 @@ def _cluster(
     Returns:
         The topic of each term that has one, the topics, and their mean vectors, (topics, width).
     """
-    from scipy.cluster.hierarchy import fcluster, linkage
-    from scipy.spatial.distance import squareform
-
     ranked = terms.ranked()
     common, rare = ranked[:_MOST_CLUSTERED], ranked[_MOST_CLUSTERED:]
-    points, labels = vectors.embed(common), np.ones(len(common), int)
-    if len(common) > 1:
-        distances = squareform(np.maximum(1 - points @ points.T, 0), checks=False)
-        labels = fcluster(linkage(distances, "average"), 1 - threshold, "distance")
+    labels = cluster(points := vectors.embed(common), threshold)
     sizes: Counter[int] = Counter()
     for label, term in zip(labels, common, strict=True):
         sizes[label] += terms.counts[term]

@@ -9,15 +9,14 @@ import numpy as np
 import simplemma
 
 from trees.errors import InputError
-from trees.providers.function_words import function_words
 from trees.text.cleaning import clean
+from trees.text.english import FUNCTION_WORDS
 
 FORMAT = 1
 SHIPPED = Path(__file__).with_name("word_vectors.npz")
 Lemmas = tuple[str, ...]
 _WORD = re.compile(r"[^\W_]+")
 _CLITIC = re.compile(r"(?:n['’]t|['’](?:s|m|d|re|ve|ll))\b")
-_FUNCTION_WORDS = function_words("en", stop_list=False)
 _HEAD_WEIGHT = 1.5  # An English phrase's last word is mostly its head, as in "room service".
 _SHORTEST_PART = 4
 
@@ -48,7 +47,7 @@ class WordVectors:
     def lemmas(self, phrase: str) -> Lemmas:
         """The lemmas of a phrase's content words, which are the same for "The waiters"."""
         words = _WORD.findall(_CLITIC.sub("", clean(phrase).casefold()))
-        return tuple(self._lemma(word) for word in words if word not in _FUNCTION_WORDS)
+        return tuple(self._lemma(word) for word in words if word not in FUNCTION_WORDS)
 
     def weights(self, lemmas: Lemmas) -> dict[int, float]:
         """The rows of `vectors` that add up to a phrase, each with its factor."""

@@ -10,6 +10,7 @@ from importlib import import_module
 
 import absc
 from absc.cli.console import show_messages
+from absc.install import NotInstalled, naming_the_install
 from trees.errors import InputError
 
 log = logging.getLogger(__name__)
@@ -41,23 +42,12 @@ def main(arguments: list[str] | None = None) -> None:
     # As an exception, SIGTERM lets a launcher stop its workers, and writers drop their scratch.
     on_sigterm = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
-        is_hydra = bool(arguments) and arguments[0] in _HYDRA_COMMANDS
-        if is_hydra and arguments[1:] in (["--help"], ["-h"]):
-            from absc.cli.hydra_app import print_help
-
-            print_help(arguments[0])
-        elif is_hydra:
-            from absc.cli.hydra_app import launch
-
-            launch(arguments[0], arguments[1:])
-        else:
-            options = _parser(arguments[:1]).parse_args(arguments)
-            import_module(f"absc.cli.{options.command}").run(options)
+        _run(arguments)
         sys.stdout.flush()
     except BrokenPipeError:  # As in `absc inspect FILE | head`.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
         raise SystemExit(1) from None
-    except (InputError, OSError) as error:
+    except (InputError, OSError, NotInstalled) as error:
         if os.environ.get("ABSC_DEBUG"):
             raise
         if isinstance(error, OSError) and error.filename and error.strerror:
@@ -72,13 +62,29 @@ def main(arguments: list[str] | None = None) -> None:
         signal.signal(signal.SIGTERM, on_sigterm)
 
 
+@naming_the_install()
+def _run(arguments: list[str]) -> None:
+    is_hydra = bool(arguments) and arguments[0] in _HYDRA_COMMANDS
+    if is_hydra and arguments[1:] in (["--help"], ["-h"]):
+        from absc.cli.hydra_app import print_help
+
+        print_help(arguments[0])
+    elif is_hydra:
+        from absc.cli.hydra_app import launch
+
+        launch(arguments[0], arguments[1:])
+    else:
+        options = _parser(arguments[:1]).parse_args(arguments)
+        import_module(f"absc.cli.{options.command}").run(options)
+
+
 def _after_interruption(arguments: list[str]) -> str:
     """What running the same command again will do."""
     command = arguments[0] if arguments else None
     has_out = any(argument.partition("=")[0] == "--out" for argument in arguments)
     if "rerun=true" in map(str.lower, arguments):
         return "Without rerun=true, the same command keeps the work that was saved."
-    if command in ("train", "adapt", "distill") or (command == "predict" and has_out):
+    if command in ("train", "adapt", "distill") or command == "predict":
         return "The same command continues from the last work that was saved."
     if command in ("probe", "induce"):
         return "The same command starts again, and reuses what is in the cache."

@@ -30,6 +30,21 @@ def add_model_options(parser: ArgumentParser) -> None:
     add("--device", default="auto")
 
 
+def add_summary_options(parser: ArgumentParser) -> None:
+    add = parser.add_argument
+    add("--report", type=Path, metavar="HTML", help="write a report of the topics, as one page")
+    add("--counts", type=Path, metavar="TABLE", help="write each topic's counts and shares")
+    add("--topics", type=Path, metavar="YAML", help="your topics, as in `price: [cost, expensive]`")
+    add("--by", metavar="COLUMN", action="append", help="compare the groups of this column")
+    add("--over", metavar="COLUMN[:UNIT]", help="follow dates by week, month, quarter or year")
+    add(
+        "--dates",
+        choices=("day-first", "month-first", "year-first"),
+        help="how to read 01/02/2024, if no date in the column settles it",
+    )
+    add("--as-of", metavar="DATE", help='the day of the export, from which "3 months ago" counts')
+
+
 def add_overwrite_option(parser: ArgumentParser) -> None:
     purpose = "also replace files that absc did not write"
     parser.add_argument("--overwrite", action="store_true", help=purpose)
@@ -52,6 +67,12 @@ def model_options(options: Namespace) -> dict[str, Any]:
     return {
         name: getattr(options, name) for name in ("trees", "trust_provider", "scheme", "device")
     }
+
+
+def summary_options(options: Namespace) -> dict[str, Any]:
+    """The values of `add_summary_options` and `add_overwrite_option`, as keyword arguments."""
+    names = ("report", "counts", "topics", "by", "over", "dates", "as_of", "overwrite")
+    return {name: getattr(options, name) for name in names}
 
 
 def mapping(option: str, text: str | None) -> dict[str, str | None] | None:

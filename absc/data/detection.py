@@ -12,6 +12,7 @@ from absc.data.formats import (
     aste,
     atepc,
     delimited,
+    frames,
     inline,
     json_records,
     memd,
@@ -61,21 +62,24 @@ class Detector:
     columns: Columns
     offsets: str | None
     read_log: ReadLog
+    records: frames.Records | None = None  # In place of the file.
 
     def reader(self) -> Reader:
-        if table := self._binary_table():
+        if table := self._table_without_text():
             return self.of_table(table)
         return self._of_text(TextFile(self.read_log.path))
 
     def table(self) -> Table:
         """The rows of a file that can only be a table, such as one that absc wrote."""
-        if table := self._binary_table(_OWN_LIMIT):
+        if table := self._table_without_text(_OWN_LIMIT):
             return table
         is_own = first_bytes(path := self.read_log.path).startswith(_OWN_STARTS)
         file = TextFile(path, "utf-8-sig" if is_own else None)
         return self._json_table(file, _head(file)) or delimited.find_table(file, self.columns)
 
-    def _binary_table(self, limit: int | None = None) -> Table | None:
+    def _table_without_text(self, limit: int | None = None) -> Table | None:
+        if self.records is not None:
+            return frames.Table(self.records, self.columns, self.read_log)
         # Imported late, as these libraries would slow the start of every command.
         if (magic := first_bytes(self.read_log.path)).startswith(_WORKBOOKS):
             from absc.data.formats import workbook

@@ -10,12 +10,14 @@ from pathlib import Path
 
 from absc.data.columns import ColumnMap, Columns
 from absc.data.detection import Detector
+from absc.data.formats.frames import Records
 from absc.data.formats.predictions import OpinionTable
 from absc.data.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
 from absc.data.offsets import UNITS
 from absc.data.read_log import IMPLICIT, ReadLog
 from absc.document import Document, Example, Opinion
 from trees.errors import InputError, require_choice
+from trees.io.storage import digest, file_sha256
 from trees.tree import Span
 
 log = logging.getLogger(__name__)
@@ -25,6 +27,7 @@ class SentimentFile:
     """A file that can be streamed any number of times, with its labels as written.
 
     Args:
+        source: the file, or records that stand in for one.
         skip_invalid: skip and count unusable examples, in place of an error.
         columns: the user's column for a field, as in `{"text": "Comment"}`.
         offsets: `characters` or `utf-16`, if the user has said what offsets count.
@@ -37,7 +40,7 @@ class SentimentFile:
 
     def __init__(
         self,
-        path: str | Path,
+        source: str | Path | Records,
         skip_invalid: bool = False,
         columns: ColumnMap | None = None,
         offsets: str | None = None,
@@ -45,15 +48,20 @@ class SentimentFile:
     ) -> None:
         if offsets is not None:
             require_choice("offsets", offsets, UNITS)
-        self.path = Path(path).expanduser()
+        self.path, self._records = _split(source)
         self.read_log = ReadLog(self.path, skip_invalid, as_settings)
         with self.read_log.reading():
-            reader = Detector(Columns(columns), offsets, self.read_log).reader()
+            reader = Detector(Columns(columns), offsets, self.read_log, self._records).reader()
         self.format, self._read, self.no_aspects, layout, read_layers = reader
         self._read_layers = read_layers or self._read
         self.has_columns, self.names_aspects = layout is not None, self.no_aspects is None
         if layout:
             log.info("Reading %s as %s.", self.path.name, layout)
+
+    def identity(self) -> list[str]:
+        """Its format, and a hash of its content."""
+        content = file_sha256(self.path) if self._records is None else digest(repr(self._records))
+        return [self.format, content]
 
     def documents(self, keep_conflict: bool = False, layers: bool = False) -> Iterator[Document]:
         """Every row in file order, also those that are skipped or have no aspect.
@@ -98,11 +106,12 @@ class SentimentFile:
         return replace(self.drop(opinion, "conflict label"), dropped=CONFLICT)
 
 
-def read_opinions(path: str | Path, skip_invalid: bool = False) -> OpinionTable:
+def read_opinions(source: str | Path | Records, skip_invalid: bool = False) -> OpinionTable:
     """Open a table of opinions: one that `absc predict` wrote, or one that a user labelled."""
-    read_log = ReadLog(Path(path).expanduser(), skip_invalid)
+    path, records = _split(source)
+    read_log = ReadLog(path, skip_invalid)
     with read_log.reading():
-        return OpinionTable(Detector(Columns(), None, read_log).table(), read_log)
+        return OpinionTable(Detector(Columns(), None, read_log, records).table(), read_log)
 
 
 def read_documents(
@@ -147,6 +156,15 @@ def read_labelled(
         documents[:] = (d.map_opinions(partial(_require_label, file.read_log)) for d in documents)
         file.read_log.warn(with_folder=shares_names)
     return contents
+
+
+def _split(source: str | Path | Records) -> tuple[Path, Records | None]:
+    """The path that messages name, and the records if there is no such file."""
+    return (
+        (Path("the table"), source)
+        if isinstance(source, list)
+        else (Path(source).expanduser(), None)
+    )
 
 
 def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) -> Opinion:

@@ -1,7 +1,6 @@
 """Opinions for new text, from a training run or an exported model."""
 
 import logging
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,6 +8,7 @@ from itertools import compress
 from pathlib import Path
 
 from absc.data.columns import ColumnMap
+from absc.data.formats.frames import as_text
 from absc.data.labels import CONFLICT
 from absc.data.languages import GARBLED, language_name, other_languages
 from absc.data.numbering import numbered
@@ -17,12 +17,11 @@ from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
 from absc.data.wording import is_placeholder, readings
 from absc.document import Document, Opinion
-from absc.inference.exported import HASHES, READY, is_exported
 from absc.inference.progress import Progress
 from absc.inference.rows import Results
 from absc.inference.runtime import Groups, Runtime
 from absc.scheme import choose_scheme
-from trees.errors import InputError, first_line, require_choice
+from trees.errors import InputError, require_choice
 from trees.io.storage import digest
 
 log = logging.getLogger(__name__)
@@ -30,32 +29,6 @@ log = logging.getLogger(__name__)
 _CHUNK = 256
 _CHUNK_CHARACTERS = 50_000
 _ANY_LANGUAGE = "--any-language or any_language=True would label them"
-_HUB_NAME = re.compile(r"(?P<name>(?P<owner>\w[\w.-]*)/\w[\w.-]*)(@(?P<revision>\S+))?")
-_RUN_FILES = ["*.json", "weights.pt", "encoder/*", "inputs/*", "*.onnx", HASHES]
-
-
-def locate_run(run: str | Path | None) -> Path:
-    """A run's folder, or for None the ready model's.
-
-    `OWNER/NAME[@REVISION]` is on the hub, unless a folder `OWNER` is here.
-    """
-    if run is None:
-        if not is_exported(READY):
-            raise InputError(
-                f"The ready model is missing from {READY}. Install absc again, or name a run."
-            )
-        return READY
-    named = _HUB_NAME.fullmatch(run) if isinstance(run, str) else None
-    if not named or Path(named["owner"]).exists():
-        return Path(run).expanduser()
-    from huggingface_hub import snapshot_download
-
-    try:
-        name, revision = named["name"], named["revision"]
-        return Path(snapshot_download(name, revision=revision, allow_patterns=_RUN_FILES))
-    except Exception as error:  # The hub's errors and its HTTP client's share no base class.
-        cause = f"cannot be fetched from the Hugging Face hub: {first_line(error)}"
-        raise InputError(f"{run} is not a folder, and {cause}") from error
 
 
 class Predictor:
@@ -131,7 +104,7 @@ class Predictor:
         if isinstance(texts, Mapping) or getattr(texts, "ndim", 1) > 1:
             raise InputError("extract_many takes one column of texts, and not a whole table.")
         documents = [
-            Document(_as_text(text, index), number=index + 1) for index, text in enumerate(texts)
+            Document(as_text(text, index), number=index + 1) for index, text in enumerate(texts)
         ]
         groups, skipped = Groups(), list[int]()
         for chunk in _chunks(documents):
@@ -285,12 +258,3 @@ def _chunks(documents: Iterable[Document]) -> Iterator[list[Document]]:
         size += len(document.text)
     if chunk:
         yield chunk
-
-
-def _as_text(cell: object, index: int) -> str:
-    """pandas has several values for an empty cell: None, NaN and NA."""
-    if isinstance(cell, str):
-        return cell
-    if cell is None or str(cell) in ("nan", "<NA>", "NaT"):
-        return ""
-    raise InputError(f"The text at index {index} is {cell!r:.60}, and not a string.")

@@ -5,7 +5,6 @@ import re
 from bisect import bisect_right
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from decimal import Decimal
 
 from absc.data.columns import distinct
@@ -41,15 +40,6 @@ _CONTEXT_MARGIN = 250
 # A last zero tells version 2.10 from 2.1, and no number keeps it.
 _QUANTITY = re.compile(r"(?!-0$)-?(0|[1-9][0-9]{0,8})(\.0|\.[0-9]*[1-9])?")
 _DIGITS = re.compile(r"[-+]?[0-9][0-9 ().-]*")
-
-
-def as_predicted(document: Document, predictions: Iterable[Opinion]) -> Document:
-    """The document with its predicted opinions in place of any that its file marks."""
-    opinions = tuple(predictions)
-    unusable = next((aspect.dropped for aspect in document.aspects if aspect.dropped), None)
-    return replace(
-        document, opinions=opinions, skipped=None if opinions else document.skipped or unusable
-    )
 
 
 class RowLayout:

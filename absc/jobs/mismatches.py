@@ -11,7 +11,7 @@ from absc.config.encoders import BERT
 from absc.config.trees import ImpactConfig, TreeConfig
 from absc.data.languages import other_languages, training_languages
 from absc.inference.exported import is_exported, read_export
-from absc.inference.predictor import locate_run
+from absc.inference.loading import locate_run
 from absc.runs.job import JobConfig
 from absc.runs.opinion_trees import OpinionTrees
 from absc.runs.saved_model import load_model

@@ -3,6 +3,7 @@
 import csv
 import math
 from collections.abc import Iterable, Mapping, Sequence
+from importlib import import_module
 from pathlib import Path
 from typing import TextIO
 
@@ -19,6 +20,8 @@ Rows = Iterable[Mapping[str, object]]
 def require_table(path: Path) -> None:
     if path.suffix.lower() not in SUFFIXES:
         raise InputError(f"A table's name must end in one of {', '.join(SUFFIXES)}; got {path}.")
+    if path.suffix.lower() == ".parquet":  # The light install lacks it, which must show early.
+        import_module("pyarrow")
 
 
 def write_table(path: Path, columns: Sequence[str], rows: Rows) -> None:

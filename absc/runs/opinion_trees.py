@@ -9,8 +9,9 @@ import numpy as np
 
 from absc.document import Document, Opinion, words_touched
 from absc.inference.exported import is_exported, read_hashes
+from absc.inference.loading import locate_run
 from absc.inference.onnx_runtime import OnnxRuntime
-from absc.inference.predictor import Predictor, locate_run
+from absc.inference.predictor import Predictor
 from absc.models.sources import opinion_tree
 from absc.runs.saved_model import load_model
 from absc.runs.torch_runtime import TorchRuntime

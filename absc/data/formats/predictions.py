@@ -15,6 +15,7 @@ from absc.data.numbering import ReviewNumbers
 from absc.data.read_log import ReadLog
 from absc.document import Document, Opinion
 from absc.output.escaping import from_spreadsheet
+from absc.output.tables import Rows
 from absc.output.workbook import rejoined
 from trees.errors import InputError
 from trees.text.cleaning import clean
@@ -89,7 +90,7 @@ class OpinionTable:
             raise InputError(f"{read_log.path} has no rows.")
         self.columns = list(first.fields)[: len(table.header.names) or None]
         self._seen = dict.fromkeys(self.columns)  # JSON's records may differ.
-        self._is_ours = fits(self.columns)
+        self._is_ours, self._has_warned = fits(self.columns), False
         self.names = _field_names(self.columns, self._is_ours)
         own = (self.names.get(field) for field in _OF_OPINION if self._is_ours)
         self.predicted = list(filter(None, own))
@@ -135,11 +136,12 @@ class OpinionTable:
                     column=str(cells["column"]) if "column" in cells else None,
                 )
         self.total = sum(numbers.totals.values())
+        if not self._has_warned:
+            self.read_log.warn()
+        self._has_warned = True
 
-    def with_topics(
-        self, documents: Iterable[Document]
-    ) -> tuple[list[str], Iterator[dict[str, object]]]:
-        """The table's columns and rows again, given its documents with their opinions' topics."""
+    def table(self, suffix: str, grouped: Iterable[Document] | None) -> tuple[list[str], Rows]:
+        """The columns and rows again, for any format. `grouped` are `documents` with topics."""
         columns, renamed, topic = list(self._seen), {}, self.names.get("topic", "topic")
         if "topic" not in self.names:
             if "topic" in columns:  # It is the user's own.
@@ -149,7 +151,7 @@ class OpinionTable:
         rows = (
             {**d.fields, **{new: d.fields.get(old) for new, old in renamed.items()}}
             | {topic: d.opinions[0].topic if d.opinions else None}
-            for d in documents
+            for d in grouped or self.documents()
         )
         return columns, rows
 

@@ -3,9 +3,11 @@
 import numpy as np
 import pytest
 from scipy import stats
+from scipy.cluster.hierarchy import fcluster, linkage
 
 from absc.analysis.breakdowns import Breakdown
 from absc.analysis.counts import MENTIONED, Share, count_reviews, find_differences
+from absc.analysis.statistics import cluster, discoveries, fisher_test
 
 
 @pytest.mark.parametrize("share", [(0, 3), (3, 3), (1, 10), (40, 1000)])
@@ -53,3 +55,23 @@ def test_many_groups_that_differ_by_chance_seldom_give_a_finding():
     draw = np.random.default_rng(0)
     alarms = sum(bool(differences(draw.binomial(40, 0.3, 30), 40)) for _ in range(40))
     assert alarms <= 4  # Without the correction, more than half would.
+
+
+def test_the_test_and_its_correction_are_scipys():
+    draw = np.random.default_rng(0)
+    size, rest = draw.integers(1, 3000, (2, 200))
+    inside, outside = draw.binomial(size, draw.uniform(0.25, 0.35, 200)), draw.binomial(rest, 0.3)
+    drawn = stats.hypergeom(size + rest, inside + outside, size)
+    expected = np.minimum(2 * np.minimum(drawn.cdf(inside), drawn.sf(inside - 1)), 1)
+    assert fisher_test(inside, size, outside, rest) == pytest.approx(expected, rel=1e-6)
+    kept = stats.false_discovery_control(expected) <= 0.05
+    assert kept.any()
+    assert discoveries(expected, 0.05).tolist() == kept.tolist()
+
+
+def test_the_clusters_are_scipys():
+    points = np.random.default_rng(0).normal(size=(60, 4))
+    points /= np.linalg.norm(points, axis=1, keepdims=True)
+    expected = fcluster(linkage(points, "average", "cosine"), 0.4, "distance")
+    found = cluster(points, 0.6)
+    assert ((found[:, None] == found) == (expected[:, None] == expected)).all()

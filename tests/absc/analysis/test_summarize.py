@@ -9,7 +9,6 @@ from pathlib import Path
 
 import pytest
 
-import absc
 from absc.output.tables import SUFFIXES
 from tests import STORED
 from tests.absc.analysis.tables import predictions, review
@@ -156,8 +155,7 @@ def test_bad_input_is_refused_with_its_cause(cli, write, content, options, cause
         ("--topics=t.yaml", "not valid YAML"),
     ],
 )
-def test_predict_finds_a_mistake_before_it_loads_the_model(cli, write, monkeypatch, option, cause):
-    monkeypatch.delattr(absc, "load")
+def test_predict_finds_a_mistake_before_it_loads_the_model(cli, write, no_model, option, cause):
     write("t.yaml", "price: [cost")
     save("a.csv", ["review", "date"], ["Good soup.", "2024-01-01"], ["Bad soup.", "soon"])
     assert cause in cli("predict", "a.csv", "--report=b.html", option, code=1).err

@@ -98,13 +98,13 @@ def test_each_row_comes_back_with_its_columns(cli, suffix):
 def test_outputs_are_checked_before_any_work(cli):
     predict = ["predict", "no-run", save("a.csv", ["text", "aspect"], ["a", "a"])]
     assert ".xlsx, .parquet" in cli(*predict, "--out", "b.xls", code=1).err
-    assert "overwrite the input" in cli(*predict, "--summary", "a.csv", code=1).err
-    assert "Two outputs" in cli(*predict, "--out=b.csv", "--summary=b.csv", code=1).err
+    assert "overwrite the input" in cli(*predict, "--counts", "a.csv", code=1).err
+    assert "Two outputs" in cli(*predict, "--out=b.csv", "--counts=b.csv", code=1).err
 
 
 def test_whole_reviews_give_a_row_an_aspect_and_a_summary(cli, tagger):
     file = save("a.csv", ["id", "review"], *enumerate(REVIEWS))
-    options = ["--out", "b.parquet", "--summary", "c.csv", "--chart", "d.svg", "--any-language"]
+    options = ["--out", "b.parquet", "--counts", "c.csv", "--any-language"]
     messages = cli("predict", tagger, file, *options).err
     rows = load("b.parquet")
     assert list(dict.fromkeys(row["id"] for row in rows)) == list("012345")
@@ -123,13 +123,10 @@ def test_whole_reviews_give_a_row_an_aspect_and_a_summary(cli, tagger):
         ("5", "soup", 4, SENTENCES[0]),
         ("5", "waiter", len(REVIEWS[5]) - 16, SENTENCES[1]),
     }
-    assert "Texts: 6. Aspects found: 5. Texts with none: 3." in messages
+    assert "Reviews: 6. Opinions: 5. Reviews with none: 3." in messages
 
-    assert load("c.csv") == [
-        {"aspect": "soup", "mentions": "3", "share(negative)": "0.0", "share(positive)": "1.0"},
-        {"aspect": "waiter", "mentions": "2", "share(negative)": "1.0", "share(positive)": "0.0"},
-    ]
-    assert ">waiter<" in Path("d.svg").read_text()
+    counts = [[row[name] for name in ("topic", "negative", "positive")] for row in load("c.csv")]
+    assert counts[:2] == [["soup", "0", "3"], ["waiter", "2", "0"]]
 
 
 def test_a_raw_review_in_another_language_keeps_its_row(cli, tagger):
@@ -144,7 +141,7 @@ def test_a_text_gives_one_object_an_aspect(cli, tagger):
     names = ("aspect", "label", "probabilities", "start", "end")
     expected = [[getattr(p, name) for name in names] for p in absc.load(tagger).extract(REVIEWS[0])]
     assert [[row[name] for name in names] for row in rows] == expected != []
-    nothing = cli("predict", tagger, "--text", " ", "--chart", "empty.png")
+    nothing = cli("predict", tagger, "--text", " ")
     assert (nothing.out, "no aspect" in nothing.err) == ("", True)
 
 

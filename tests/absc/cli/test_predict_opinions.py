@@ -8,7 +8,7 @@ from absc.document import Opinion
 from absc.inference.predictor import Predictor
 from absc.output.tables import SUFFIXES
 from tests import STORED
-from tests.absc.cli.test_predict import load, printed, save
+from tests.absc.cli.test_predict import load, save
 
 EXTRACTOR = STORED.with_name("v1-bf773a9") / "runs/span"
 TEXT = "The soup was cold and thin. Way too expensive."
@@ -48,10 +48,3 @@ def test_every_format_holds_whole_opinions_and_the_users_columns(predict, suffix
 def test_a_table_has_no_column_for_a_layer_that_the_run_lacks(predict):
     predict(["opinions"], save("a.csv", ["review", "category"], [TEXT, "soups"]), "--out=b.csv")
     assert {row["category"] for row in load("b.csv")} == {"soups"}
-
-
-def test_the_summary_counts_a_mention_once(predict):
-    output = predict(["opinions", "categories"], "--text", TEXT, "--summary=b.csv")
-    assert printed(output)[-1]["aspect"] is None
-    counts = {row["aspect"]: int(row["mentions"]) for row in load("b.csv")}
-    assert counts == {"soup": 1, "(implicit)": 1}

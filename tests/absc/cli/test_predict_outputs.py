@@ -62,15 +62,15 @@ def names():
     ("suffix", "number"), list(zip(SUFFIXES, [signal.SIGINT, signal.SIGTERM] * 3, strict=False))
 )
 def test_an_interrupted_prediction_continues(cli, chunks, suffix, number):
-    command = [*PREDICT, f"--out=b{suffix}", "--summary=c.csv", "--chart=d.png"]
+    command = [*PREDICT, f"--out=b{suffix}", "--counts=c.csv", "--report=d.html"]
     stop(cli, chunks, *command, number=number)
     cli(*command)
     assert chunks == [6, 8]
-    assert names() == ["a.csv", f"b{suffix}", "c.csv", "d.png"]
-    continued = load(f"b{suffix}"), load("c.csv"), Path("d.png").read_bytes()
+    assert names() == ["a.csv", f"b{suffix}", "c.csv", "d.html"]
+    continued = load(f"b{suffix}"), load("c.csv"), Path("d.html").read_bytes()
     cli(*command)
     assert chunks == [6, 8, 2, 4, 6, 8]
-    assert (load(f"b{suffix}"), load("c.csv"), Path("d.png").read_bytes()) == continued
+    assert (load(f"b{suffix}"), load("c.csv"), Path("d.html").read_bytes()) == continued
 
 
 def test_a_killed_prediction_continues_and_leaves_nothing_behind(cli, chunks, monkeypatch):
@@ -109,7 +109,7 @@ def test_only_earlier_output_is_replaced(cli, chunks):
     Path("b.csv").write_text("mine")
     assert "--overwrite" in cli(*PREDICT, "--out=b.csv", code=1).err
     assert "the input" in cli(*PREDICT, "--out=a.csv", "--overwrite", code=1).err
-    for option in ("--summary=b.csv/c.csv", "--chart=b.csv/c.png"):
+    for option in ("--counts=b.csv/c.csv", "--report=b.csv/c.html"):
         assert "b.csv/c." in cli(*PREDICT, option, code=1).err
     Path("c.csv.partial").mkdir()
     Path("c.csv.partial/notes.txt").write_text("mine")

@@ -168,7 +168,7 @@ def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, capsys
     assert "'negative': 0." in capsys.readouterr().out
     model = absc.load()
     assert model.extract_many(iter(TEXTS[:1])) == [absc.load(exported).extract(TEXTS[0])]
-    for texts, message in (("the soup", "list of texts"), (["a", float("nan")], "index 1 is nan")):
+    for texts, message in (("the soup", "list of texts"), (["a", 5], "index 1 is 5")):
         with pytest.raises(absc.InputError, match=message):
             model.extract_many(texts)
 

@@ -3,7 +3,7 @@
 import pytest
 
 import absc
-from absc.inference.predictor import READY
+from absc.inference.exported import READY
 from tests import pages
 
 
