@@ -1,33 +1,24 @@
-"""Prediction for the aspects of a long review with `trees=eisner`, against the last release.
+"""Prediction for the aspects of a long review with `trees=eisner`, as a ratio to one aspect.
 
-The review is Restaurant's training sentences in a row, and its aspects are spread evenly. Each
-version trains its own PWCN run for one step, with its own defaults. Each figure is the CPU time of
-`predict` for all the aspects, in a fresh interpreter, from an empty cache and a loaded encoder.
-The release takes minutes for each aspect, so the larger counts are timed on this checkout alone.
+python -m benchmarks.long_review [--encoder NAME] [--words N] [--aspects N ...]
 """
 
 import argparse
+import os
 import re
 import tempfile
+import time
 from pathlib import Path
 
+import absc
 from absc.corpora import downloads
 from absc.data.reading import SentimentFile
-from benchmarks.release import CHECKOUT, RELEASE, printed_seconds, train_one_step, unpacked_release
 
-_PREDICT = """
-import os, re, sys, tempfile, time
-run, text, *starts = sys.argv[1:]
-with tempfile.TemporaryDirectory() as cache:
-    os.environ["ABSC_CACHE_DIR"] = cache
-    import absc
-    model = absc.load(run, device="cpu")
-    model.predict("The soup was cold.", "soup")  # Loads the encoder.
-    began = time.process_time()
-    for start in map(int, starts):
-        model.predict(text, re.match("[a-z]+", text[start:])[0], start=start)
-    print(time.process_time() - began)
-"""
+_ROWS = "".join(
+    f"The {aspect} was {words}.,{aspect},{label}\n"
+    for aspect in ("soup", "bread", "wine", "fish", "tea")
+    for words, label in (("great", "positive"), ("awful", "negative"))
+)
 
 
 def review(size: int) -> str:
@@ -51,25 +42,22 @@ def main() -> None:
     parser.add_argument("--encoder", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--words", type=int, default=800)
     parser.add_argument("--aspects", type=int, nargs="+", default=[1, 4, 16, 64])
-    parser.add_argument(
-        "--release-up-to", type=int, default=4, help="the most aspects to time the release on"
-    )
     options = parser.parse_args()
-    text = review(options.words)
-    settings = "trees=eisner", f"impact.model={options.encoder}", f"vectors.model={options.encoder}"
-    with tempfile.TemporaryDirectory() as scratch, unpacked_release() as release:
-        old_run = train_one_step(release, Path(scratch, "release"), *settings)
-        new_run = train_one_step(CHECKOUT, Path(scratch, "checkout"), *settings)
-        print(f"{options.encoder}, a review of {len(text.split())} words")
-        print(f"aspects  now, CPU s  {RELEASE}, CPU s   ratio", flush=True)
+    text, seconds = review(options.words), []
+    settings: dict[str, object] = {"logger": "csv"}
+    settings |= {"impact.model": options.encoder, "vectors.model": options.encoder}
+    print(f"{options.encoder}, a review of {len(text.split())} words\naspects  CPU s  ratio")
+    with tempfile.TemporaryDirectory() as scratch:
+        (rows := Path(scratch, "rows.csv")).write_text(f"text,aspect,label\n{_ROWS}")
+        settings |= {"data": "custom", "data.train": rows, "trainer.max_epochs": 1}
+        run = absc.train(settings | {"output_dir": Path(scratch, "run")}).folder
         for count in options.aspects:
-            starts = aspect_starts(text, count)
-            now = printed_seconds(CHECKOUT, _PREDICT, new_run, text, *starts)
-            row = f"{count:7}{now:12.1f}"
-            if count <= options.release_up_to:
-                before = printed_seconds(release, _PREDICT, old_run, text, *starts)
-                row += f"{before:16.1f}{now / before:8.3f}"
-            print(row, flush=True)
+            os.environ["ABSC_CACHE_DIR"] = str(Path(scratch, f"cache{count}"))
+            model, began = absc.load(run), time.process_time()
+            for start in aspect_starts(text, count):
+                model.predict(text, text[start:].split()[0], start=start)
+            seconds.append(time.process_time() - began)
+            print(f"{count:7}{seconds[-1]:7.1f}{seconds[-1] / seconds[0]:7.1f}", flush=True)
 
 
 if __name__ == "__main__":

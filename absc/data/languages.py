@@ -79,10 +79,10 @@ def other_languages(texts: Sequence[str], known: Sequence[str]) -> list[str | No
 
 @cache
 def language_name(code: str) -> str:
-    """The English name of the language with that ISO 639 code."""
-    from iso639 import Lang
+    """The English name of the language with that ISO 639 code, or else the code itself."""
+    from iso639 import Lang, is_language
 
-    return Lang(code).name.partition(" (")[0].removeprefix("Modern ")
+    return Lang(code).name.partition(" (")[0].removeprefix("Modern ") if is_language(code) else code
 
 
 def _is_garbled(text: str) -> bool:

@@ -9,7 +9,7 @@ import trees
 from absc.config.base import Config
 from absc.config.encoders import BERT
 from absc.config.trees import ImpactConfig, TreeConfig
-from absc.data.languages import other_languages, training_languages
+from absc.data.languages import language_name, other_languages, training_languages
 from absc.inference.exported import is_exported, read_export
 from absc.inference.loading import locate_run
 from absc.runs.job import JobConfig
@@ -47,7 +47,7 @@ def language_caveats(config: JobConfig, groups: Iterable[Sequence[str]]) -> list
     samples = [texts[:: 1 + len(texts) // _SAMPLE_TEXTS] for texts in groups]
     foreign = {known: _foreign(samples, known) for known in {tuple(t.languages) for t in tools}}
     faults = {
-        f"{setting} is for {' or '.join(known)}, and the data has text in {language}": advice
+        f"{setting} is for {_named(known)}, and the data has text in {_named([language])}": advice
         for setting, known, advice in tools
         if (language := foreign[tuple(known)])
     }
@@ -55,6 +55,10 @@ def language_caveats(config: JobConfig, groups: Iterable[Sequence[str]]) -> list
         causes = " ".join(f"{cause}. {advice}." for cause, advice in faults.items())
         raise InputError(f"{causes} To run it as it is, with a caveat, set any_language=true.")
     return list(faults)
+
+
+def _named(languages: Iterable[str]) -> str:
+    return " or ".join(map(language_name, languages))
 
 
 def require_encoder_read(source: TreeConfig | None, impact: ImpactConfig) -> None:

@@ -95,7 +95,9 @@ def test_a_tree_whose_own_distances_would_be_ignored_is_refused(name):
     ],
 )
 def test_english_tools_are_told_from_german_text(caveats, settings, tool):
-    assert caveats(settings, ENGLISH, GERMAN) == [f"{tool} is for en, and the data has text in de"]
+    assert caveats(settings, ENGLISH, GERMAN) == [
+        f"{tool} is for English, and the data has text in German"
+    ]
     assert caveats(settings, [*ENGLISH, GERMAN[0]]) == []
 
 
@@ -110,14 +112,16 @@ def test_a_tool_for_the_data_passes_and_is_wrong_for_english(caveats, tmp_path, 
         ({"vectors": "file", "vectors.path": vectors}, "vectors.path"),
     ]:
         assert caveats(settings, GERMAN) == []
-        assert caveats(settings, ENGLISH) == [f"{tool} is for de, and the data has text in en"]
+        assert caveats(settings, ENGLISH) == [
+            f"{tool} is for German, and the data has text in English"
+        ]
 
 
 def test_training_names_each_setting_and_one_option_allows_them(cli, small, train, german):
     refused = cli("train", *small, *german, code=1).err
     assert all(name in refused for name in ("impact.model is", "vectors.model is", "any_language"))
     result = train(*german, "trees=position", "any_language=true")
-    assert result["caveats"][0] == "vectors.model is for en, and the data has text in de"
+    assert result["caveats"][0] == "vectors.model is for English, and the data has text in German"
     assert result["caveats"][0] in train.out
 
 
@@ -131,9 +135,9 @@ def test_every_other_job_checks_its_language(cli, bert, german):
         (["adapt", *german, f"encoder.model={bert}"], "encoder.model"),
         (["train", *german, "model=bert", f"model.encoder={bert}"], "model.encoder"),
     ]:
-        assert f"{setting} is for en" in cli(*job, code=1).err
+        assert f"{setting} is for English" in cli(*job, code=1).err
     cli(*probe, "any_language=true", "output_dir=run")
-    assert "text in de" in json.loads(Path("run/result.json").read_text())["caveats"][0]
+    assert "text in German" in json.loads(Path("run/result.json").read_text())["caveats"][0]
 
 
 def test_a_distilled_parser_refuses_an_encoder_that_it_would_not_read(cli, encoders):
@@ -149,5 +153,7 @@ def test_real_encoders_show_their_language(caveats):
     def check(name):
         return caveats({"trees": "position", "vectors.model": f"google-bert/{name}"}, GERMAN)
 
-    assert check("bert-base-uncased") == ["vectors.model is for en, and the data has text in de"]
+    assert check("bert-base-uncased") == [
+        "vectors.model is for English, and the data has text in German"
+    ]
     assert check("bert-base-multilingual-cased") == []
