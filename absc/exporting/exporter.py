@@ -13,7 +13,7 @@ from absc import paths
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from absc.exporting.encoder import encoder_graph
-from absc.exporting.heads import Heads
+from absc.exporting.heads import head_graphs
 from absc.inference import exported
 from absc.inference.exported import Agreement, ExportedModel
 from absc.inference.onnx_runtime import OnnxRuntime
@@ -21,13 +21,14 @@ from absc.inference.passages import Splitter, mask_id
 from absc.inference.runtime import Groups, Runtime
 from absc.metrics import Predictions
 from absc.models.span import SpanModel
+from absc.models.span_network import SpanNetwork
 from absc.output.overwriting import record_output, require_writable
 from absc.runs.card import CARD, card_text
 from absc.runs.result import MODEL, RESULT, STATUS, Result, read_result
 from absc.runs.saved_model import SavedModel, load_model
 from absc.runs.torch_runtime import TorchRuntime
 from absc.scheme import Scheme
-from trees.encoder.bert import is_bert_like
+from trees.encoder.bert import Bert, is_bert_like
 from trees.errors import InputError, require_choice
 from trees.io.storage import digest, write_json
 
@@ -59,7 +60,7 @@ def export_run(
     _require_encoder(model, run)
     if scheme is not None:
         require_choice("The scheme", scheme, [each.name for each in model.schemes])
-    followed, splitter = model.scheme(scheme), Splitter.of(model.checkpoint)
+    followed, splitter = model.scheme(scheme), model.splitter
     files = _graphs(runtime, model, followed, splitter)
     files[exported.TOKENIZER] = model.checkpoint.tokenizer.backend_tokenizer.to_str().encode()
     files[exported.HASHES] = exported.pack_hashes(saved.sentence_hashes)
@@ -154,19 +155,15 @@ def _sample(file: SentimentFile) -> list[Document]:
 def _graphs(
     runtime: TorchRuntime, model: SpanModel, scheme: Scheme, splitter: Splitter
 ) -> dict[str, bytes]:
+    network = runtime.network
+    assert isinstance(network, SpanNetwork)
+    assert isinstance(network.encoder, Bert)
     with _CALIBRATION.open(encoding="utf-8", newline="") as file:
         texts = {row["text"] for row in islice(csv.DictReader(file), _CALIBRATION_ROWS)}
     samples = (model.frame.around(part) for text in texts for part in splitter.passages(text))
     length = len(model.frame.before) + splitter.room + len(model.frame.after)
-    heads = Heads(runtime.network, model.schemes.index(scheme), len(model.schemes))
-    graphs = {
-        exported.ENCODER: encoder_graph(runtime.network.encoder, length, samples),
-        exported.TAGGER: heads.tagger(),
-        exported.CLASSIFIER: heads.classifier(),
-    }
-    if scheme.layers:
-        graphs[exported.LINKER] = heads.linker(len(scheme.categories))
-    return graphs
+    graphs = head_graphs(network.output.of_scheme(scheme))
+    return {exported.ENCODER: encoder_graph(network.encoder, length, samples), **graphs}
 
 
 def _compare(

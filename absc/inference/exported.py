@@ -15,7 +15,7 @@ from trees.errors import InputError
 from trees.io.storage import digest, reading, write_json
 
 FORMAT = 2  # Version 1 has no checksum of export.json itself.
-READY = paths.BUNDLED / "ready"
+READY = (paths.BUNDLED / "ready").resolve()
 EXPORT, RUN_RESULT, HASHES, TOKENIZER = "export.json", "run.json", "sentences.npz", "tokenizer.json"
 ENCODER, TAGGER, CLASSIFIER, LINKER = (
     f"{name}.onnx" for name in ("encoder", "tagger", "classifier", "linker")
@@ -83,6 +83,11 @@ class ExportedModel(BaseModel):
         if checksum(content) != self.checksums.get(name):
             raise _changed(folder / name)
         return content
+
+    def parts(self, folder: Path) -> dict[str, bytes]:
+        """The content of each file that prediction needs."""
+        linker = [LINKER] if self.scheme.layers else []
+        return {n: self.read(folder, n) for n in (TOKENIZER, ENCODER, TAGGER, CLASSIFIER, *linker)}
 
 
 def is_exported(folder: Path) -> bool:

@@ -1,7 +1,7 @@
 """An exported model, run by ONNX Runtime with no torch."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from itertools import chain, islice
@@ -19,6 +19,7 @@ from absc.inference.evidence import SpanExplainer
 from absc.inference.exported import ExportedModel, read_export
 from absc.inference.passages import Passage, Splitter, locate
 from absc.inference.runtime import Groups, Runtime
+from trees.errors import InputError
 from trees.text.words import split_words
 from trees.tree import Span
 
@@ -30,20 +31,15 @@ _Given = tuple[Passage, dict[Span, Span]]  # The offsets of its aspects, and the
 class OnnxBackend:
     """The decoder's `Backend` for an exported folder. The rows of a batch must be equally long."""
 
-    def __init__(self, folder: Path, model: ExportedModel) -> None:
+    def __init__(self, graphs: Mapping[str, bytes]) -> None:
         # The switch in `absc/__init__.py` is too late if the user's program imported it first.
         onnxruntime.disable_telemetry_events()
         options = onnxruntime.SessionOptions()
         # A sentence is too little work to share, so each thread takes whole sentences.
         options.intra_op_num_threads = 1
-        names = [exported.ENCODER, exported.TAGGER, exported.CLASSIFIER]
-        if model.scheme.layers:
-            names.append(exported.LINKER)
         self._sessions = {
-            name: onnxruntime.InferenceSession(
-                model.read(folder, name), options, providers=["CPUExecutionProvider"]
-            )
-            for name in names
+            name: onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
+            for name, graph in graphs.items()
         }
 
     def encode(self, ids: np.ndarray) -> np.ndarray:
@@ -88,13 +84,33 @@ class OnnxRuntime(Runtime):
     """Predicts each passage alone, so that its result depends on no other text, bit for bit."""
 
     finds_aspects = True
+    _parts: dict[str, bytes] | None = None  # The files that a pickle brought.
 
     def __init__(self, folder: Path) -> None:
-        self._model = model = read_export(folder)
+        self._folder, self._model = folder.resolve(), read_export(folder)
+        self._open(self._model.parts(folder))
+
+    def __getstate__(self) -> tuple[ExportedModel, dict[str, bytes] | None]:
+        """Another machine may lack the folder, so its files go along. It has the ready model."""
+        if self._folder == exported.READY:
+            return self._model, None
+        return self._model, self._parts or self._model.parts(self._folder)
+
+    def __setstate__(self, state: tuple[ExportedModel, dict[str, bytes] | None]) -> None:
+        self._model, self._parts = state
+        if not self._parts and self._model != read_export(exported.READY):
+            raise InputError(
+                "The absc that pickled this has another ready model. Install the same."
+            )
+        self._folder = Path() if self._parts else exported.READY
+        self._open(self._parts or self._model.parts(exported.READY))
+
+    def _open(self, parts: Mapping[str, bytes]) -> None:
+        model, graphs = self._model, dict(parts)
         self.labels, self.languages, self.schemes = model.labels, model.languages, [model.scheme]
-        tokenizer = tokenizers.Tokenizer.from_buffer(model.read(folder, exported.TOKENIZER))
+        tokenizer = graphs.pop(exported.TOKENIZER).decode()
         self._splitter = Splitter.of_tokenizer(tokenizer, model.room, model.unknown)
-        self._backend, frame = OnnxBackend(folder, model), Frame(model.before, model.after)
+        self._backend, frame = OnnxBackend(graphs), Frame(model.before, model.after)
         self._decoder = Decoder(self._backend, frame, model.labels, model.scheme)
 
     def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:

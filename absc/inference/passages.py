@@ -9,6 +9,7 @@ from itertools import chain, pairwise
 from typing import TYPE_CHECKING, Self
 
 import regex
+from tokenizers import Tokenizer
 
 from trees.text.cleaning import Cleaned, clean, render
 from trees.text.sentences import sentence_spans
@@ -16,8 +17,6 @@ from trees.text.words import word_spans, words_with_spans
 from trees.tree import Span
 
 if TYPE_CHECKING:
-    from tokenizers import Tokenizer
-
     from trees.encoder.checkpoint import Checkpoint
 
 LONGEST = 160  # Subwords. A longer sentence is read in parts.
@@ -104,11 +103,14 @@ class Splitter:
         """The splitter of an encoder that transformers opens."""
         tokenizer = checkpoint.tokenizer
         room = min(LONGEST, checkpoint.max_length - tokenizer.num_special_tokens_to_add())
-        return cls(partial(_checkpoint_subwords, checkpoint), room, tokenizer.unk_token_id)
+        if not tokenizer.is_fast:
+            return cls(partial(_checkpoint_subwords, checkpoint), room, tokenizer.unk_token_id)
+        return cls.of_tokenizer(tokenizer.backend_tokenizer.to_str(), room, tokenizer.unk_token_id)
 
     @classmethod
-    def of_tokenizer(cls, tokenizer: "Tokenizer", room: int, unknown: int) -> Self:
-        """The same splitter from the tokenizers library alone, which imports no torch."""
+    def of_tokenizer(cls, content: str, room: int, unknown: int) -> Self:
+        """The splitter for the `content` of a tokenizer.json. It imports no torch."""
+        tokenizer = Tokenizer.from_str(content)
         tokenizer.no_padding()
         tokenizer.no_truncation()
         tokenizer.encode_special_tokens = True  # A `[SEP]` in a user's text is only text.
@@ -140,11 +142,6 @@ class Splitter:
             first = last
 
 
-def passages(text: str, checkpoint: "Checkpoint") -> list[Passage]:
-    """The passages of a text, as that encoder reads it."""
-    return Splitter.of(checkpoint).passages(text)
-
-
 def mask_id(checkpoint: "Checkpoint") -> int:
     """The subword that hides another: the mask, or the unknown one if the encoder has none."""
     tokenizer = checkpoint.tokenizer
@@ -157,24 +154,14 @@ def locate(parts: Sequence[Passage], offsets: Span) -> tuple[int, Span]:
     return index, parts[index].subwords_of(offsets)
 
 
-def _tokenizer_subwords(tokenizer: "Tokenizer", sentence: str) -> tuple[list[int], list[Span]]:
+def _tokenizer_subwords(tokenizer: Tokenizer, sentence: str) -> tuple[list[int], list[Span]]:
     spaced = _Spaced(sentence)
     encoded = tokenizer.encode(spaced.text, add_special_tokens=False)
     return encoded.ids, [spaced.source(*at) for at in encoded.offsets]
 
 
 def _checkpoint_subwords(checkpoint: "Checkpoint", sentence: str) -> tuple[list[int], list[Span]]:
-    spaced = _Spaced(sentence)
-    encoded = checkpoint.tokenizer(
-        spaced.text,
-        add_special_tokens=False,
-        split_special_tokens=True,
-        return_offsets_mapping=checkpoint.tokenizer.is_fast,
-        verbose=False,
-    )
-    if "offset_mapping" in encoded:
-        return encoded["input_ids"], [spaced.source(*at) for at in encoded["offset_mapping"]]
-    # A tokenizer such as BERTweet's gives no offsets, so each subword takes those of its word.
+    """For a tokenizer that gives no offsets, as BERTweet's. A subword takes those of its word."""
     located = words_with_spans(sentence)
     split = checkpoint.aligner.split([word for word, _ in located])
     offsets = [span for (_, span), ids in zip(located, split, strict=True) for _ in ids]

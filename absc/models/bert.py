@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Any
 
 import torch
 from torch import Tensor, nn
@@ -10,7 +9,7 @@ from torch import Tensor, nn
 from absc.corpora.truncation import Truncator
 from absc.models.base import View
 from absc.models.batching import Item
-from absc.models.fine_tuned import EncoderNetwork, FineTuned
+from absc.models.fine_tuned import Encoder, EncoderNetwork, FineTuned
 from trees.encoder.checkpoint import Checkpoint
 
 
@@ -37,13 +36,14 @@ class Bert(FineTuned):
             "aspect_mask": aspect_mask,
         }
 
-    def network_on(self, encoder: Any, classes: int) -> nn.Module:
+    def network_on(self, encoder: Encoder, classes: int) -> EncoderNetwork:
         return PairNetwork(encoder, classes, self.dropout)
 
 
 class PairNetwork(EncoderNetwork):
-    def __init__(self, encoder: Any, classes: int, dropout: float) -> None:
-        super().__init__(encoder, dropout)
+    def __init__(self, encoder: Encoder, classes: int, dropout: float) -> None:
+        super().__init__(encoder)
+        self.dropout = nn.Dropout(dropout)
         self.output = nn.Linear(2 * encoder.config.hidden_size, classes)
 
     def forward(

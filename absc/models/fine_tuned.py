@@ -5,7 +5,7 @@ import shutil
 from abc import abstractmethod
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, TypeAlias, cast
 
 from safetensors import SafetensorError, safe_open
 from torch import Tensor, nn
@@ -16,6 +16,13 @@ from absc.models.base import Model
 from absc.models.batching import padding_mask
 from trees.encoder.checkpoint import Checkpoint, quiet_transformers
 from trees.errors import first_line
+
+if TYPE_CHECKING:
+    from transformers import PreTrainedModel, PreTrainedTokenizerBase
+
+    from trees.encoder.bert import Bert
+
+Encoder: TypeAlias = "PreTrainedModel | Bert"  # One that trains, or one that only predicts.
 
 
 class FineTuned(Model):
@@ -33,14 +40,19 @@ class FineTuned(Model):
         return self.checkpoint
 
     @abstractmethod
-    def network_on(self, encoder: Any, classes: int) -> Any:
+    def network_on(self, encoder: Encoder, classes: int) -> "EncoderNetwork":
         """A new network on top of that encoder."""
 
     def network(self, width: int, classes: int) -> nn.Module:
         return self.network_on(self.checkpoint.load_encoder(), classes)
 
-    def save(self, network: Any, folder: Path) -> dict[str, Path | None]:
-        save_encoder(network.encoder, self.checkpoint.tokenizer, folder / ENCODER_FOLDER)
+    def save(self, network: nn.Module, folder: Path) -> dict[str, Path | None]:
+        assert isinstance(network, EncoderNetwork)
+        save_encoder(
+            cast("PreTrainedModel", network.encoder),
+            self.checkpoint.tokenizer,
+            folder / ENCODER_FOLDER,
+        )
         super().save(network.output, folder)
         return {"encoder": folder / ENCODER_FOLDER, "revision": None}
 
@@ -51,10 +63,11 @@ class FineTuned(Model):
 
 
 class EncoderNetwork(nn.Module):
-    def __init__(self, encoder: Any, dropout: float) -> None:
+    output: nn.Module
+
+    def __init__(self, encoder: Encoder) -> None:
         super().__init__()
         self.encoder = encoder.train()
-        self.dropout = nn.Dropout(dropout)
         if pooler := getattr(encoder, "pooler", None):
             pooler.requires_grad_(False)  # Nothing here reads it.
 
@@ -67,7 +80,9 @@ class EncoderNetwork(nn.Module):
         ).last_hidden_state
 
 
-def save_encoder(encoder: Any, tokenizer: Any, folder: Path) -> None:
+def save_encoder(
+    encoder: "PreTrainedModel", tokenizer: "PreTrainedTokenizerBase", folder: Path
+) -> None:
     """Write an encoder and its tokenizer to `folder`, in Hugging Face's layout."""
     try:
         with quiet_transformers():

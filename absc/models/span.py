@@ -17,12 +17,12 @@ from absc.corpora.corpus import Split
 from absc.corpora.rewrites import rewrite
 from absc.document import Document, Example, Opinion
 from absc.inference.decoding import Decoder, Frame, in_reading_order
-from absc.inference.passages import Passage, locate, passages
+from absc.inference.passages import Passage, Splitter, locate
 from absc.models.base import Encoded, Extractor, View
 from absc.models.batching import PREDICTION_BATCH, Item, Sample, group_by_length
-from absc.models.fine_tuned import FineTuned
+from absc.models.fine_tuned import Encoder, FineTuned
 from absc.models.sources import Sources
-from absc.models.span_network import SpanNetwork, TorchBackend
+from absc.models.span_network import SpanHeads, SpanNetwork, TorchBackend
 from absc.models.span_targets import IGNORED, gold_of, summed_loss, targets_of
 from absc.scheme import Scheme
 from trees.encoder.checkpoint import Checkpoint
@@ -83,11 +83,14 @@ class SpanModel(FineTuned, Extractor):
     def monitored(self, scores: Mapping[str, float]) -> str:
         return next(name for name in ("quad_f1", "triplet_f1", "pair_f1") if name in scores)
 
-    def network_on(self, encoder: Any, classes: int) -> nn.Module:
-        return SpanNetwork(encoder, classes, self.schemes, self.pooling, self.dropout)
+    def network_on(self, encoder: Encoder, classes: int) -> SpanNetwork:
+        width = encoder.config.hidden_size
+        return SpanNetwork(
+            encoder, SpanHeads(width, classes, self.schemes, self.pooling, self.dropout)
+        )
 
-    def learning_rates(self, network: Any) -> dict[nn.Parameter, float]:
-        return dict.fromkeys(network.output.parameters(), self.head_learning_rate)
+    def learning_rates(self, network: nn.Module) -> dict[nn.Parameter, float]:
+        return dict.fromkeys(network.get_submodule("output").parameters(), self.head_learning_rate)
 
     def augment(self, split: Split, generator: random.Random) -> Split:
         count = round(self.rewrites * len(split.texts))
@@ -96,20 +99,20 @@ class SpanModel(FineTuned, Extractor):
     def prepare(self, splits: Sequence[Split], sources: Sources, is_corpus: bool) -> list[Encoded]:
         return [self._encode_split(split, sources) for split in splits]
 
-    def loss(self, network: Any, inputs: Item, targets: Item) -> Tensor:
+    def loss(self, network: nn.Module, inputs: Item, targets: Item) -> Tensor:
         """The sum of the losses of the layers that each sample's corpus marks."""
+        assert isinstance(network, SpanNetwork)
         states, schemes = network.hidden_states(inputs["ids"], inputs["lengths"]), targets["scheme"]
-        tags = network.tag(states)[torch.arange(len(schemes)), :, schemes]
+        tags = network.output.tag(states, schemes)
         total = _TAG_WEIGHT * summed_loss(tags, targets["tags"] - 1)
-        logits = network.classify_padded(states, inputs["aspect_mask"], inputs["weights"])
+        logits = network.output.classify_padded(states, inputs["aspect_mask"], inputs["weights"])
         total = total + summed_loss(logits, targets["gold"])
         if targets["links"].numel():
             links = targets["links"] - 1
             rows, columns = (links[:, :, 0] != IGNORED).nonzero().unbind(dim=1)
             links = links[rows, columns]
             pairs = torch.cat([rows[:, None], links[:, :4]], dim=1)
-            own_heads = torch.arange(len(rows)), schemes[rows]
-            labels, categories = (scores[own_heads] for scores in network.link(states, pairs))
+            labels, categories = network.output.link(states, pairs, schemes[rows])
             total = total + _LINK_WEIGHT * summed_loss(labels, links[:, 4])
             if categories.numel():
                 total = total + summed_loss(categories, links[:, 5])
@@ -119,7 +122,11 @@ class SpanModel(FineTuned, Extractor):
         return self._proximity(view.tree, view.aspect) if view.tree else None
 
     def predict(
-        self, network: Any, encoded: Encoded, examples: Sequence[Example], labels: Sequence[str]
+        self,
+        network: nn.Module,
+        encoded: Encoded,
+        examples: Sequence[Example],
+        labels: Sequence[str],
     ) -> list[Opinion]:
         assert isinstance(encoded, EncodedPassages)
         opinions: dict[int, Opinion] = {}
@@ -131,7 +138,7 @@ class SpanModel(FineTuned, Extractor):
         ]
 
     def extract(
-        self, network: Any, encoded: Encoded, labels: Sequence[str]
+        self, network: nn.Module, encoded: Encoded, labels: Sequence[str]
     ) -> dict[str, list[Opinion]]:
         assert isinstance(encoded, EncodedPassages)
         by_passage = dict(self._decode(network, encoded, labels, is_given=False))
@@ -146,11 +153,16 @@ class SpanModel(FineTuned, Extractor):
         sample = self.checkpoint.align(["a"])
         return Frame(list(sample.ids[: sample.bounds[0]]), list(sample.ids[sample.bounds[-1] :]))
 
+    @cached_property
+    def splitter(self) -> Splitter:
+        return Splitter.of(self.checkpoint)
+
     @torch.inference_mode()
     def _decode(
-        self, network: Any, encoded: EncodedPassages, labels: Sequence[str], is_given: bool
+        self, network: nn.Module, encoded: EncodedPassages, labels: Sequence[str], is_given: bool
     ) -> Iterator[tuple[int, list[Opinion]]]:
         """The index and the opinions of each sample, or with `is_given` each that has aspects."""
+        assert isinstance(network, SpanNetwork)
         backend = TorchBackend(network.eval(), self.schemes.index(encoded.scheme))
         decoder = Decoder(backend, self.frame, labels, encoded.scheme)
         wanted = [n for n, aspects in enumerate(encoded.given) if aspects or not is_given]
@@ -184,7 +196,7 @@ class SpanModel(FineTuned, Extractor):
         for number, example in enumerate(split.examples):
             examples[example.text].append(number)
 
-        texts = {text: passages(text, self.checkpoint) for text in documents | examples}
+        texts = {text: self.splitter.passages(text) for text in documents | examples}
         parts = [passage for group in texts.values() for passage in group]
         trees = list(sources.parse([[passage.words] for passage in parts]))
         scheme, given, targets = self.scheme(split.scheme), [], list[Item]()

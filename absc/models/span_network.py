@@ -1,59 +1,80 @@
 """The network of `model=span`: one encoder, with taggers, a classifier and a scorer of links."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import torch
 from torch import Tensor, nn
 
-from absc.models.fine_tuned import EncoderNetwork
+from absc.models.fine_tuned import Encoder, EncoderNetwork
 from absc.scheme import Scheme
 
 _TAGS = 3
 _SPAN_WIDTH, _GAP_WIDTH, _LINK_WIDTH = 192, 32, 384
 _GAP_EDGES = (1, 2, 3, 4, 6, 9, 13, 20, 32)  # In subwords.
+# The layers that have the same number of rows for each scheme, one scheme after another.
+_BY_SCHEME = re.compile(r"(tags|opinion_tags|links\.labels|links\.categories)\.")
 
 
 class SpanNetwork(EncoderNetwork):
-    """Each scheme has its own taggers and its own last layer for links, as corpora disagree on
-    what to mark. They agree on what a label means, so all share the classifier of aspects.
-    """
+    """An encoder with its `SpanHeads`."""
 
-    def __init__(
-        self, encoder: Any, classes: int, schemes: Sequence[Scheme], pooling: str, dropout: float
-    ) -> None:
-        super().__init__(encoder, dropout)
+    output: "SpanHeads"
+
+    def __init__(self, encoder: Encoder, heads: "SpanHeads") -> None:
+        super().__init__(encoder)
+        self.output = heads
         # A third of the weights, and few of its rows are ever seen in training.
         encoder.get_input_embeddings().requires_grad_(False)
-        self.pooling, width = pooling, encoder.config.hidden_size
-        self.output = nn.ModuleDict(
-            {
-                "tags": nn.Linear(width, len(schemes) * _TAGS),
-                "classes": nn.Linear(2 * width, classes),
-            }
-        )
-        if any(scheme.opinions for scheme in schemes):
-            self.output["opinion_tags"] = nn.Linear(width, len(schemes) * _TAGS)
-        if any(scheme.layers for scheme in schemes):
-            self.output["links"] = LinkScorer(width, classes, schemes, dropout)
 
     def forward(self, ids: Tensor, aspect_mask: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
         """Logits [all aspects of the batch, classes], for `ids` [batch, subwords]."""
-        return self.classify_padded(self.hidden_states(ids, lengths), aspect_mask, weights)
+        return self.output.classify_padded(self.hidden_states(ids, lengths), aspect_mask, weights)
 
-    def tag(self, states: Tensor) -> Tensor:
-        """[batch, subwords, width] -> logits [batch, subwords, schemes, 2, tags].
+
+class SpanHeads(nn.ModuleDict):
+    """Each scheme has its own taggers and its own last layer for links, as corpora disagree on
+    what to mark. They agree on what a label means, so all share the classifier of aspects.
+
+    Where a method takes `schemes`, that is the number of each row's scheme, or one for all rows.
+    """
+
+    def __init__(
+        self, width: int, classes: int, schemes: Sequence[Scheme], pooling: str, dropout: float
+    ) -> None:
+        super().__init__()
+        self.width, self.schemes, self.pooling = width, schemes, pooling
+        self["dropout"] = nn.Dropout(dropout)
+        self["tags"] = nn.Linear(width, len(schemes) * _TAGS)
+        self["classes"] = nn.Linear(2 * width, classes)
+        if any(scheme.opinions for scheme in schemes):
+            self["opinion_tags"] = nn.Linear(width, len(schemes) * _TAGS)
+        if any(scheme.layers for scheme in schemes):
+            self["links"] = LinkScorer(width, classes, schemes, dropout)
+
+    def of_scheme(self, scheme: Scheme) -> "SpanHeads":
+        """A copy of one scheme's heads, for prediction."""
+        classes, number = len(self.get_parameter("classes.bias")), self.schemes.index(scheme)
+        heads = SpanHeads(self.width, classes, [scheme], self.pooling, 0)
+        for name, weight in heads.state_dict().items():
+            whole = self.get_parameter(name).detach()
+            part = whole.chunk(len(self.schemes))[number] if _BY_SCHEME.match(name) else whole
+            weight.copy_(part[: len(weight)])
+        return heads.eval().requires_grad_(False)
+
+    def tag(self, states: Tensor, schemes: Tensor | int = 0) -> Tensor:
+        """[batch, subwords, width] -> logits [batch, subwords, 2, tags].
 
         The two layers are aspects and opinions. If no scheme has opinions, theirs are all zero.
         """
-        states = self.dropout(states)
-        aspects = self.output["tags"](states)
-        has_opinions = "opinion_tags" in self.output
-        opinions = self.output["opinion_tags"](states) if has_opinions else aspects * 0
-        return torch.stack([x.unflatten(2, (-1, _TAGS)) for x in (aspects, opinions)], dim=3)
+        states = self["dropout"](states)
+        aspects = self["tags"](states)
+        opinions = self["opinion_tags"](states) if "opinion_tags" in self else aspects * 0
+        own = [_own(logits, len(self.schemes), schemes) for logits in (aspects, opinions)]
+        return torch.stack(own, dim=2)
 
     def classify(
         self, states: Tensor, rows: Tensor, aspect_mask: Tensor, weights: Tensor
@@ -68,16 +89,18 @@ class SpanNetwork(EncoderNetwork):
         """
         states, pool = states[rows], _maximum if self.pooling == "max" else _mean
         features = torch.cat([pool(states, aspect_mask), _mean(states, weights)], dim=1)
-        return self.output["classes"](self.dropout(features))
+        return self["classes"](self["dropout"](features))
 
     def classify_padded(self, states: Tensor, aspect_mask: Tensor, weights: Tensor) -> Tensor:
         """`classify` for [batch, aspects, subwords], in which padding has no true subword."""
         rows, aspects = aspect_mask.any(dim=2).nonzero().unbind(dim=1)
         return self.classify(states, rows, aspect_mask[rows, aspects], weights[rows, aspects])
 
-    def link(self, states: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
+    def link(
+        self, states: Tensor, pairs: Tensor, schemes: Tensor | int = 0
+    ) -> tuple[Tensor, Tensor]:
         """As `LinkScorer.forward`."""
-        return self.output["links"](self.dropout(states), pairs)
+        return self["links"](self["dropout"](states), pairs, schemes)
 
 
 class LinkScorer(nn.Module):
@@ -101,12 +124,14 @@ class LinkScorer(nn.Module):
         unused = [[n >= max(len(s.categories), 1) for n in range(most)] for s in schemes]
         self.register_buffer("unused", torch.tensor(unused, dtype=torch.bool), persistent=False)
 
-    def forward(self, states: Tensor, pairs: Tensor) -> tuple[Tensor, Tensor]:
+    def forward(
+        self, states: Tensor, pairs: Tensor, schemes: Tensor | int
+    ) -> tuple[Tensor, Tensor]:
         """Score `pairs` [pairs, 5]: a row of `states`, an aspect's start and end, an opinion's.
 
         Returns:
-            Logits [pairs, schemes, 1 + classes], the first for no link, and [pairs, schemes,
-            categories]. A scheme's own categories come first.
+            Logits [pairs, 1 + classes], the first for no link, and [pairs, categories]. A scheme's
+            own categories come first.
         """
         rows, aspect_start, aspect_end, opinion_start, opinion_end = pairs.unbind(dim=1)
         # Counted inclusively, so that what lies between two neighbours is never empty.
@@ -120,15 +145,15 @@ class LinkScorer(nn.Module):
         )
 
         gap = torch.maximum(opinion_start - aspect_end, aspect_start - opinion_end)
-        bucket = 1 + 2 * (gap[:, None] >= self.gap_edges).sum(dim=1) + (first < aspect_start)
+        bucket = 1 + 2 * (gap[:, None] >= self.gap_edges).sum(dim=1) + (first < aspect_start).long()
         gaps = self.gaps(bucket.masked_fill(first == 0, 0))  # An implicit span has no place.
         features = torch.cat([aspect, opinion, aspect * opinion, between, gaps], dim=1)
-        labels = self.labels(self.hidden(features)).unflatten(1, (self.schemes, -1))
+        labels = _own(self.labels(self.hidden(features)), self.schemes, schemes)
         if self.categories is None:
-            return labels, labels[:, :, :0]
+            return labels, labels[:, :0]
         categories = self.categories(torch.cat([features, states[rows, 0]], dim=1))
-        return labels, categories.unflatten(1, (self.schemes, -1)).masked_fill(
-            self.unused, -math.inf
+        return labels, _own(categories, self.schemes, schemes).masked_fill(
+            self.unused[schemes], -math.inf
         )
 
 
@@ -136,25 +161,33 @@ class LinkScorer(nn.Module):
 class TorchBackend:
     """The decoder's `Backend` for a network, and the heads of its `scheme`-th scheme."""
 
-    network: Any
+    network: SpanNetwork
     scheme: int
 
     def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[Tensor, np.ndarray]:
         states = self.network.hidden_states(*self._tensors(ids, lengths))
-        return states, _array(self.network.tag(states)[:, :, self.scheme])
+        return states, _array(self.network.output.tag(states, self.scheme))
 
     def classify(
         self, states: Tensor, rows: np.ndarray, aspect_mask: np.ndarray, weights: np.ndarray
     ) -> np.ndarray:
-        return _array(self.network.classify(states, *self._tensors(rows, aspect_mask, weights)))
+        inputs = self._tensors(rows, aspect_mask, weights)
+        return _array(self.network.output.classify(states, *inputs))
 
     def link(self, states: Tensor, pairs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        labels, categories = self.network.link(states, *self._tensors(pairs))
-        return _array(labels[:, self.scheme]), _array(categories[:, self.scheme])
+        labels, categories = self.network.output.link(states, self._tensors(pairs)[0], self.scheme)
+        return _array(labels), _array(categories)
 
     def _tensors(self, *arrays: np.ndarray) -> list[Tensor]:
         device = next(self.network.parameters()).device
         return [torch.from_numpy(array).to(device) for array in arrays]
+
+
+def _own(logits: Tensor, count: int, schemes: Tensor | int) -> Tensor:
+    """[rows, ..., count * classes] -> [rows, ..., classes]: the part of each row's scheme."""
+    if count == 1:
+        return logits
+    return logits.unflatten(-1, (count, -1))[torch.arange(len(logits)), ..., schemes, :]
 
 
 def _array(tensor: Tensor) -> np.ndarray:
@@ -168,5 +201,6 @@ def _maximum(states: Tensor, mask: Tensor) -> Tensor:
 
 def _mean(states: Tensor, weights: Tensor) -> Tensor:
     """[spans, subwords, width] -> [spans, width]. It is zero where no subword has any weight."""
+    weights = weights.float()
     shares = weights / weights.sum(dim=1, keepdim=True).clamp(min=1e-6)
     return (shares.to(states.dtype)[:, None] @ states)[:, 0]

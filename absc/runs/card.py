@@ -1,16 +1,14 @@
 """A trained run's model card, in the form that the Hugging Face hub shows."""
 
-import json
-import textwrap
 from pathlib import Path
 
 from absc.config.settings import Settings
 from absc.corpora import downloads
-from absc.inference.exported import ExportedModel
+from absc.inference.exported import RUN_RESULT, ExportedModel
 from absc.metrics import SCORE_NAMES
 from absc.output import escaping
 from absc.output.tables import markdown_table
-from absc.runs.result import Result
+from absc.runs.result import RESULT, Result
 from trees.io.storage import atomic_path
 
 CARD = "README.md"
@@ -43,9 +41,7 @@ model = absc.load("OWNER/NAME")  # Or this folder.
 
 {caveats}
 
-## Recipe
-
-{recipe}
+The settings of its training are in `{settings}`.
 """
 _EXPORT = """
 ## Export
@@ -83,7 +79,6 @@ def card_text(result: Result, exported: ExportedModel | None = None) -> str:
     if removed := result.details.get("overlap", {}).get("removed_sentences"):
         notes.append(f"sentences left out of training, as validation or test has them: {removed}")
     notes.append("these are the scores of one seed, on text like the training data")
-    recipe = json.dumps({**result.experiment, "commits": result.commits}, indent=2)
     is_tagger = result.config["model"].get("name") == "span"
     usage = 'model.predict("The soup was lovely.", "soup")'
     if is_tagger:
@@ -98,7 +93,7 @@ def card_text(result: Result, exported: ExportedModel | None = None) -> str:
         export=_export_section(exported) if exported else "",
         scores="\n\n".join(tables),
         caveats="\n".join(f"- {escaping.markdown(note[0].upper() + note[1:])}." for note in notes),
-        recipe=textwrap.indent(recipe, "    "),
+        settings=RUN_RESULT if exported else RESULT,
     )
 
 

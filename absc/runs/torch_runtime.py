@@ -6,7 +6,6 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import torch
@@ -17,13 +16,13 @@ from absc.corpora.corpus import Split
 from absc.document import Document, Example, Opinion
 from absc.inference.decoding import Decoder
 from absc.inference.evidence import SpanExplainer, explain_each
-from absc.inference.passages import Splitter, mask_id
+from absc.inference.passages import mask_id
 from absc.inference.runtime import Groups, Runtime
 from absc.models.base import WEIGHTS, Extractor, View
 from absc.models.batching import Item, Sample, classify
 from absc.models.bert import Bert
 from absc.models.span import SpanModel
-from absc.models.span_network import TorchBackend
+from absc.models.span_network import SpanNetwork, TorchBackend
 from absc.runs.result import MODEL, package_versions
 from absc.runs.saved_model import load_model
 from trees.encoder.checkpoint import pick_device
@@ -61,7 +60,7 @@ class TorchRuntime(Runtime):
             log.warning("The model's code has changed since training, so labels may differ.")
         self._model = model = self.pipeline.model
         self.schemes, self.finds_aspects = model.schemes_learnt(), isinstance(model, Extractor)
-        self.network: Any = model.load(self.pipeline.width, len(self.labels), run)
+        self.network = model.load(self.pipeline.width, len(self.labels), run)
         self.network.to(pick_device(device)).eval()
 
     def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:
@@ -90,11 +89,12 @@ class TorchRuntime(Runtime):
         model = self._model
         if not isinstance(model, SpanModel):
             return explain_each(documents, groups, self.labels, self._masked_probabilities)
+        assert isinstance(self.network, SpanNetwork)
         followed = model.scheme(scheme)
         backend = TorchBackend(self.network, model.schemes.index(followed))
         decoder = Decoder(backend, model.frame, self.labels, followed)
-        splitter, mask = Splitter.of(model.checkpoint), mask_id(model.checkpoint)
-        return SpanExplainer(decoder, splitter, mask, is_given).explain(documents, groups)
+        explainer = SpanExplainer(decoder, model.splitter, mask_id(model.checkpoint), is_given)
+        return explainer.explain(documents, groups)
 
     def identity(self) -> object:
         files = [file_sha256(self._run / name) for name in (MODEL, WEIGHTS)]

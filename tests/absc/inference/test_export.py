@@ -2,6 +2,7 @@
 
 import json
 import os
+import pickle
 import shutil
 import subprocess
 import sys
@@ -12,22 +13,19 @@ import numpy as np
 import onnxruntime
 import pytest
 import torch
-from hypothesis import given, settings
 
 import absc
 from absc.exporting.encoder import encoder_graph
-from absc.exporting.heads import Heads
+from absc.exporting.heads import head_graphs
 from absc.inference import onnx_runtime, predictor
 from absc.inference.exported import read_export, read_hashes
-from absc.inference.passages import Splitter
-from absc.models.span_network import SpanNetwork, TorchBackend
+from absc.models.span_network import SpanHeads, SpanNetwork, TorchBackend
 from absc.runs.card import card_text
 from absc.runs.result import read_result
 from absc.runs.saved_model import load_model
 from absc.scheme import Scheme
 from tests import STORED, pages, tiny
 from tests.absc.cli.test_predict import printed, save
-from tests.trees.text.sentence_cases import ODD_TEXT
 from trees.encoder.checkpoint import Checkpoint
 
 RELEASED = STORED.with_name("v1-bf773a9") / "runs"
@@ -64,40 +62,25 @@ def test_the_int8_encoder_follows_the_stock_model(kind, tmp_path):
 @torch.inference_mode()
 def test_the_heads_equal_the_networks(bert, pooling, scheme):
     schemes = [Scheme(), *(Scheme(opinions=True, categories=list(c)) for c in ("ab", "cde"))]
-    network = SpanNetwork(Checkpoint(bert).load_frozen_encoder(), 3, schemes, pooling, 0).eval()
-    backend, heads = TorchBackend(network, scheme), Heads(network, scheme, len(schemes))
+    encoder = Checkpoint(bert).load_frozen_encoder()
+    network = SpanNetwork(encoder, SpanHeads(encoder.config.hidden_size, 3, schemes, pooling, 0))
+    backend = TorchBackend(network, scheme)
+    graphs = head_graphs(network.output.of_scheme(schemes[scheme]))
     generator, categories = np.random.default_rng(0), len(schemes[scheme].categories)
     states, tags = backend.tag(generator.integers(5, 40, (2, 50)), np.array([50, 50]))
-    assert np.allclose(run_graph(heads.tagger(), states=states.numpy())[0], tags, atol=1e-5)
+    assert np.allclose(run_graph(graphs["tagger.onnx"], states=states.numpy())[0], tags, atol=1e-5)
 
     aspects = {"rows": np.array([1, 0, 1]), "aspect_mask": generator.random((3, 50)) < 0.2}
     aspects["weights"] = generator.random((3, 50), np.float32) * np.float32([[1], [0], [1]])
-    (labels,) = run_graph(heads.classifier(), states=states.numpy(), **aspects)
+    (labels,) = run_graph(graphs["classifier.onnx"], states=states.numpy(), **aspects)
     assert np.allclose(labels, backend.classify(states, **aspects), atol=1e-5)
 
     spans = [(0, 1), (1, 2), (2, 5), (4, 6), (8, 9), (15, 18), (31, 32), (48, 50)]
     pairs = np.array([(row, *a, *b) for row, a, b in product((0, 1), spans, spans)])
-    ours = run_graph(heads.linker(categories), states=states.numpy(), pairs=pairs)
+    ours = run_graph(graphs["linker.onnx"], states=states.numpy(), pairs=pairs)
     labels, scores = backend.link(states, pairs)
     assert np.allclose(ours[0], labels, atol=1e-4)
     assert np.allclose(ours[1], scores[:, :categories], atol=1e-4)
-
-
-@pytest.fixture(scope="module", params=["bert", "roberta"])
-def splitters(request, encoders):
-    stock = Splitter.of(Checkpoint(encoders[request.param]))
-    tokenizer = Checkpoint(encoders[request.param]).tokenizer.backend_tokenizer
-    tokenizer.enable_truncation(4)  # MiniLM's own file truncates and pads.
-    return stock, Splitter.of_tokenizer(
-        tokenizer.from_str(tokenizer.to_str()), stock.room, stock.unknown
-    )
-
-
-@given(ODD_TEXT)
-@settings(max_examples=25)
-def test_the_tokenizers_library_alone_gives_the_same_passages(splitters, text):
-    expected, found = (each.passages(f"a [SEP] </s> b {text}") for each in splitters)
-    assert found == expected
 
 
 def test_the_export_gives_the_runs_opinions(quad_run, exported):
@@ -260,3 +243,26 @@ def test_threads_follow_the_cores_that_the_process_may_use(monkeypatch):
     assert onnx_runtime._threads() == 1
     monkeypatch.setenv("OMP_NUM_THREADS", "3")
     assert onnx_runtime._threads() == 3
+
+
+def test_a_pickled_export_needs_no_folder(exported, tmp_path):
+    folder = shutil.copytree(exported, tmp_path / "copy")
+    model = absc.load(folder)
+    pickled = pickle.dumps(model)
+    shutil.rmtree(folder)
+    again = pickle.loads(pickle.dumps(pickle.loads(pickled)))
+    assert again.extract_many(TEXTS) == model.extract_many(TEXTS)
+
+
+def test_the_pickled_ready_model_is_that_of_the_other_install(exported, tmp_path, monkeypatch):
+    here, there = (shutil.copytree(exported, tmp_path / name) for name in ("here", "there"))
+    monkeypatch.setattr("absc.inference.exported.READY", here)
+    model = absc.load(here)
+    pickled = pickle.dumps(model)
+    assert len(pickled) < 5000
+    shutil.rmtree(here)
+    monkeypatch.setattr("absc.inference.exported.READY", there)
+    assert pickle.loads(pickled).extract(TEXTS[0]) == model.extract(TEXTS[0])
+    monkeypatch.setattr("absc.inference.exported.READY", predictor.READY)
+    with pytest.raises(absc.InputError, match="another ready model"):
+        pickle.loads(pickled)

@@ -33,3 +33,11 @@ def test_a_unit_is_one_word_also_before_an_accent(splitter):
     tags[slice(*gold)] = [BEGIN, *[INSIDE] * (gold[1] - gold[0] - 1)]
     assert tagged_spans(passage, tags) == [gold]
     assert passage.offsets_of(gold) == (3, 8)
+
+
+@pytest.mark.parametrize("kind", ["bert", "roberta"])
+def test_special_tokens_are_text_and_the_files_own_truncation_is_off(encoders, kind):
+    checkpoint, text = Checkpoint(encoders[kind]), "a [SEP] the soup <mask> b"
+    stock = checkpoint.tokenizer(text, add_special_tokens=False, split_special_tokens=True)
+    checkpoint.tokenizer.backend_tokenizer.enable_truncation(4)  # As in MiniLM's own file.
+    assert [part.ids for part in Splitter.of(checkpoint).passages(text)] == [stock["input_ids"]]

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from absc.document import Document, Opinion
 from absc.inference.decoding import Decoder, in_reading_order
-from absc.inference.passages import passages
 from absc.models.span import SpanModel
 from absc.models.span_targets import gold_of, targets_of
 from absc.scheme import Scheme
@@ -44,7 +43,7 @@ def decode(request, encoders):
     model = SpanModel(encoder=encoders[request.param])
 
     def run(document, scheme=None, is_given=False):
-        scheme, parts = scheme or Scheme.of([document]), passages(document.text, model.checkpoint)
+        scheme, parts = scheme or Scheme.of([document]), model.splitter.passages(document.text)
         gold = gold_of(parts, [document])
         targets = [
             targets_of(*pair, scheme, model.frame, LABELS) for pair in zip(parts, gold, strict=True)

@@ -13,7 +13,7 @@ from absc.corpora.corpus import Split
 from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion, examples_of
 from absc.inference.decoding import BEGIN, INSIDE, OUTSIDE
-from absc.inference.passages import passages
+from absc.inference.passages import Splitter
 from absc.models.sources import Sources
 from absc.models.span import SpanModel
 from tests import tiny
@@ -81,7 +81,7 @@ def test_trees_weigh_the_context_by_distance(bert):
 @given(st.lists(st.sampled_from([*"ab -.\n好👍é\ud83d", "q" * 90, "[SEP]", "<mask>"]), max_size=40))
 def test_passages_lose_no_word_and_fit_the_window(checkpoint, parts):
     text = "".join(parts)
-    found = passages(text, checkpoint)
+    found = Splitter.of(checkpoint).passages(text)
     assert all(0 < len(passage.ids) <= tiny.WINDOW - 2 for passage in found)
     special = set(checkpoint.tokenizer.all_special_ids) - {checkpoint.tokenizer.unk_token_id}
     assert not special & {piece for passage in found for piece in passage.ids}
@@ -153,14 +153,16 @@ def test_another_run_says_which_model_can_find_aspects(trained):
 )
 def test_the_tokenizer_reads_no_markup_or_line_break(checkpoint, text, plain):
     stock = checkpoint.tokenizer(plain, add_special_tokens=False)["input_ids"]
-    assert [passage.ids for passage in passages(text, checkpoint)] == stock
+    assert [passage.ids for passage in Splitter.of(checkpoint).passages(text)] == stock
 
 
 @given(ODD_TEXT.filter(clean))
 def test_subword_offsets_slice_the_text_as_given(checkpoint, text):
-    units = [p.offsets_of(unit) for p in passages(text, checkpoint) for unit in p.units]
+    units = [p.offsets_of(unit) for p in Splitter.of(checkpoint).passages(text) for unit in p.units]
     assert all(one[1] <= other[0] for one, other in pairwise(units))
-    if all(len(passage.ids) < tiny.WINDOW - 2 for passage in passages(text, checkpoint)):
+    if all(
+        len(passage.ids) < tiny.WINDOW - 2 for passage in Splitter.of(checkpoint).passages(text)
+    ):
         letters = "".join(clean(text[start:end]) for start, end in units)
         assert letters.replace(" ", "") == clean(text).replace(" ", "")
 
@@ -186,6 +188,6 @@ def test_a_tokenizer_without_offsets_gives_those_of_whole_words(encoders, write)
     vocabulary = write("vocab.txt", "te@@ 1\na 1\n& 1\n")
     checkpoint = Checkpoint(encoders["roberta"])
     checkpoint.tokenizer = BertweetTokenizer(str(vocabulary), str(write("bpe.codes", "t e 1\n")))
-    (passage,) = passages("tea &amp; a", checkpoint)
+    (passage,) = Splitter.of(checkpoint).passages("tea &amp; a")
     assert passage.ids == checkpoint.tokenizer("tea & a", add_special_tokens=False)["input_ids"]
     assert [passage.offsets_of(unit) for unit in passage.units] == [(0, 3), (4, 9), (10, 11)]
