@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
+from functools import lru_cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -24,7 +25,6 @@ from trees.text.words import split_words
 from trees.tree import Span
 
 _MOST_THREADS = 8  # The Python around the encoder runs on one core, and cannot feed many more.
-_GROUP = 16  # The passages that a thread takes at a time.
 _Given = tuple[Passage, dict[Span, Span]]  # The offsets of its aspects, and their subwords.
 
 
@@ -41,17 +41,15 @@ class OnnxBackend:
             name: onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
             for name, graph in graphs.items()
         }
-
-    def encode(self, ids: np.ndarray) -> np.ndarray:
-        """[batch, subwords] -> [batch, subwords, width]. Each row is quantised alone."""
-        return np.concatenate([self._run(exported.ENCODER, ids=row[None])[0] for row in ids])
+        # A text's aspects are decoded one after another, from one encoding.
+        self._encode = lru_cache(2 * _MOST_THREADS)(
+            lambda ids: self._run(exported.ENCODER, ids=np.array([ids]))[0]
+        )
 
     def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         assert lengths.min() == ids.shape[1], "The exported encoder cannot ignore padding."
-        return self.tag_states(self.encode(ids))
-
-    def tag_states(self, states: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """`tag` for what is encoded already."""
+        # Each row is quantised alone.
+        states = np.concatenate([self._encode(tuple(row)) for row in ids.tolist()])
         return states, self._run(exported.TAGGER, states=states)[0]
 
     def classify(
@@ -66,18 +64,6 @@ class OnnxBackend:
 
     def _run(self, graph: str, **inputs: np.ndarray) -> list[np.ndarray]:
         return self._sessions[graph].run(None, inputs)
-
-
-class _Encoded:
-    """A backend that has already encoded the passages that it will be given, one at a time."""
-
-    def __init__(self, backend: OnnxBackend, inputs: Iterable[list[int]]) -> None:
-        self._backend, self.classify, self.link = backend, backend.classify, backend.link
-        self._states = {ids: backend.encode(np.array([ids])) for ids in set(map(tuple, inputs))}
-
-    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        (row,) = ids.tolist()
-        return self._backend.tag_states(self._states[tuple(row)])
 
 
 class OnnxRuntime(Runtime):
@@ -121,7 +107,7 @@ class OnnxRuntime(Runtime):
             for aspect in aspects:
                 texts.setdefault(document.text, set()).add(aspect.offsets)
         jobs = [job for text, aspects in texts.items() for job in self._by_passage(text, aspects)]
-        labelled = dict(_in_groups(self._label, jobs))
+        labelled = dict(chain(*_map_in_threads(self._label, jobs)))
         return [
             [
                 replace(
@@ -138,7 +124,7 @@ class OnnxRuntime(Runtime):
 
     def extract(self, texts: Sequence[str], scheme: str | None) -> Groups:
         parts = {text: self._splitter.passages(text) for text in dict.fromkeys(texts)}
-        pending = _in_groups(self._find, list(chain(*parts.values())))
+        pending = _map_in_threads(self._find, chain(*parts.values()))
         found = {text: [*chain(*islice(pending, len(group)))] for text, group in parts.items()}
         return [found[text] for text in texts]
 
@@ -151,14 +137,8 @@ class OnnxRuntime(Runtime):
     def identity(self) -> object:
         return [onnxruntime.__version__, tokenizers.__version__, self._model.model_dump()]
 
-    def _decoder_of(self, passages: Iterable[Passage]) -> Decoder:
-        """The encoder sweeps the processor's caches, so the heads are quicker once it is done."""
-        inputs = map(self._decoder.frame.around, passages)
-        return replace(self._decoder, backend=_Encoded(self._backend, inputs))
-
-    def _find(self, passages: list[Passage]) -> Groups:
-        decoder = self._decoder_of(passages)
-        return [in_reading_order(decoder.decode([passage])[0]) for passage in passages]
+    def _find(self, passage: Passage) -> list[Opinion]:
+        return in_reading_order(self._decoder.decode([passage])[0])
 
     def _by_passage(self, text: str, aspects: Iterable[Span]) -> Iterator[_Given]:
         """Each passage that has any of the aspects."""
@@ -168,13 +148,12 @@ class OnnxRuntime(Runtime):
             located.setdefault(index, {})[offsets] = subwords
         return ((parts[index], subwords) for index, subwords in located.items())
 
-    def _label(self, jobs: list[_Given]) -> list[tuple[tuple[str, Span], Opinion]]:
-        decoder = self._decoder_of(passage for passage, _ in jobs)
+    def _label(self, job: _Given) -> list[tuple[tuple[str, Span], Opinion]]:
+        passage, aspects = job
         # The heads round differently for several aspects than for one, and a table may give a
-        # text's aspects in rows far apart. So each aspect is decoded alone, from one encoding.
+        # text's aspects in rows far apart. So each aspect is decoded alone.
         return [
-            ((passage.text, offsets), decoder.decode([passage], [[subwords]])[0][0])
-            for passage, aspects in jobs
+            ((passage.text, offsets), self._decoder.decode([passage], [[subwords]])[0][0])
             for offsets, subwords in aspects.items()
         ]
 
@@ -183,12 +162,6 @@ def _words(document: Document, aspect: Opinion) -> str:
     """A given aspect's words, as every model writes them."""
     written = document.text[aspect.start : aspect.end]
     return " ".join(written.split() if document.tokenised else split_words(written))
-
-
-def _in_groups(function: Callable[[list[Any]], list[Any]], jobs: list[Any]) -> Iterator[Any]:
-    """The results of all the jobs, in order, from a function that takes a few at a time."""
-    groups = (jobs[first : first + _GROUP] for first in range(0, len(jobs), _GROUP))
-    return chain.from_iterable(_map_in_threads(function, groups))
 
 
 def _threads() -> int:
