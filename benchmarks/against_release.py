@@ -1,9 +1,10 @@
 """The analyst's commands, in CPU time, as ratios to the last release in the same run.
 
-python -m benchmarks.against_release [reading] [sample]
+python -m benchmarks.against_release [reading] [sample] [ready]
 
 `reading` is all that `absc predict --over` does with 100,000 reviews before it loads a model.
-`sample` is the whole of the README's report. Each figure is the best of three runs.
+`sample` is the whole of the README's report. `ready` is the ready model on English reviews of
+hotels from file to file, and on one text. Each figure is the best of three runs.
 """
 
 import csv
@@ -19,6 +20,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from absc import paths
+from absc.corpora import downloads
 from absc.output.tables import write_table
 
 RELEASE = "832808e"
@@ -58,6 +60,15 @@ def sample(folder: Path) -> Iterator[Job]:
     yield "the sample's report", _COMMAND, ["predict", SAMPLE, *options]
 
 
+def ready(folder: Path) -> Iterator[Job]:
+    with downloads.fetch("reviews/deceptive-opinion.csv").open(encoding="utf-8") as file:
+        texts = [row["Ori_Review"] for row in csv.DictReader(file)][::8]
+    write_table(folder / "hotels.csv", ["text"], ({"text": text} for text in texts))
+    words, out = sum(len(text.split()) for text in texts), f"--out={folder / 'out.csv'}"
+    yield f"{words:,} words", _COMMAND, ["predict", folder / "hotels.csv", out, "--overwrite"]
+    yield "a first prediction", _COMMAND, ["predict", "--text=Too dear, but the staff are lovely."]
+
+
 def cpu_seconds(source: Path, program: str, arguments: list[object]) -> float:
     """Of a fresh interpreter that imports absc from `source`."""
     command = [sys.executable, "-c", program, *map(str, arguments)]
@@ -73,7 +84,7 @@ def main(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(release := Path(scratch, "release"), filter="data")
         print(f"{'':28}release, s  now, s  ratio")
-        for jobs in (each for each in (reading, sample) if each.__name__ in names or not names):
+        for jobs in (each for each in (reading, sample, ready) if each.__name__ in names or not names):
             for title, program, arguments in jobs(Path(scratch)):
                 runs = [
                     [cpu_seconds(s, program, arguments) for s in (release, CHECKOUT)]

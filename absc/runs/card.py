@@ -79,9 +79,8 @@ def card_text(result: Result, exported: ExportedModel | None = None) -> str:
     if removed := result.details.get("overlap", {}).get("removed_sentences"):
         notes.append(f"sentences left out of training, as validation or test has them: {removed}")
     notes.append("these are the scores of one seed, on text like the training data")
-    is_tagger = result.config["model"].get("name") == "span"
     usage = 'model.predict("The soup was lovely.", "soup")'
-    if is_tagger:
+    if result.finds_aspects:
         usage += '\nmodel.extract("The soup was lovely, but the service was slow.")'
     return _TEMPLATE.format(
         start=_START,
