@@ -84,7 +84,9 @@ def main(names: list[str]) -> None:
     with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
         tar.extractall(release := Path(scratch, "release"), filter="data")
         print(f"{'':28}release, s  now, s  ratio")
-        for jobs in (each for each in (reading, sample, ready) if each.__name__ in names or not names):
+        for jobs in (
+            each for each in (reading, sample, ready) if each.__name__ in names or not names
+        ):
             for title, program, arguments in jobs(Path(scratch)):
                 runs = [
                     [cpu_seconds(s, program, arguments) for s in (release, CHECKOUT)]

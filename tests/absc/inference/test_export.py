@@ -17,7 +17,7 @@ import torch
 import absc
 from absc.exporting.encoder import encoder_graph
 from absc.exporting.heads import head_graphs
-from absc.inference import onnx_runtime, predictor
+from absc.inference import loading, onnx_runtime, predictor
 from absc.inference.exported import read_export, read_hashes
 from absc.models.span_network import SpanHeads, SpanNetwork, TorchBackend
 from absc.runs.card import card_text
@@ -142,7 +142,7 @@ def test_predict_and_evaluate_import_no_torch(quad_run, exported, tmp_path):
 
 
 def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, capsys):
-    monkeypatch.setattr(predictor, "READY", exported)
+    monkeypatch.setattr(loading, "READY", exported)
     assert [row["aspect"] for row in printed(cli("predict", "--text", TEXTS[0]))] == [
         "soup",
         "waiter",
@@ -157,7 +157,7 @@ def test_with_no_run_the_ready_model_predicts(cli, exported, monkeypatch, capsys
 
 
 def test_a_missing_ready_model_says_what_to_do(cli, monkeypatch, tmp_path):
-    monkeypatch.setattr(predictor, "READY", tmp_path / "ready")
+    monkeypatch.setattr(loading, "READY", tmp_path / "ready")
     assert "Install absc again" in cli("predict", "--text", "Too dear.", code=1).err
 
 
@@ -263,6 +263,6 @@ def test_the_pickled_ready_model_is_that_of_the_other_install(exported, tmp_path
     shutil.rmtree(here)
     monkeypatch.setattr("absc.inference.exported.READY", there)
     assert pickle.loads(pickled).extract(TEXTS[0]) == model.extract(TEXTS[0])
-    monkeypatch.setattr("absc.inference.exported.READY", predictor.READY)
+    monkeypatch.setattr("absc.inference.exported.READY", loading.READY)
     with pytest.raises(absc.InputError, match="another ready model"):
         pickle.loads(pickled)
