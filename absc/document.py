@@ -12,6 +12,8 @@ from trees.text.sentences import gaps_between, parsing_edges, sentence_edges
 from trees.text.words import split_words, word_spans, words_with_spans
 from trees.tree import Span, Tree
 
+REPEAT = "an earlier opinion has the same aspect, and stands for both"
+
 
 @dataclass(frozen=True, slots=True)
 class Evidence:
@@ -39,10 +41,8 @@ class Opinion:
         start, end: the aspect's offsets. Both are None for an implicit aspect.
         label: the sentiment.
         line: where the opinion stands in its file.
-        dropped: why it gives no example, if it gives none. A tagger still learns its aspect.
         opinion_spans: the offsets of the opinion words.
         category: the aspect's category, such as `FOOD#QUALITY`.
-        is_repeat: an earlier opinion of the document has the same aspect, and stands for both.
         aspect: in a prediction, the aspect's words.
         opinion: in a prediction, the opinion words, with `; ` between one span and the next.
         probabilities: in a prediction, the probability of each label.
@@ -56,10 +56,8 @@ class Opinion:
     end: int | None
     label: str | None = None
     line: int = 0
-    dropped: str | None = None
     opinion_spans: tuple[Span, ...] = ()
     category: str | None = None
-    is_repeat: bool = False
     aspect: str | None = None
     opinion: str | None = None
     probabilities: dict[str, float] = field(default_factory=dict, hash=False)
@@ -76,6 +74,20 @@ class Opinion:
         if self.start is None or self.end is None:
             raise ValueError("An implicit aspect has no offsets.")
         return self.start, self.end
+
+
+@dataclass(frozen=True, slots=True)
+class Dropped(Opinion):
+    """An opinion whose aspect gives no example, for that `reason`. A tagger still learns it."""
+
+    reason: str = REPEAT
+
+    @classmethod
+    def of(cls, opinion: Opinion, reason: str) -> "Dropped":
+        """The opinion as dropped. If it is already, its first reason stands."""
+        if isinstance(opinion, cls):
+            return opinion
+        return cls(**{name: getattr(opinion, name) for name in Opinion.__slots__}, reason=reason)
 
 
 @dataclass(frozen=True, slots=True)
@@ -146,7 +158,13 @@ class Document:
     @property
     def aspects(self) -> list[Opinion]:
         """One opinion for each explicit aspect. A model of aspects needs no more."""
-        return [o for o in self.opinions if o.start is not None and not o.is_repeat]
+        explicit = (o for o in self.opinions if o.start is not None)
+        return [o for o in explicit if not isinstance(o, Dropped) or o.reason != REPEAT]
+
+    @property
+    def given(self) -> list[Opinion]:
+        """The aspects that are to be classified, each of which gives an example."""
+        return list(filter(_gives_example, self.opinions))
 
     @property
     def labelled(self) -> list[Opinion]:
@@ -157,7 +175,7 @@ class Document:
         return [
             o
             for o in self.opinions
-            if o.label and (o.opinion_spans or o.category or not (o.dropped or o.is_repeat))
+            if o.label and (o.opinion_spans or o.category or _gives_example(o))
         ]
 
     @property
@@ -180,7 +198,7 @@ class Document:
         marks: dict[tuple[int | None, int | None], list[Span]] = {}
         for opinion in self.opinions:
             marks.setdefault((opinion.start, opinion.end), []).extend(opinion.opinion_spans)
-        return [self._example(o, marks[o.offsets]) for o in self.aspects if not o.dropped]
+        return [self._example(o, marks[o.offsets]) for o in self.given]
 
     def _example(self, opinion: Opinion, marks: list[Span]) -> Example:
         text, (start, end) = self.text, opinion.offsets
@@ -201,6 +219,10 @@ class Document:
             linked = [word if word < first else word + added for word in linked]
             first, last = first + len(before), first + len(before) + len(inside)
         return Example(words, (first, last), opinion, text, self.tree, edges, tuple(linked))
+
+
+def _gives_example(opinion: Opinion) -> bool:
+    return opinion.start is not None and not isinstance(opinion, Dropped)
 
 
 def words_touched(words: Sequence[Span], characters: Span) -> Span:

@@ -41,4 +41,4 @@ def marked(text, *tuples):
         )
         for aspect, words, label, *category in tuples
     )
-    return Document(text, ReadLog(Path()).mark_repeats(opinions))
+    return ReadLog(Path()).merge_repeats(Document(text, tuple(opinions)))

@@ -9,7 +9,7 @@ from tqdm import tqdm
 
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
-from absc.document import Document, Opinion
+from absc.document import Document, Dropped, Opinion
 from absc.inference.predictor import Predictor
 from absc.inference.progress import Progress
 from absc.inference.rows import Results, RowLayout
@@ -78,6 +78,6 @@ def predicting(
 
 
 def _as_predicted(document: Document, opinions: list[Opinion]) -> Document:
-    unusable = next((aspect.dropped for aspect in document.aspects if aspect.dropped), None)
+    unusable = next((o.reason for o in document.aspects if isinstance(o, Dropped)), None)
     skipped = None if opinions else document.skipped or unusable
     return replace(document, opinions=tuple(opinions), skipped=skipped)

@@ -4,7 +4,6 @@ import logging
 from argparse import ArgumentParser, Namespace
 from collections import Counter, defaultdict
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 from absc.cli.options import add_file_options, file_options, mapping
@@ -14,7 +13,7 @@ from absc.data.numbering import numbered
 from absc.data.read_log import DISPUTED
 from absc.data.reading import SentimentFile, read_documents
 from absc.data.wording import readings
-from absc.document import Document, Opinion, examples_of
+from absc.document import Document, Dropped, Opinion, examples_of
 from absc.output.escaping import json_line
 from absc.scheme import Scheme
 from trees.errors import InputError
@@ -87,15 +86,18 @@ def _records(document: Document, scheme: Scheme) -> Iterator[dict[str, object]]:
     for opinion in document.labelled if scheme.layers else ():
         by_aspect[opinion.start, opinion.end].append(_layers(document.text, opinion))
     if scheme.opinions:
-        document = document.map_opinions(
-            lambda o: replace(o, label=None, dropped=None) if o.dropped == DISPUTED else o
-        )
+        document = document.map_opinions(_undisputed)
     for example in document.examples():
         record = {"words": example.words, "aspect": example.aspect, "label": example.label}
         yield record | ({"opinions": by_aspect[example.opinion.offsets]} if scheme.layers else {})
     if scheme.opinions and (implicit := by_aspect[None, None]):
         words = [document.text[start:end] for start, end in document.word_spans()]
         yield {"words": words, "aspect": None, "label": None, "opinions": implicit}
+
+
+def _undisputed(opinion: Opinion) -> Opinion:
+    is_disputed = isinstance(opinion, Dropped) and opinion.reason == DISPUTED
+    return Opinion(opinion.start, opinion.end) if is_disputed else opinion
 
 
 def _layers(text: str, opinion: Opinion) -> dict[str, object]:

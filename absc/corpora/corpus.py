@@ -151,15 +151,15 @@ def load_corpus(data: CorpusConfig, protocol: str = "heldout", layers: bool = Fa
     counts = Counter(str(example.label) for example in splits["train"].examples)
     if layers:  # A label may occur on implicit aspects alone, which give no example.
         opinions = (o for document in splits["train"].documents for o in document.labelled)
-        counts.update(str(o.label) for o in opinions if o.dropped and o.opinion_spans)
+        counts.update(str(o.label) for o in opinions if o.opinion_spans)
     labels = sorted(counts)
     if len(labels) < 2:
         raise InputError(f"{train} has only the label {labels[0]!r}; two are needed.")
     if rare := [label for label in labels if counts[label] < min(3, counts.total() / 50)]:
         log.warning("%d labels are nearly unused, such as %s. A typo?", len(rare), excerpt(rare[0]))
     for file in every_file:
-        for opinion in (opinion for row in rows[file] for opinion in row.aspects):
-            if not opinion.dropped and opinion.label not in labels:
+        for opinion in (opinion for row in rows[file] for opinion in row.given):
+            if opinion.label not in labels:
                 cause = f"the label {excerpt(str(opinion.label))} never occurs in training"
                 known = excerpt(", ".join(labels))
                 raise file.read_log.error(opinion.line, f"{cause} ({known}).")

@@ -8,19 +8,16 @@ from typing import NamedTuple
 
 from absc.data.columns import Columns
 from absc.data.formats import (
-    acos,
-    aste,
     atepc,
     delimited,
     frames,
     inline,
     json_records,
-    memd,
-    oats,
     predictions,
     semeval,
     three_line,
-    token_json,
+    tuples,
+    word_json,
 )
 from absc.data.formats.grid import FIELD_NAMES, TEXT_NAME, Row, Rows, Table
 from absc.data.formats.raw_reviews import RawReviews
@@ -102,15 +99,8 @@ class Detector:
         if objects := self._json_table(file, head):
             # The files that are keyed by id, ARTS and BERT-PT, are SemEval's XML in another form.
             return self.of_table(objects, trust_offsets=objects.is_keyed)
-        first_lines = head.split("\n", 5)[:5]
-        if any(map(aste.START.match, first_lines)):
-            if oats.fits(file):
-                return Reader("OATS", partial(oats.read, file, read_log))
-            is_dmaste = aste.is_dmaste(file)
-            read = partial(aste.read, file, read_log, is_dmaste)
-            return Reader("DMASTE" if is_dmaste else "ASTE", read)
-        if acos.fits(head):
-            return Reader("ACOS", partial(acos.read, file, read_log))
+        if layout := tuples.layout_of(file, head):
+            return Reader(layout, tuples.TupleFile(file, layout, read_log).read)
         if atepc.START.match(head) or file.suffix == ".atepc":
             return Reader("ATEPC", partial(atepc.read, file, read_log))
 
@@ -144,10 +134,9 @@ class Detector:
         """The reader of a table's rows."""
         read_log, rows = self.read_log, table.rows
         first = next((row.fields for row in rows(read_log.uncounted()) if not row.skipped), {})
-        if not table.has_header and token_json.fits(first):
-            return Reader(f"token {table.format}", partial(token_json.read, rows, read_log))
-        if not table.has_header and memd.fits(first):
-            return Reader("MEMD", partial(memd.read, rows, read_log))
+        if not table.has_header and (kind := word_json.layout_of(first)):
+            name = f"token {table.format}" if kind == "token" else kind
+            return Reader(name, partial(word_json.read, rows, kind, read_log))
         usable: Rows = partial(predictions.restored, table) if predictions.fits(first) else rows
         schema = infer_schema(table, usable, self.columns, self.offsets, read_log)
         records = Records(usable, schema, self.columns, read_log, trust_offsets)

@@ -4,17 +4,16 @@ import re
 import unicodedata
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from itertools import accumulate
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import regex
 
-from absc.data.labels import whole_number
 from absc.data.read_log import AspectError, ReadLog
 from trees.errors import excerpt
-from trees.text.cleaning import Cleaned, clean
+from trees.text.cleaning import Cleaned, chunk_spans, clean
 from trees.text.words import is_after_affix, is_before_affix, is_inside_word, trimmed
 from trees.tree import Span
 
@@ -213,10 +212,11 @@ def checked(text: str, span: Span) -> Span:
     return trimmed(text, (start, end))
 
 
-def word_range(words: Sequence[Span], first: object, end: object) -> Span | None:
+def word_range(text: str, first: object, end: object) -> Span | None:
     """The characters from word `first` up to word `end`. None for -1 and -1, which is implicit."""
     if first == end == -1:
         return None
+    words = spaced_words(text)
     if type(first) is not int or type(end) is not int or not 0 <= first < end <= len(words):
         raise AspectError(
             "bad offsets",
@@ -224,13 +224,6 @@ def word_range(words: Sequence[Span], first: object, end: object) -> Span | None
             "They count words from 0, and the end is exclusive.",
         )
     return words[first][0], words[end - 1][1]
-
-
-def word_object(words: Sequence[Span], given: Mapping[str, Any]) -> tuple[Span | None, str]:
-    """The characters and the term of a JSON object whose `from` and `to` count words."""
-    span = word_range(words, *(whole_number(str(given.get(name))) for name in ("from", "to")))
-    term = given.get("term") or ""
-    return span, " ".join(map(str, term)) if isinstance(term, list) else str(term)
 
 
 def require_phrase(text: str, phrase: str, role: str) -> list[Span]:
@@ -268,7 +261,8 @@ def widened(text: str, span: Span) -> Span:
     return start, end
 
 
-# Cleaning a long text again for each of its aspects would be quadratic.
+# To clean or split a long text again for each of its aspects would be quadratic.
+spaced_words = lru_cache(maxsize=1)(chunk_spans)
 _cleaned = lru_cache(maxsize=4)(Cleaned)
 
 

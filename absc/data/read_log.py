@@ -10,15 +10,16 @@ from pathlib import Path
 from typing import TypeVar
 
 from absc.data.labels import is_conflict
-from absc.document import Document, Opinion
+from absc.document import REPEAT, Document, Dropped, Opinion
 from trees.errors import InputError
 from trees.tree import Span
 
 log = logging.getLogger(__name__)
 Entry = TypeVar("Entry")
-# Why an opinion gives a classifier no example, although a model of tuples can use it.
-IMPLICIT = "NULL target"
 DISPUTED = "a span given with different labels"
+_DISPUTED_TUPLES = "with different labels on one aspect, which only model=span uses"
+_MERGED = "merged: a span given several times with one label"
+_MERGED_TUPLES = "merged into one example: an aspect with several opinions"
 
 
 class AspectError(InputError):
@@ -107,71 +108,59 @@ class ReadLog:
         category: str | None = None,
     ) -> Opinion:
         """An opinion. One with an implicit aspect is counted, as it gives a classifier nothing."""
-        if aspect:
-            return Opinion(*aspect, label, line, None, opinion_spans, category)
-        if opinion_spans or category:
+        if not aspect and (opinion_spans or category):
             self.note(line, "with an implicit aspect (a NULL target), which only model=span uses")
-        else:
-            self.drop(line, IMPLICIT)
-        return Opinion(None, None, label, line, IMPLICIT, opinion_spans, category)
+        elif not aspect:
+            self.drop(line, "NULL target")
+        return Opinion(*aspect or (None, None), label, line, opinion_spans, category)
 
-    def parse_all(
-        self, document: Document, entries: Iterable[Entry], parse: Callable[[Entry], Opinion]
+    def parse(
+        self,
+        document: Document,
+        entries: Iterable[Entry],
+        parse: Callable[[Document, Entry], Opinion],
+        as_one: bool = False,
     ) -> Document:
-        """The document with an opinion for each entry, or skipped whole if one entry is bad.
+        """The document with an opinion for each entry. It is skipped if bad ones leave it none.
 
-        With an opinion missing, it would teach a tagger that those words hold none.
-        """
-        counts, first_lines = self.counts.copy(), self._first_lines.copy()
-        try:
-            return replace(document, opinions=self.mark_repeats(map(parse, entries)))
-        except AspectError as error:
-            self.counts, self._first_lines = counts, first_lines
-            reason = self.reject(document.line, f"a whole text ({error.kind})", str(error))
-            return replace(document, skipped=reason)
-
-    def parse_each(
-        self, line: int, entries: Iterable[Entry], parse: Callable[[Entry], Opinion]
-    ) -> tuple[tuple[Opinion, ...], str | None]:
-        """Parse a text's entries. Each bad one is rejected by itself, so the counts are true.
-
-        Returns:
-            The opinions, and why the text is skipped if bad entries left it with no aspect.
+        Args:
+            as_one: one bad entry skips the whole text. With an opinion missing, it would teach a
+                tagger that those words hold none.
         """
         opinions, reason = [], None
+        before = self.counts.copy(), self._first_lines.copy()
         for entry in entries:
             try:
-                opinions.append(parse(entry))
+                opinions.append(parse(document, entry))
             except AspectError as error:
-                reason = self.reject(line, error.kind, str(error))
+                if as_one:
+                    self.counts, self._first_lines = before
+                    reason = self.reject(document.line, f"a whole text ({error.kind})", str(error))
+                    return replace(document, skipped=reason)
+                reason = self.reject(document.line, error.kind, str(error))
         has_aspect = any(opinion.start is not None for opinion in opinions)
-        return tuple(opinions), None if has_aspect else reason
+        return replace(document, opinions=tuple(opinions), skipped=None if has_aspect else reason)
 
-    def mark_repeats(self, opinions: Iterable[Opinion]) -> tuple[Opinion, ...]:
+    def merge_repeats(self, document: Document) -> Document:
         """Let the first opinion on an aspect stand for all. It is dropped if the labels differ."""
-        marked, by_aspect = list(opinions), defaultdict(list)
+        if len(document.opinions) < 2:
+            return document
+        marked, by_aspect = list(document.opinions), defaultdict(list)
         for index, opinion in enumerate(marked):
             if opinion.start is not None:
                 # `conflict` is dropped by itself later, and outvotes no other label.
                 by_aspect[opinion.offsets, is_conflict(opinion.label or "")].append(index)
         for index, *repeats in by_aspect.values():
             first = marked[index]
+            is_tuple = bool(first.opinion_spans or first.category)
             if any(marked[repeat].label != first.label for repeat in repeats):
-                if first.opinion_spans or first.category:
-                    self.note(
-                        first.line,
-                        "with different labels on one aspect, which only model=span uses",
-                    )
-                else:
-                    self.drop(first.line, DISPUTED)
-                marked[index] = replace(first, dropped=DISPUTED)
-            elif repeats and (first.opinion_spans or first.category):
-                self.note(first.line, "merged into one example: an aspect with several opinions")
+                self.note(first.line, _DISPUTED_TUPLES if is_tuple else f"dropped: {DISPUTED}")
+                marked[index] = Dropped.of(first, DISPUTED)
             elif repeats:
-                self.note(first.line, "merged: a span given several times with one label")
+                self.note(first.line, _MERGED_TUPLES if is_tuple else _MERGED)
             for repeat in repeats:
-                marked[repeat] = replace(marked[repeat], is_repeat=True)
-        return tuple(marked)
+                marked[repeat] = Dropped.of(marked[repeat], REPEAT)
+        return replace(document, opinions=tuple(marked))
 
     def error(self, line: int, cause: str) -> InputError:
         return InputError(f"{self.path}, {self.place} {line}: {cause}")

@@ -14,13 +14,14 @@ from absc.data.formats.frames import Records
 from absc.data.formats.predictions import OpinionTable
 from absc.data.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
 from absc.data.offsets import UNITS
-from absc.data.read_log import IMPLICIT, ReadLog
-from absc.document import Document, Example, Opinion
+from absc.data.read_log import ReadLog
+from absc.document import Document, Dropped, Example, Opinion
 from trees.errors import InputError, require_choice
 from trees.io.storage import digest, file_sha256
 from trees.tree import Span
 
 log = logging.getLogger(__name__)
+_UNWANTED = "a label that the mapping drops"
 
 
 class SentimentFile:
@@ -73,6 +74,9 @@ class SentimentFile:
         self.read_log.counts.clear()
         with self.read_log.reading():
             for document in self._read_layers() if layers else self._read():
+                # Token JSON has an entry for each example, as have the files that it is made from.
+                if not self.format.startswith("token"):
+                    document = self.read_log.merge_repeats(document)
                 is_final = keep_conflict or not document.opinions
                 yield document if is_final else document.map_opinions(self._drop_conflict)
 
@@ -84,7 +88,7 @@ class SentimentFile:
         is_usable, cause = False, "it has no rows"
         for document in self.documents(keep_conflict, layers):
             cause = "it names no aspect"
-            is_usable = is_usable or any(not opinion.dropped for opinion in document.aspects)
+            is_usable = is_usable or bool(document.given)
             yield document
         if not is_usable:
             why = "; ".join(self.read_log.lines()) or f"read as {self.format}, {cause}"
@@ -94,16 +98,16 @@ class SentimentFile:
         for document in self.annotated():
             yield from document.examples()
 
-    def drop(self, opinion: Opinion, reason: str) -> Opinion:
-        """The opinion as dropped. It is counted only if it would have given an example."""
-        if opinion.start is not None and not opinion.is_repeat:
-            self.read_log.drop(opinion.line, reason)
-        return replace(opinion, dropped=reason)
+    def drop_label(self, opinion: Opinion, reason: str, event: str) -> Opinion:
+        """The opinion without its label. That is counted only if it costs an example."""
+        if opinion.start is not None and not isinstance(opinion, Dropped):
+            self.read_log.drop(opinion.line, event)
+        return replace(Dropped.of(opinion, reason), label=None)
 
     def _drop_conflict(self, opinion: Opinion) -> Opinion:
-        if opinion.dropped not in (None, IMPLICIT) or not is_conflict(opinion.label or ""):
-            return opinion
-        return replace(self.drop(opinion, "conflict label"), dropped=CONFLICT)
+        if is_conflict(opinion.label or ""):
+            return self.drop_label(opinion, CONFLICT, "conflict label")
+        return opinion
 
 
 def read_opinions(source: str | Path | Records, skip_invalid: bool = False) -> OpinionTable:
@@ -126,8 +130,8 @@ def read_documents(
     keep_conflict = CONFLICT in map(normalise, mapping or ())
     contents = [list(file.annotated(keep_conflict, layers)) for file in files]
     rows, source = list(chain(*contents)), ", ".join(str(file.path) for file in files)
-    of_examples = {o.label for row in rows for o in row.aspects if o.label and not o.dropped}
-    of_all = {o.label for row in rows for o in row.opinions if o.label and o.dropped != CONFLICT}
+    of_examples = {o.label for row in rows for o in row.given if o.label}
+    of_all = {o.label for row in rows for o in row.opinions if o.label}
     names = name_labels(of_examples, mapping, source)
     # A stray label on an opinion that gives no example must not cost a classifier the file.
     with suppress(InputError):
@@ -148,7 +152,7 @@ def read_labelled(
     contents = read_documents(files, mapping, layers)
     shares_names = len({file.path.name for file in files}) < len({file.path for file in files})
     for file, documents in zip(files, contents, strict=True):
-        if not any(o.label and not o.dropped for d in documents for o in d.aspects):
+        if not any(o.label for d in documents for o in d.given):
             raise InputError(
                 f"{file.path} has no labels (a label, polarity or sentiment field), so it can be "
                 "used for prediction but not for training or scoring."
@@ -160,24 +164,16 @@ def read_labelled(
 
 def _split(source: str | Path | Records) -> tuple[Path, Records | None]:
     """The path that messages name, and the records if there is no such file."""
-    return (
-        (Path("the table"), source)
-        if isinstance(source, list)
-        else (Path(source).expanduser(), None)
-    )
+    if isinstance(source, list):
+        return Path("the table"), source
+    return Path(source).expanduser(), None
 
 
 def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) -> Opinion:
-    # Opinion words or a category keep an opinion in use, so an unwanted label must go itself.
-    is_tuple = bool(opinion.opinion_spans or opinion.category)
-    if is_tuple and opinion.dropped == CONFLICT:
-        return replace(opinion, label=None)
     if not opinion.label or (name := names.get(opinion.label, opinion.label)) == opinion.label:
         return opinion
     if name is None:
-        is_counted = opinion.dropped not in (None, IMPLICIT)
-        opinion = opinion if is_counted else file.drop(opinion, "a label that the mapping drops")
-        return replace(opinion, label=None) if is_tuple else opinion
+        return file.drop_label(opinion, _UNWANTED, _UNWANTED)
     return replace(opinion, label=name)
 
 
@@ -191,17 +187,17 @@ def _spelled_alike(spellings: dict[str, str], opinion: Opinion) -> Opinion:
 def _require_label(read_log: ReadLog, opinion: Opinion) -> Opinion:
     if opinion.start is None and opinion.opinion_spans and not opinion.label:
         read_log.drop(opinion.line, "an implicit aspect with no usable label")
-    if opinion.label or opinion.dropped or opinion.start is None or opinion.is_repeat:
+    if opinion.label or opinion.start is None or isinstance(opinion, Dropped):
         return opinion
     reason = read_log.reject(opinion.line, "no label", "the example has no label.")
-    return replace(opinion, dropped=reason)
+    return Dropped.of(opinion, reason)
 
 
 def _note_disagreements(read_log: ReadLog, documents: Iterable[Document]) -> None:
     """Separate rows are separate examples, so both are kept."""
     labels: dict[tuple[str, Span], str] = {}
     for document in documents:
-        for opinion in (o for o in document.aspects if not o.dropped):
+        for opinion in document.given:
             key = document.text, opinion.offsets
             if opinion.label and labels.setdefault(key, opinion.label) != opinion.label:
                 read_log.note(opinion.line, "kept, although one span has two labels")

@@ -1,8 +1,7 @@
 """Rows that name aspects, as documents: what tables, workbooks, Parquet and JSON share."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from functools import partial
 from typing import Any
 
 from absc.data import layers
@@ -13,6 +12,7 @@ from absc.data.formats.grid import Rows
 from absc.data.formats.raw_reviews import within_limit
 from absc.data.formats.three_line import MARKER
 from absc.data.labels import as_written
+from absc.data.layers import Cells
 from absc.data.offsets import Annotation, checked, find_aspect, widened
 from absc.data.read_log import AspectError, ReadLog
 from absc.data.schema import Schema, annotation_of, has_aspect, not_a_span
@@ -85,7 +85,7 @@ class Records:
             cause += f" To ignore {names}, use {option}."
         raise self.read_log.error(line, cause)
 
-    def _with_aspects(self, document: Document, cells: Mapping[str, object]) -> Document:
+    def _with_aspects(self, document: Document, cells: Cells) -> Document:
         text, line = document.text, document.line
         if "text" not in cells:
             raise AspectError("a missing field", "no field holds the text.")
@@ -97,32 +97,26 @@ class Records:
                 return replace(document, skipped=self.read_log.drop(line, reason))
             if role := self.schema.unnamed_role:
                 links = relations.links(document.fields, role)
-                return self.read_log.parse_all(document, links, partial(self._linked, text, line))
+                return self.read_log.parse(document, links, self._linked, as_one=True)
             entries = self.schema.entries(document.fields, cells)
-            opinions, skipped = self.read_log.parse_each(
-                line, entries, partial(self._opinion, text, line)
-            )
-            return replace(document, opinions=self.read_log.mark_repeats(opinions), skipped=skipped)
+            return self.read_log.parse(document, entries, self._listed)
         if not _names_aspect(cells) and (whole := self._without_aspect(document, cells)):
             return whole
         if not has_aspect(cells):
             raise AspectError("a missing field", "no field holds the aspect.")
         entry = cells
         if MARKER in text:
-            text, entry = self._fill_marker(text, line, cells)
-        opinion = self._in_row(text, line, self._aspect(text, line, entry), cells)
-        return replace(document, text=text, opinions=(opinion,))
+            document, entry = self._fill_marker(document, cells)
+        opinion = self._in_row(document, self._aspect(document, entry), cells)
+        return replace(document, opinions=(opinion,))
 
-    def _without_aspect(self, document: Document, cells: Mapping[str, object]) -> Document | None:
+    def _without_aspect(self, document: Document, cells: Cells) -> Document | None:
         """A row whose aspect is empty, if it has an implicit one or says that the text has none."""
         has_label = is_filled(cells.get("label"))
         has_text = bool(clean(document.text))
         if _has_layer(cells):
-            if not has_text:
-                return None
-            return replace(
-                document, opinions=(self._in_row(document.text, document.line, None, cells),)
-            )
+            opinions = (self._in_row(document, None, cells),) if has_text else ()
+            return replace(document, opinions=opinions) if opinions else None
         # `absc predict` says under `skipped` why a text has no opinion.
         why = document.fields.get("skipped")
         if has_label or (is_blank(why) and "opinion" not in self.schema.fields):
@@ -133,29 +127,26 @@ class Records:
         reason = self.read_log.drop(document.line, "a skipped row" if has_text else "no text")
         return replace(document, skipped=reason)
 
-    def _in_row(
-        self, text: str, line: int, aspect: Span | None, cells: Mapping[str, object]
-    ) -> Opinion:
+    def _in_row(self, document: Document, aspect: Span | None, cells: Cells) -> Opinion:
         """The opinion of a table's row, whose aspect has been found."""
-        label = as_written(as_text(cells.get("label")))
+        line, label = document.line, as_written(as_text(cells.get("label")))
         if not self.with_layers:
             return self.read_log.opinion(line, aspect, label)
-        row, convention = Annotation(text, "", line=line), self.schema.convention
+        row, convention = Annotation(document.text, "", line=line), self.schema.convention
         spans = layers.opinion_spans(row, aspect, cells, convention, self.read_log)
         category = as_written(as_text(cells.get("category")))
         return self.read_log.opinion(line, aspect, label, spans, category)
 
-    def _linked(self, text: str, line: int, link: relations.Link) -> Opinion:
+    def _linked(self, document: Document, link: relations.Link) -> Opinion:
         aspect, words = (
-            self._aspect(text, line, region.cells) if region else None
+            self._aspect(document, region.cells) if region else None
             for region in (link.aspect, link.opinion)
         )
-        return self.read_log.opinion(line, aspect, link.label, (words,) if words else ())
+        return self.read_log.opinion(document.line, aspect, link.label, (words,) if words else ())
 
-    def _fill_marker(
-        self, text: str, line: int, cells: Mapping[str, object]
-    ) -> tuple[str, Mapping[str, object]]:
+    def _fill_marker(self, document: Document, cells: Cells) -> tuple[Document, Cells]:
         """The marker stands for the aspect only if the aspect is not in the text."""
+        text, line = document.text, document.line
         annotation = annotation_of(text, cells, line)
         try:
             start, end = find_aspect(
@@ -164,32 +155,25 @@ class Records:
         except AspectError as error:
             if error.kind != "aspect not found":
                 raise
-            marked = {
-                "aspect": annotation.term,
-                "label": cells.get("label"),
-                "start": text.index(MARKER),
-            }
-            return text.replace(MARKER, annotation.term), marked
+            filled = replace(document, text=text.replace(MARKER, annotation.term))
+            return filled, {"aspect": annotation.term, "start": text.index(MARKER)}
         if text[start:end] != MARKER:
             self.read_log.note(
                 line, f"kept with {MARKER} as ordinary text, as the aspect is there too"
             )
-        return text, cells
+        return document, cells
 
-    def _opinion(self, text: str, line: int, entry: Any) -> Opinion:
+    def _listed(self, document: Document, entry: Any) -> Opinion:
         """The opinion of one of a record's listed spans."""
         if not isinstance(entry, dict):
             raise not_a_span(entry)
         cells = {field: entry.get(field) for field in ("label", *self.schema.span_layers)}
         is_implicit = not _names_aspect(entry) and _has_layer(cells)
-        return self._in_row(
-            text, line, None if is_implicit else self._aspect(text, line, entry), cells
-        )
+        return self._in_row(document, None if is_implicit else self._aspect(document, entry), cells)
 
-    def _aspect(self, text: str, line: int, entry: Any) -> Span | None:
-        return self._span(annotation_of(text, entry, line), as_integer(entry, "ordinal"))
-
-    def _span(self, annotation: Annotation, ordinal: int | None) -> Span | None:
+    def _aspect(self, document: Document, entry: Cells) -> Span | None:
+        annotation = annotation_of(document.text, entry, document.line)
+        ordinal = as_integer(entry, "ordinal")
         text, term, convention = annotation.text, annotation.term, self.schema.convention
         if term == "NULL" and "NULL" not in text:
             return None
@@ -219,13 +203,13 @@ class Records:
         return span
 
 
-def _has_layer(cells: Mapping[str, object]) -> bool:
+def _has_layer(cells: Cells) -> bool:
     """Whether the cells make an opinion even with no aspect."""
     has_category = is_filled(cells.get("label")) and is_filled(cells.get("category"))
     return layers.has_opinion(cells) or has_category
 
 
-def _names_aspect(cells: Mapping[str, object]) -> bool:
+def _names_aspect(cells: Cells) -> bool:
     return not is_blank(as_text(cells.get("aspect"))) or any(
         is_filled(cells.get(field)) for field in ("start", "end")
     )

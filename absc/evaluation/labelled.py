@@ -145,7 +145,7 @@ def _arts_rewrites(documents: Sequence[Document]) -> tuple[list[int], list[str],
     for document in documents:
         unit, key = (str(document.fields.get(name, "")) for name in ("id", "key"))
         keys = [unit + suffix for suffix in _ARTS_SUFFIXES]
-        for _ in (opinion for opinion in document.aspects if not opinion.dropped):
+        for _ in document.given:
             if not unit or key not in keys:
                 return [], [], []
             kinds.append(keys.index(key))

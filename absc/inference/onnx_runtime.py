@@ -100,7 +100,7 @@ class OnnxRuntime(Runtime):
         self._decoder = Decoder(self._backend, frame, model.labels, model.scheme)
 
     def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:
-        wanted = [[o for o in document.aspects if not o.dropped] for document in documents]
+        wanted = [document.given for document in documents]
         # A table repeats a text for each of its aspects, and the text is read once.
         texts: dict[str, set[Span]] = {}
         for document, aspects in zip(documents, wanted, strict=True):

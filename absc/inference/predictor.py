@@ -16,7 +16,7 @@ from absc.data.offsets import Annotation, find_aspect
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
 from absc.data.wording import is_placeholder, readings
-from absc.document import Document, Opinion
+from absc.document import Document, Dropped, Opinion
 from absc.inference.progress import Progress
 from absc.inference.rows import Results
 from absc.inference.runtime import Groups, Runtime
@@ -209,7 +209,7 @@ class Predictor:
                 if document.number not in counted:
                     read_log.note(document.line, self._why_skipped(reason))
                 counted.add(document.number)
-                opinions = tuple(replace(o, dropped=o.dropped or reason) for o in document.opinions)
+                opinions = tuple(Dropped.of(o, reason) for o in document.opinions)
                 chunk[place] = replace(document, opinions=opinions, skipped=reason)
         return chunk
 

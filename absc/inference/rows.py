@@ -13,7 +13,7 @@ from absc.data.formats.raw_reviews import NO_TEXT
 from absc.data.numbering import numbered
 from absc.data.read_log import ReadLog
 from absc.data.reading import SentimentFile
-from absc.document import Document, Opinion
+from absc.document import Document, Dropped, Opinion
 from absc.output.escaping import as_text
 from trees.errors import InputError
 from trees.text.sentences import sentence_spans
@@ -156,11 +156,11 @@ class RowLayout:
             return
         pending = iter(predictions)
         for aspect in document.aspects:
-            if not aspect.dropped:
+            if not isinstance(aspect, Dropped):
                 yield aspect, _predicted(next(pending))
-            elif not is_xml or aspect.dropped == document.skipped:
+            elif not is_xml or aspect.reason == document.skipped:
                 written = document.text[aspect.start : aspect.end]
-                yield aspect, {"aspect": written, "skipped": aspect.dropped}
+                yield aspect, {"aspect": written, "skipped": aspect.reason}
 
 
 def _in_context(text: str, predictions: list[Opinion]) -> Iterator[Row]:

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from sklearn.metrics import accuracy_score, f1_score
 
 from absc.comparison.bootstrap import _weights, resample
-from absc.document import Document, Opinion
+from absc.document import Document, Dropped, Opinion
 from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
 from tests.building import marked
 
@@ -36,7 +36,7 @@ def test_each_resample_averages_over_the_classes_that_it_drew():
 
 def test_span_scores_by_hand():
     gold = [
-        Document("first", (Opinion(0, 1, "a"), Opinion(2, 3, "conflict", dropped="conflict"))),
+        Document("first", (Opinion(0, 1, "a"), Dropped(2, 3, reason="conflict"))),
         Document("first", (Opinion(4, 5, "b"),)),
         Document("second", (Opinion(0, 2, "a"),)),
         Document("no aspect"),

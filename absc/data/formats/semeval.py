@@ -48,7 +48,7 @@ def read(file: TextFile, read_log: ReadLog) -> Iterator[Document]:
             except AspectError as error:
                 skipped = read_log.reject(element[0], error.kind, str(error))
         fields = {**sentence.attributes, "text": sentence.text}
-        document = Document(sentence.text, read_log.mark_repeats(opinions), fields, sentence.line)
+        document = Document(sentence.text, tuple(opinions), fields, sentence.line)
         yield document if document.aspects else replace(document, skipped=skipped)
 
 

@@ -100,7 +100,7 @@ TRIPLES = [("soup", "Conflict"), ("NULL", "positive"), ("tea", "-100"), ("pie", 
 def test_conflict_null_and_padding_in_any_format(read, content):
     rest = [("a [tea]", None), ("a [pie]", "negative")]
     assert read(content) == rest
-    assert [[a.dropped for a in d.aspects] for d in read.documents[:2]] == [["conflict"], []]
+    assert [[a.reason for a in d.aspects] for d in read.documents[:2]] == [["conflict"], []]
     assert "1 dropped: conflict" in read.notes
     assert "1 dropped: NULL" in read.notes
     assert read(content, labels={"conflict": "mixed"}) == [("a [soup]", "mixed"), *rest]

@@ -80,7 +80,7 @@ def test_the_messages(sample, read):
 @pytest.mark.real
 def test_counts_of_the_research_files(corpora, name, examples, texts):
     documents = list(SentimentFile(corpora / name).documents())
-    usable = [aspect for d in documents for aspect in d.aspects if not aspect.dropped]
+    usable = [aspect for d in documents for aspect in d.given]
     assert (len(usable), len(documents)) == (examples, texts)
 
 

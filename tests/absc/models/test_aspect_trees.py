@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 import absc
 from absc.corpora.truncation import Truncator
-from absc.document import Document, Opinion
+from absc.document import Document, Dropped, Opinion
 from absc.models.sources import GoldOpinionTrees, Sources, opinion_tree
 from absc.testing import ProviderContract
 from trees import InputError, RightChain, Tree
@@ -67,7 +67,7 @@ def test_gold_trees_hold_every_opinion_of_an_aspect_and_none_of_anothers():
     text = "Hot soups, tasty too, but rude staff"
     opinions = (
         Opinion(4, 8, "positive", opinion_spans=((0, 3),)),  # The aspect ends inside a word.
-        Opinion(4, 8, "positive", opinion_spans=((11, 16),), is_repeat=True),
+        Dropped(4, 8, "positive", opinion_spans=((11, 16),)),
         Opinion(31, 36, "negative", opinion_spans=((26, 30),)),
     )
     whole = Document(text, opinions).examples()

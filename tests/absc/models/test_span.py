@@ -11,7 +11,7 @@ import absc
 from absc import paths
 from absc.corpora.corpus import Split
 from absc.data.reading import SentimentFile
-from absc.document import Document, Opinion, examples_of
+from absc.document import Document, Dropped, Opinion, examples_of
 from absc.inference.decoding import BEGIN, INSIDE, OUTSIDE
 from absc.inference.passages import Splitter
 from absc.models.sources import Sources
@@ -64,7 +64,7 @@ def test_the_tagger_never_sees_the_gold_spans(checkpoint):
 
 
 def test_conflict_and_empty_sentences_count_for_tagging_only(bert):
-    aspects = (Opinion(4, 12, "conflict", dropped="conflict"), Opinion(17, 20, "positive"))
+    aspects = (Dropped(4, 12, reason="conflict"), Opinion(17, 20, "positive"))
     mixed, empty = encode(bert, Document("the soup was and tea", aspects), Document("a b")).samples
     assert tags(mixed) == [OUTSIDE, BEGIN, INSIDE, OUTSIDE, BEGIN]
     assert mixed.inputs["aspect_mask"].nonzero().tolist() == [[0, 5]]
