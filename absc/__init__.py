@@ -4,7 +4,7 @@ import os
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from absc.api import Evaluation, RunResult, evaluate, export, probe, report, train
+from absc.api import RunResult, export, probe, report, train
 from absc.install import naming_the_install
 from trees.errors import InputError
 
@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from absc.analysis.pipeline import analyze
     from absc.analysis.result import Analysis
     from absc.document import Document, Evidence, Opinion
+    from absc.evaluation.evaluate import Evaluation, evaluate
     from absc.inference.loading import load
     from absc.models.base import Model, View
 
@@ -42,6 +43,8 @@ __all__ = [
 _HOMES = {
     "Analysis": "analysis.result",
     "analyze": "analysis.pipeline",
+    "Evaluation": "evaluation.evaluate",
+    "evaluate": "evaluation.evaluate",
     "load": "inference.loading",
     "Document": "document",
     "Evidence": "document",

@@ -2,7 +2,6 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -35,25 +34,6 @@ class RunResult:
     corpora: dict[str, dict[str, dict[str, float]]] = field(default_factory=dict)
 
 
-@dataclass(frozen=True)
-class Evaluation:
-    """A run's scores on labelled data. `scores` and `caveats` are as in `RunResult`.
-
-    Attributes:
-        run: the run's folder.
-        details: `by_class`, `confusion`, `slices` and `alarms`.
-        wrong: the mistakes, the most confident first, or None if an earlier evaluation was kept.
-        folder: where the evaluation is saved, if it is.
-    """
-
-    run: Path
-    scores: dict[str, float]
-    caveats: list[str]
-    details: dict[str, Any]
-    wrong: list[dict[str, Any]] | None
-    folder: Path | None
-
-
 @naming_the_install()
 def train(
     settings: Mapping[str, Any] | None = None, *, config_dir: str | Path | None = None
@@ -76,59 +56,6 @@ def probe(
 ) -> RunResult:
     """Score one tree source on a treebank. The arguments and the result are those of `train`."""
     return _run("probe", settings or {}, config_dir)
-
-
-@naming_the_install()
-def evaluate(
-    run: str | Path | None,
-    file: str | Path,
-    *,
-    out: str | Path | None = None,
-    overwrite: bool = False,
-    split: str | None = None,
-    labels: Mapping[Any, str | None] | None = None,
-    columns: Mapping[str, str | None] | None = None,
-    offsets: str | None = None,
-    skip_invalid: bool = False,
-    device: str = "auto",
-    trees: str | Path | None = None,
-    trust_provider: bool = False,
-    scheme: str | None = None,
-) -> Evaluation | list[Evaluation]:
-    """Score finished runs on labelled data.
-
-    Args:
-        run: a run, as for `load`, or a folder of runs.
-        file: labelled examples in any sentiment format, or a corpus such as `arts_laptop`.
-        out: the folder for `result.json`, which `report` reads, and for the wrong examples.
-        overwrite: also replace files in `out` that absc did not write.
-        split: of a corpus, `test` (the default) or `validation`.
-        labels, columns, offsets, skip_invalid: as the `data` settings of these names.
-        device, trees, trust_provider: as for `load`.
-        scheme: as for `load`. A corpus that the run learnt from is scored with its own by default.
-
-    Returns:
-        The evaluation of a run, or a list of them for a folder of runs.
-    """
-    from absc.evaluation.evaluate import evaluate_runs
-    from absc.evaluation.labelled import Source
-    from absc.inference.loading import load, locate_run
-
-    root = locate_run(run)
-    scored = evaluate_runs(
-        root,
-        Source(file, split, labels, skip_invalid=skip_invalid, columns=columns, offsets=offsets),
-        Path(out).expanduser() if out else None,
-        partial(load, device=device, trees=trees, trust_provider=trust_provider, scheme=scheme),
-        Path(trees).expanduser() if trees else None,
-        overwrite,
-        scheme,
-    )
-    evaluations = [
-        Evaluation(folder, result.scores, result.caveats, result.details, wrong, target)
-        for folder, result, wrong, target in scored
-    ]
-    return evaluations[0] if evaluations[0].run == root else evaluations
 
 
 @naming_the_install()

@@ -27,7 +27,7 @@ LAYER_NAMES = {
     "opinion_spans": ("opinion_spans",),
     "category": ("category", "aspect_category"),
 }
-_ALL_NAMES = USUAL_NAMES | LAYER_NAMES
+ALL_NAMES = USUAL_NAMES | LAYER_NAMES
 
 
 class Columns:
@@ -44,7 +44,7 @@ class Columns:
         self.given: dict[str, str | None] = {}
         self.texts: list[str] = []
         for field, named in (given or {}).items():
-            require_choice("The field that a column is named for", field, _ALL_NAMES)
+            require_choice("The field that a column is named for", field, ALL_NAMES)
             names = [str(n) for n in (named if isinstance(named, list | tuple) else [named]) if n]
             if field == "text":
                 self.texts = list(dict.fromkeys(names))
@@ -53,21 +53,16 @@ class Columns:
             self.given[field] = names[0] if names else None
         self._meanings = {
             name_key(name): (field, rank)
-            for field, names in _ALL_NAMES.items()
+            for field, names in ALL_NAMES.items()
             for rank, name in enumerate(names)
             if field not in self.given
         }
         self._meanings |= {name_key(name): (field, 0) for field, name in self.given.items() if name}
 
-    def find(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """The names that could hold each field but the layers, best first."""
-        return {field: held for field, held in self._find(names).items() if field in USUAL_NAMES}
-
-    def find_layers(self, names: Iterable[str]) -> dict[str, list[str]]:
-        """The same for the opinion words and the category."""
-        return {field: held for field, held in self._find(names).items() if field in LAYER_NAMES}
-
-    def _find(self, names: Iterable[str]) -> dict[str, list[str]]:
+    def find(
+        self, names: Iterable[str], fields: Collection[str] = USUAL_NAMES
+    ) -> dict[str, list[str]]:
+        """The names that could hold each of those fields, best first."""
         known = [(self._meanings[key], n) for n in names if (key := name_key(n)) in self._meanings]
         by_field: dict[str, list[str]] = {}
         for (field, _), name in sorted(known, key=lambda pair: pair[0][1]):
@@ -75,6 +70,7 @@ class Columns:
         return {
             field: [self.given[field] or ""] if self.given.get(field) in rivals else rivals
             for field, rivals in by_field.items()
+            if field in fields
         }
 
 

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
 
-from absc.data.columns import Columns
+from absc.data.columns import LAYER_NAMES, Columns
 from absc.document import Document
 
 _COLUMNS = Columns()
@@ -47,4 +47,4 @@ def numbered(documents: Iterable[Document]) -> Iterator[Document]:
 
 
 def _layer_cells(fields: Mapping[str, object]) -> tuple[str, ...]:
-    return tuple(str(fields[names[0]]) for names in _COLUMNS.find_layers(fields).values())
+    return tuple(str(fields[names[0]]) for names in _COLUMNS.find(fields, LAYER_NAMES).values())

@@ -112,7 +112,8 @@ class ReadLog:
             self.note(line, "with an implicit aspect (a NULL target), which only model=span uses")
         elif not aspect:
             self.drop(line, "NULL target")
-        return Opinion(*aspect or (None, None), label, line, opinion_spans, category)
+        start, end = aspect or (None, None)
+        return Opinion(start, end, label, line, opinion_spans, category)
 
     def parse(
         self,

@@ -192,7 +192,7 @@ def _by_content(
     names, named = list(values), columns.find(values)
     texts = [find_column(name, names) or "" for name in columns.texts]
     absent = [name for name, found in zip(columns.texts, texts, strict=True) if not found]
-    present = {"text", *named, *columns.find_layers(values)}
+    present = {"text", *named, *columns.find(values, LAYER_NAMES)}
     for name in [*absent, *(n for field, n in columns.given.items() if n and field not in present)]:
         raise read_log.error(first.line, none_is_named(name, names))
     fields: dict[str, list[str]] = {"text": []}
@@ -213,7 +213,7 @@ def _by_content(
     schema = Schema(names, fields, first.line, ignored, any(lists), by_choice, has_tags)
 
     taken = {name for field, held in fields.items() if field != "text" for name in held}
-    for field, held in columns.find_layers(names).items():
+    for field, held in columns.find(names, LAYER_NAMES).items():
         taken.update(held if field in columns.given else ())
     free = {name: cells for name, cells in values.items() if name not in {*taken, *outer}}
     if schema.names_aspects:
@@ -247,7 +247,7 @@ def _by_content(
 def _with_layers(schema: Schema, columns: Columns, rows: Callable[[], Iterator[Row]]) -> Schema:
     """With the columns of opinion words and categories, unless they hold something else."""
     taken = {name for names in schema.fields.values() for name in names}
-    named = columns.find_layers(name for name in schema.names if name not in taken)
+    named = columns.find((name for name in schema.names if name not in taken), LAYER_NAMES)
     if not named:
         return schema
     schema = replace(schema, fields=schema.fields | named)

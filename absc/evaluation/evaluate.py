@@ -1,7 +1,8 @@
 """`absc evaluate`: from runs and labelled data to results, and their folders."""
 
 import logging
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -13,6 +14,7 @@ from absc.data.overlap import SentenceHashes
 from absc.document import Document, Example, Opinion
 from absc.evaluation.labelled import Labelled, Source
 from absc.inference.exported import RUN_RESULT, is_exported, read_hashes
+from absc.inference.loading import load, locate_run
 from absc.inference.predictor import Predictor
 from absc.inference.rows import LONG_CELL
 from absc.metrics import Predictions, classification_scores, extraction_counts, ratios
@@ -35,61 +37,117 @@ log = logging.getLogger(__name__)
 
 WRONG = "wrong.csv"
 _WRONG_COLUMNS = ("line", "text", "aspect", "start", "end", "gold", "predicted", "probability")
-# A run's folder, its result on the data, its mistakes unless it was skipped, and where they went.
-Scored = tuple[Path, Result, list[dict[str, Any]] | None, Path | None]
+_Scored = tuple[Result, list[dict[str, Any]]]  # A result, and the mistakes behind it.
 
 
-def evaluate_runs(
-    root: Path,
-    source: Source,
-    out: Path | None,
-    load: Callable[[Path], Predictor],
-    trees: Path | None,
-    overwrite: bool,
-    scheme: str | None,
-) -> Iterator[Scored]:
-    """Check every run below `root`, and then score each. `absc.evaluate` explains the arguments.
+@dataclass(frozen=True)
+class Evaluation:
+    """A run's scores on labelled data. `scores` and `caveats` are as in `absc.RunResult`.
 
-    `out` takes the layout of `root`. Of a folder of runs, those that it holds already are skipped.
+    Attributes:
+        run: the run's folder.
+        details: `by_class`, `confusion`, `slices` and `alarms`.
+        wrong: the mistakes, the most confident first, or None if an earlier evaluation was kept.
+        folder: where the evaluation is saved, if it is.
     """
+
+    run: Path
+    scores: dict[str, float]
+    caveats: list[str]
+    details: dict[str, Any]
+    wrong: list[dict[str, Any]] | None
+    folder: Path | None
+
+
+def evaluate(
+    run: str | Path | None,
+    file: str | Path,
+    *,
+    out: str | Path | None = None,
+    overwrite: bool = False,
+    split: str | None = None,
+    labels: Mapping[Any, str | None] | None = None,
+    columns: Mapping[str, str | None] | None = None,
+    offsets: str | None = None,
+    skip_invalid: bool = False,
+    device: str = "auto",
+    trees: str | Path | None = None,
+    trust_provider: bool = False,
+    scheme: str | None = None,
+) -> Evaluation | list[Evaluation]:
+    """Score finished runs on labelled data.
+
+    Args:
+        run: a run, as for `load`, or a folder of runs.
+        file: labelled examples in any sentiment format, or a corpus such as `arts_laptop`.
+        out: the folder for `result.json`, which `report` reads, and for the wrong examples. It
+            takes the layout of a folder of runs, and those that it holds already are skipped.
+        overwrite: also replace files in `out` that absc did not write.
+        split: of a corpus, `test` (the default) or `validation`.
+        labels, columns, offsets, skip_invalid: as the `data` settings of these names.
+        device, trees, trust_provider: as for `load`.
+        scheme: as for `load`. A corpus that the run learnt from is scored with its own by default.
+
+    Returns:
+        The evaluation of a run, or a list of them for a folder of runs.
+    """
+    root, out = locate_run(run), Path(out).expanduser() if out else None
+    trees = Path(trees).expanduser() if trees else None
+    source = Source(
+        file, split, labels, skip_invalid=skip_invalid, columns=columns, offsets=offsets
+    )
     jobs = []
-    for folder, run in _trained_runs(root).items():
-        data = source.for_run(run)
-        data.require_known(run.predictions.labels, folder)
+    for folder, trained in _trained_runs(root).items():
+        data = source.for_run(trained)
+        data.require_known(trained.predictions.labels, folder)
         if target := out and out / folder.relative_to(root):
             _require_output(target, [data.path, trees], overwrite)
-        jobs.append((folder, run, data, target))
+        jobs.append((folder, trained, data, target))
 
-    given = {"trees": file_sha256(trees)} if trees else {}
+    given, evaluations = {"trees": file_sha256(trees)} if trees else {}, []
     if scheme:
         given["scheme"] = scheme
-    for number, (folder, run, data, target) in enumerate(jobs, start=1):
-        identity = digest([run.identity, run.scores, data.fingerprint, source.heading, given])
-        earlier = find_result(target) if target and (target / WRONG).exists() else None
-        if folder != root and earlier and earlier.identity == identity:
+    for number, (folder, trained, data, target) in enumerate(jobs, start=1):
+        identity = digest(
+            [trained.identity, trained.scores, data.fingerprint, source.heading, given]
+        )
+        result, wrong = find_result(target) if target and (target / WRONG).exists() else None, None
+        if folder != root and result and result.identity == identity:
             log.info("%s is already scored, so skipped.", folder)
-            yield folder, earlier, None, target
-            continue
-        if len(jobs) > 1:
-            log.info("Run %d of %d: %s", number, len(jobs), folder)
-        model = load(folder)
-        model.scheme = scheme or source.scheme_in(run)
-        is_trained_file = data.file_hash in run.data_hashes.values()
-        if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
-            model.runtime.keep_whole(data.texts)  # As training parsed them.
-        hashes = _sentence_hashes(folder)
-        # A published split may repeat a few test sentences in training, which has its own caveat.
-        excused = hashes.get("train") if source.corpus else None
-        model.runtime.require_unseen(t for t in data.texts if not (excused and excused.overlaps(t)))
-        result, wrong = _score(model, data, run)
-        result.evaluated, result.identity = source.heading, identity
-        result.caveats += _overlap_caveats(hashes, _scored_texts(model, data), source.split)
-        result.inputs |= given
-        if trees:
-            result.row["trees"] += f">{trees.name}"
-        if target:
-            _write(target, result, wrong)
-        yield folder, result, wrong, target
+        else:
+            if len(jobs) > 1:
+                log.info("Run %d of %d: %s", number, len(jobs), folder)
+            model = load(
+                folder, device=device, trees=trees, trust_provider=trust_provider, scheme=scheme
+            )
+            model.scheme = scheme or source.scheme_in(trained)
+            result, wrong = _evaluate(folder, model, trained, source, data)
+            result.identity, result.inputs = identity, result.inputs | given
+            if trees:
+                result.row["trees"] += f">{trees.name}"
+            if target:
+                _write(target, result, wrong)
+        evaluations.append(
+            Evaluation(folder, result.scores, result.caveats, result.details, wrong, target)
+        )
+    return evaluations[0] if evaluations[0].run == root else evaluations
+
+
+def _evaluate(
+    folder: Path, model: Predictor, run: Result, source: Source, data: Labelled
+) -> _Scored:
+    """Score one run, with a caveat for any text that it has seen."""
+    is_trained_file = data.file_hash in run.data_hashes.values()
+    if source.corpus or (is_trained_file and run.config.get("by_sentence", False) is False):
+        model.runtime.keep_whole(data.texts)  # As training parsed them.
+    hashes = _sentence_hashes(folder)
+    # A published split may repeat a few test sentences in training, which has its own caveat.
+    excused = hashes.get("train") if source.corpus else None
+    model.runtime.require_unseen(t for t in data.texts if not (excused and excused.overlaps(t)))
+    result, wrong = _score(model, data, run)
+    result.evaluated = source.heading
+    result.caveats += _overlap_caveats(hashes, _scored_texts(model, data), source.split)
+    return result, wrong
 
 
 def _write(target: Path, result: Result, wrong: list[dict[str, Any]]) -> None:
@@ -131,7 +189,7 @@ def _scored_texts(model: Predictor, data: Labelled) -> list[str]:
     return list(dict.fromkeys(texts))
 
 
-def _score(model: Predictor, data: Labelled, run: Result) -> tuple[Result, list[dict[str, Any]]]:
+def _score(model: Predictor, data: Labelled, run: Result) -> _Scored:
     """The result, which keeps the run's settings and row for a report, and the mistakes."""
     labels, examples, texts = model.labels, data.examples, _scored_texts(model, data)
     stream = (o for _, opinions in model.predict_documents(data.documents) for o in opinions)

@@ -57,7 +57,7 @@ _QUADS = st.sets(st.tuples(_SPAN, _SPAN, st.sampled_from("+-"), st.sampled_from(
 def test_triplets_and_quads_equal_a_plain_count_over_sets(sentences):
     def opinions(quads):
         return [
-            Opinion(*(aspect or (None, None)), label, 0, None, (words,) if words else (), category)
+            Opinion(*(aspect or (None, None)), label, 0, (words,) if words else (), category)
             for aspect, words, label, category in quads
         ]
 

@@ -102,13 +102,28 @@ class Cache:
 
     def get(self, name: str) -> np.ndarray | None:
         """The array stored under `name`, or None if it is absent or damaged."""
-        return self._unsaved[name] if name in self._unsaved else load_array(self.folder / name)
+        if name in self._unsaved:
+            return self._unsaved[name]
+        path = self.folder / name
+        try:
+            content = path.read_bytes()
+        except OSError:
+            return None
+        try:
+            with zipfile.ZipFile(io.BytesIO(content)) as archive:
+                return np.load(io.BytesIO(archive.read(f"{path.stem}.npy")))
+        except Exception:  # Damage can surface from zipfile, zlib or numpy's header parser.
+            log.warning("The cache entry %s is damaged and will be recomputed.", path)
+            with suppress(OSError):
+                path.unlink()
+            return None
 
     def put(self, name: str, array: np.ndarray) -> None:
-        """Store `array` under `name`."""
-        self._unsaved[name] = array
+        """Store `array` under `name`, in an archive that holds its CRC-32."""
+        self._unsaved[name], path = array, self.folder / name
         with self.writing():
-            save_array(self.folder / name, array)
+            with atomic_path(path) as scratch:
+                np.savez(scratch, allow_pickle=False, **{path.stem: array})
             del self._unsaved[name]
 
     @contextmanager
@@ -143,28 +158,6 @@ class Cache:
                     "Cannot write to the cache %s (%s). It is only read, and new work is not kept.",
                     self.folder, error.strerror,
                 )  # fmt: skip
-
-
-def save_array(path: Path, array: np.ndarray) -> None:
-    """Write a cache entry. The archive holds the array under the file's name, with a CRC-32."""
-    with atomic_path(path) as scratch:
-        np.savez(scratch, allow_pickle=False, **{path.stem: array})
-
-
-def load_array(path: Path) -> np.ndarray | None:
-    """Read a cache entry, or return None if it is absent, unreadable or damaged."""
-    try:
-        content = path.read_bytes()
-    except OSError:
-        return None
-    try:
-        with zipfile.ZipFile(io.BytesIO(content)) as archive:
-            return np.load(io.BytesIO(archive.read(f"{path.stem}.npy")))
-    except Exception:  # Damage can surface from zipfile, zlib or numpy's header parser.
-        log.warning("The cache entry %s is damaged and will be recomputed.", path)
-        with suppress(OSError):
-            path.unlink()
-        return None
 
 
 def digest(value: object) -> str:

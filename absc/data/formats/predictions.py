@@ -7,7 +7,7 @@ from contextlib import suppress
 from typing import Any
 
 from absc.data.cells import is_blank
-from absc.data.columns import Columns, distinct, name_key
+from absc.data.columns import ALL_NAMES, Columns, distinct, name_key
 from absc.data.formats import grid
 from absc.data.formats.raw_reviews import NO_TEXT
 from absc.data.labels import whole_number
@@ -232,7 +232,7 @@ def _field_names(columns: list[str], is_ours: bool) -> dict[str, str]:
 
 
 def _fields_of(names: list[str]) -> dict[str, list[str]]:
-    return Columns().find(names) | Columns().find_layers(names)
+    return Columns().find(names, ALL_NAMES)
 
 
 def _reason_to_skip(cells: Mapping[str, object]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from typing import Any
 
-from absc.data.columns import Columns, name_key
+from absc.data.columns import ALL_NAMES, Columns, name_key
 
 _LIST_NAMES = ("label", "labels", "entities", "spans", "aspects", "annotations")
 _COLUMNS = Columns()
@@ -71,7 +71,7 @@ def cells(spans: list[Any], by_choice: bool = False) -> Iterator[object]:
 
 def named_cells(span: Mapping[str, object]) -> dict[str, object]:
     """The fields of a span that is an object. Its `text` is the words that it marks."""
-    found = _COLUMNS.find(span) | _COLUMNS.find_layers(span)
+    found = _COLUMNS.find(span, ALL_NAMES)
     named = {field: span[names[0]] for field, names in found.items()}
     return {"aspect": named.get("text"), **named}
 
