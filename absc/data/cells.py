@@ -29,7 +29,7 @@ _DATE_PHRASE = regex.compile(
     \ (?:19|20)\d\d""",
     regex.IGNORECASE | regex.VERBOSE,
 )
-_DATA = regex.compile(r'\s*(?:[\[{]\s*["\[{]|https?://\S+$)')
+_DATA = regex.compile(r"""\s*(?:[\[{]\s*["'\[{]|https?://\S+$)""")
 _SENTENCE_END = regex.compile(r"[.!。！]\W*$")
 _SAMPLE_CHARACTERS = 200
 

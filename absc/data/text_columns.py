@@ -25,7 +25,7 @@ _PROS_AND_CONS = _words(
     "positives negative negatives advantages disadvantages strengths weaknesses improve "
     "improvement improvements suggestions ventajas desventajas vorteile nachteile"
 )
-# These may stand beside the words above, as in `customer_review_text` or `title.label`.
+# These may stand beside the words above, as in `customer_review_text`.
 _NEUTRAL = _words("customer user guest your full original main additional other label value the")
 _REPLY = _words("reply replies replied antwort réponse")
 _BUSINESS = _words(
@@ -49,7 +49,7 @@ _REPLY_PHRASES = re.compile(
 
 def is_body(name: str) -> bool:
     """Whether a column's name says that it holds the review, as `reviewText` or `content.label`."""
-    return not names_reply(name) and any(_is_named(part, _BODY) for part in name.split("."))
+    return not names_reply(name) and _is_named(name, _BODY)
 
 
 def is_pros_or_cons(name: str) -> bool:
@@ -83,6 +83,8 @@ def of_reviews(values: Values, read_log: ReadLog, line: int) -> list[str]:
     """
     worded = [name for name in values if any(map(is_words, values[name]))]
     replies = [name for name in worded if names_reply(name) or _reads_as_reply(values[name])]
+    if any(map(is_body, worded)):  # Beside a review, a response is no answer to a survey.
+        replies += [name for name in worded if name_key(name) in ("response", "respuesta")]
     names = [name for name in worded if name not in replies]
     bodies = [name for name in names if is_body(name) and _share(is_prose, values[name]) >= 0.1]
     sides = [name for name in names if is_pros_or_cons(name) and not _is_a_choice(values[name])]
@@ -91,6 +93,7 @@ def of_reviews(values: Values, read_log: ReadLog, line: int) -> list[str]:
     others = [n for n in names if n not in known and _share(is_prose, values[n]) >= 0.3]
     # Answers that are picked from a list can be phrases too, but they repeat.
     if varied := _varied([*bodies, *sides, *others], values):
+        varied += [name for name in sides if _is_named(name, _PROS_AND_CONS)]
         bodies, sides, others = ([n for n in g if n in varied] for g in (bodies, sides, others))
     written = [name for name in others if _is_written(name, values[name])]
     if not bodies and not sides:
@@ -110,8 +113,12 @@ def of_reviews(values: Values, read_log: ReadLog, line: int) -> list[str]:
 
 
 def _is_named(name: str, kind: frozenset[str]) -> bool:
-    words = set(name_words(name))
-    is_usual = kind is _BODY and name_key(name) in map(name_key, USUAL_NAMES["text"])
+    """A dotted name goes by its last part that is no language or wrapper, as `en` or `value`."""
+    *outer, last = name.split(".")
+    if outer and re.fullmatch(r"|label|value|original|raw|(?!id)[a-z]{2}([-_][A-Za-z]{2})?", last):
+        return _is_named(".".join(outer), kind)
+    words = set(name_words(last))
+    is_usual = kind is _BODY and name_key(last) in map(name_key, USUAL_NAMES["text"])
     return is_usual or (bool(words & kind) and words <= kind | _BODY | _NEUTRAL)
 
 

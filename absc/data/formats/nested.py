@@ -101,7 +101,9 @@ def _list_of_reviews(
     if any(map(_is_annotated, sample)):
         return None
     lists = {name: found for name, found in _lists(sample).items() if _prose_fields(found)}
-    own = [name for name in _prose_fields(sample) if text_columns.is_body(name)]
+    own = [
+        name for name in _prose_fields(sample) if text_columns.is_body(name) and name not in lists
+    ]
     if columns.texts:
         chosen = [name for name, items in lists.items() if _has_texts(items, columns, name)]
         if not is_wrapper and not any(text.startswith(tuple(chosen)) for text in columns.texts):

@@ -190,3 +190,18 @@ def test_messages_speak_to_an_analyst(cli, write):
         read(EXPORTS / "shifted_row.csv", as_settings=True)
     unusable = write("c.csv", table(["text", "target"], [SOUP, "cats"], [TEA, "dogs"]))
     assert "--skip-invalid" not in cli("inspect", unusable, code=1).err
+
+
+@pytest.mark.parametrize(
+    ("record", "columns"),
+    [
+        ({"reviews.text": SOUP, "reviews.title": "Cold", "reviews.user": "a nice user"}, 2),
+        ({"attributes": {"title": "Cold", "body": SOUP}}, 2),
+        ({"review": SOUP, "response": "It will be warmer from now on."}, 1),
+        ({"review": SOUP, "tags": "['on a leisure trip', 'stayed for two nights']"}, 1),
+        ({"comments": [{"userComment": {"text": SOUP}}]}, 1),
+    ],
+)
+def test_only_the_customers_part_of_a_record_is_read(write, record, columns):
+    found = read(write("a.json", json.dumps([record])))
+    assert sorted(text for *_, text in found) == ["Cold", SOUP][-columns:]
