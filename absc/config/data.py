@@ -69,6 +69,8 @@ class CorpusConfig(Config):
         return self.is_named and self.train not in (self.dev, self.test)
 
     def caveats(self) -> list[str]:
+        if self.source == "public" and "statements/" in str(self.files()):
+            return ["the statements corpus is model-labelled"]
         return ["the demo corpus is model-labelled"] if self.source == "bundled" else []
 
 

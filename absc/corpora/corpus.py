@@ -9,7 +9,7 @@ from itertools import chain
 from pathlib import Path
 
 from absc.config.data import CorpusConfig
-from absc.corpora import downloads
+from absc.corpora import downloads, statements
 from absc.data.overlap import SentenceHashes, text_hash
 from absc.data.reading import SentimentFile, read_labelled
 from absc.document import Document, Example, examples_of
@@ -195,7 +195,8 @@ def _training_files(data: CorpusConfig) -> list[str]:
 
 def open_split(data: CorpusConfig, name: str) -> SentimentFile:
     """Open one of a corpus's files by its `name` there. A public one is downloaded if need be."""
-    path = downloads.fetch(name) if data.source == "public" else data.root / name
+    fetch = statements.fetch if statements.is_set(name) else downloads.fetch
+    path = fetch(name) if data.source == "public" else data.root / name
     if data.source == "bundled" and (Path(name).is_absolute() or not path.is_file()):
         raise InputError(f"{name!r} is not part of the demo corpus. Use data=custom.")
     return SentimentFile(path, data.skip_invalid, data.columns, data.offsets, as_settings=True)

@@ -10,6 +10,7 @@ from absc.data.columns import Columns
 from absc.data.formats import (
     atepc,
     delimited,
+    dimabsa,
     frames,
     inline,
     json_records,
@@ -137,6 +138,8 @@ class Detector:
         if not table.has_header and (kind := word_json.layout_of(first)):
             name = f"token {table.format}" if kind == "token" else kind
             return Reader(name, partial(word_json.read, rows, kind, read_log))
+        if not table.has_header and dimabsa.fits(first):
+            return Reader("DimABSA", partial(dimabsa.read, rows, read_log))
         usable: Rows = partial(predictions.restored, table) if predictions.fits(first) else rows
         schema = infer_schema(table, usable, self.columns, self.offsets, read_log)
         records = Records(usable, schema, self.columns, read_log, trust_offsets)

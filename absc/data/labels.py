@@ -10,7 +10,7 @@ from trees.errors import InputError, excerpt
 from trees.text.cleaning import clean
 
 POLARITIES = {"-1": "negative", "0": "neutral", "1": "positive"}
-CONFLICT = "conflict"
+CONFLICT, REQUEST = "conflict", "request"
 _ABBREVIATIONS = {"POS": "positive", "NEG": "negative", "NEU": "neutral"}
 LabelMap = Mapping[Any, object]
 _PADDING = ("-100", "-999")

@@ -12,7 +12,7 @@ from absc.data.columns import ColumnMap, Columns
 from absc.data.detection import Detector
 from absc.data.formats.frames import Records
 from absc.data.formats.predictions import OpinionTable
-from absc.data.labels import CONFLICT, LabelMap, is_conflict, name_labels, normalise
+from absc.data.labels import CONFLICT, REQUEST, LabelMap, is_conflict, name_labels, normalise
 from absc.data.offsets import UNITS
 from absc.data.read_log import ReadLog
 from absc.document import Document, Dropped, Example, Opinion
@@ -141,6 +141,8 @@ def read_documents(
         documents[:] = (d.map_opinions(partial(_named, names, file)) for d in documents)
         if file.has_columns:
             documents[:] = (d.map_opinions(partial(_spelled_alike, spellings)) for d in documents)
+        if layers:
+            documents[:] = (d.map_opinions(_without_request) for d in documents)
         _note_disagreements(file.read_log, documents)
     return contents
 
@@ -175,6 +177,12 @@ def _named(names: dict[str, str | None], file: SentimentFile, opinion: Opinion) 
     if name is None:
         return file.drop_label(opinion, _UNWANTED, _UNWANTED)
     return replace(opinion, label=name)
+
+
+def _without_request(opinion: Opinion) -> Opinion:
+    """A request is found by its words. It is no sentiment of its aspect, so it gives no example."""
+    is_request = opinion.label == REQUEST and opinion.opinion_spans
+    return Dropped.of(opinion, REQUEST) if is_request else opinion
 
 
 def _spelled_alike(spellings: dict[str, str], opinion: Opinion) -> Opinion:

@@ -95,26 +95,31 @@ class TupleFile:
         raise _malformed("triplets", "triplets such as [([0, 1], [4], 'POS')]")
 
     def _by_words(self, document: Document, entry: Any) -> Opinion:
-        match entry:
-            case [str(term), str(category), str(label)]:
-                phrase = "NULL"
-            case [str(term), str(category), str(label), str(phrase)]:
-                pass
-            case _:
-                raise _malformed("quad", "quads such as [['soup', 'food', 'negative', 'cold']]")
-        aspects = _occurrences(document.text, "aspect", term)
-        opinions = _occurrences(document.text, "opinion", phrase)
-        if len(aspects) > 1 or len(opinions) > 1:
-            if not (pair := aspects and opinions and nearest_pair(aspects, opinions)):
-                repeated = excerpt(term if len(aspects) > 1 else phrase)
-                message = f"{repeated} occurs several times, and nothing shows which is meant."
-                raise AspectError("ambiguous words", message)
-            aspects, opinions = [pair[0]], [pair[1]]
-            self._log.note(document.line, NEAREST)
-        aspect = aspects[0] if aspects else None
-        return self._log.opinion(
-            document.line, aspect, spelled_out(label), tuple(opinions), as_written(category)
-        )
+        return by_words(self._log, document, entry)
+
+
+def by_words(read_log: ReadLog, document: Document, entry: Any) -> Opinion:
+    """The opinion of `[aspect, category, label, opinion]`, whose words are found in the text."""
+    match entry:
+        case [str(term), str(category), str(label)]:
+            phrase = "NULL"
+        case [str(term), str(category), str(label), str(phrase)]:
+            pass
+        case _:
+            raise _malformed("quad", "quads such as [['soup', 'food', 'negative', 'cold']]")
+    aspects = _occurrences(document.text, "aspect", term)
+    opinions = _occurrences(document.text, "opinion", phrase)
+    if len(aspects) > 1 or len(opinions) > 1:
+        if not (pair := aspects and opinions and nearest_pair(aspects, opinions)):
+            repeated = excerpt(term if len(aspects) > 1 else phrase)
+            message = f"{repeated} occurs several times, and nothing shows which is meant."
+            raise AspectError("ambiguous words", message)
+        aspects, opinions = [pair[0]], [pair[1]]
+        read_log.note(document.line, NEAREST)
+    aspect = aspects[0] if aspects else None
+    return read_log.opinion(
+        document.line, aspect, spelled_out(label), tuple(opinions), as_written(category)
+    )
 
 
 def _malformed(kind: str, example: str) -> AspectError:
