@@ -90,6 +90,7 @@ def export(
     *,
     scheme: str | None = None,
     check: str | Path | None = None,
+    calibrate: str | Path | None = None,
     columns: Mapping[str, str | None] | None = None,
     overwrite: bool = False,
 ) -> "Agreement":
@@ -100,7 +101,8 @@ def export(
         out: the folder to write, which then serves as a run in `load` and `evaluate`.
         scheme: as for `load`. The export keeps only that one.
         check: a file of texts on which to compare the two. The default is the demo corpus.
-        columns: for that file, as the `data` setting of this name.
+        calibrate: a labelled file that the run has not learnt, on which to fit its confidence.
+        columns: for those files, as the `data` setting of this name.
         overwrite: also replace files in `out` that absc did not write.
 
     Returns:
@@ -109,7 +111,9 @@ def export(
     from absc.exporting.exporter import export_run
     from absc.inference.loading import locate_run
 
-    return export_run(locate_run(run), Path(out).expanduser(), scheme, check, columns, overwrite)
+    return export_run(
+        locate_run(run), Path(out).expanduser(), scheme, check, columns, overwrite, calibrate
+    )
 
 
 def _run(command: str, settings: Mapping[str, Any], config_dir: str | Path | None) -> RunResult:

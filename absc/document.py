@@ -46,6 +46,7 @@ class Opinion:
         aspect: in a prediction, the aspect's words.
         opinion: in a prediction, the opinion words, with `; ` between one span and the next.
         probabilities: in a prediction, the probability of each label.
+        confidence: of a found opinion, the probability that it is there, if the model gives one.
         words, span: the words that the model saw, and the aspect's place among them.
         tree, weights: the tree over those words and the weight of each, if the model uses a tree.
         evidence: in an explained prediction, each word's effect, the strongest support first.
@@ -66,6 +67,7 @@ class Opinion:
     tree: Tree | None = None
     weights: list[float] | None = field(default=None, hash=False)
     evidence: list[Evidence] | None = field(default=None, hash=False)
+    confidence: float | None = None
     topic: str | None = None
 
     @property

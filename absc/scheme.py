@@ -2,9 +2,27 @@
 
 from collections.abc import Iterable, Sequence
 
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, Field
 
 from absc.document import Document
+
+
+class Calibration(BaseModel):
+    """From a network's logits to probabilities. The defaults serve until it is fitted.
+
+    Attributes:
+        weights, bias: the log odds that an opinion is there, from those of its `Link.clues`.
+        threshold: the least confidence of an opinion that is kept.
+        found, given: the temperatures for the label of a found opinion and of a given aspect.
+    """
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    weights: list[float] = [0.1, 0.5, 0.5, 0.2]
+    bias: float = -1.0
+    threshold: float = 0.3
+    found: float = 1.0
+    given: float = 1.0
 
 
 class Scheme(BaseModel):
@@ -16,6 +34,7 @@ class Scheme(BaseModel):
         categories: those that its opinions have, if they have any.
         implicit_aspects: an opinion may name no aspect.
         implicit_opinions: an opinion may have no opinion words.
+        calibration: if its found opinions have a confidence, how to get that.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -25,6 +44,7 @@ class Scheme(BaseModel):
     categories: list[str] = []
     implicit_aspects: bool = False
     implicit_opinions: bool = False
+    calibration: Calibration | None = Field(default=None, exclude_if=lambda value: value is None)
 
     @classmethod
     def of(cls, documents: Iterable[Document], name: str = "", categories: bool = True) -> "Scheme":

@@ -17,7 +17,8 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--out", type=Path, metavar="DIR", required=True, help="the folder to write")
     add("--scheme", metavar="CORPUS", help="of a run on several corpora, whose marks to keep")
     add("--check", type=Path, metavar="FILE", help="texts on which to compare it with the run")
-    add("--columns", metavar="MAPPING", help="that file's names, as in text=Comment")
+    add("--calibrate", type=Path, metavar="FILE", help="unseen labels to fit its confidence on")
+    add("--columns", metavar="MAPPING", help="those files' names, as in text=Comment")
     add_overwrite_option(parser)
 
 
@@ -27,6 +28,7 @@ def run(options: Namespace) -> None:
         options.out,
         scheme=options.scheme,
         check=options.check,
+        calibrate=options.calibrate,
         columns=mapping("--columns", options.columns),
         overwrite=options.overwrite,
     )

@@ -5,7 +5,8 @@ text can move that range, and there is no padding to compute. ONNX Runtime's own
 quantiser give a slower and less exact graph, as `benchmarks/export_encoder.py` shows.
 """
 
-from collections.abc import Iterable
+import json
+from collections.abc import Iterable, Mapping
 
 import onnx
 import torch
@@ -69,13 +70,16 @@ _LAYER = """
 Weights = dict[str, Tensor]
 
 
-def encoder_graph(encoder: Bert, length: int, samples: Iterable[list[int]]) -> bytes:
+def encoder_graph(
+    encoder: Bert, length: int, samples: Iterable[list[int]], special_tokens: Mapping[str, str]
+) -> bytes:
     """The graph from `ids` [1, subwords] to `states` [1, subwords, width].
 
     Args:
         encoder: in float32 on the CPU, with GELU.
         length: the most subwords in one input, special tokens included.
         samples: the ids of some ordinary inputs, which show the channels that run large.
+        special_tokens: those of its tokenizer, by role.
     """
     config, embeddings, peaks = encoder.config, encoder.embeddings, _input_peaks(encoder, samples)
     first = config.pad_token_id + 1 if config.model_type in ROBERTA_FAMILY else 0
@@ -95,6 +99,9 @@ def encoder_graph(encoder: Bert, length: int, samples: Iterable[list[int]]) -> b
     model = onnx.parser.parse_model(
         _GRAPH.format(layers=layers, depth=len(encoder.layers), width=config.hidden_size, norm=norm)
     )
+    # With these and its weights' names, `models/start.py` can restore the encoder.
+    settings = {"config": config.to_json_string(), "special_tokens": json.dumps(special_tokens)}
+    onnx.helper.set_model_props(model, settings)
     for name, weight in weights.items():
         model.graph.initializer.append(onnx.numpy_helper.from_array(weight.numpy(), name))
     return model.SerializeToString()

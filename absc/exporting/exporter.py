@@ -10,8 +10,9 @@ from itertools import islice
 from pathlib import Path
 
 from absc import paths
-from absc.data.reading import SentimentFile
+from absc.data.reading import SentimentFile, read_labelled
 from absc.document import Document, Opinion
+from absc.exporting.calibration import calibrated
 from absc.exporting.encoder import encoder_graph
 from absc.exporting.heads import head_graphs
 from absc.inference import exported
@@ -46,13 +47,17 @@ def export_run(
     check: str | Path | None,
     columns: Mapping[str, str | None] | None,
     overwrite: bool,
+    calibrate: str | Path | None = None,
 ) -> Agreement:
     """Write the exported folder. `absc.export` explains the arguments."""
     saved = _exportable(run)
     result = read_result(run)
-    _require_output(out, [run, check], overwrite)
+    _require_output(out, [run, check, calibrate], overwrite)
     file = SentimentFile(check or _CHECK, skip_invalid=True, columns=columns)
     documents = _sample(file)
+    labelled = (
+        read_labelled([SentimentFile(calibrate, columns=columns)], None)[0] if calibrate else []
+    )
 
     runtime = TorchRuntime(run, "cpu", trees=None, trust_provider=False)
     model = runtime.pipeline.model
@@ -61,6 +66,11 @@ def export_run(
     if scheme is not None:
         require_choice("The scheme", scheme, [each.name for each in model.schemes])
     followed, splitter = model.scheme(scheme), model.splitter
+    if calibrate and not followed.calibration:
+        raise InputError(
+            f"{run} gives no confidence to calibrate. Train with model.encoder=ready or "
+            "model.confidence=true, on data with opinion words."
+        )
     files = _graphs(runtime, model, followed, splitter)
     files[exported.TOKENIZER] = model.checkpoint.tokenizer.backend_tokenizer.to_str().encode()
     files[exported.HASHES] = exported.pack_hashes(saved.sentence_hashes)
@@ -84,6 +94,9 @@ def export_run(
         exported.write_export(draft, manifest)
         agreement = _compare(runtime, OnnxRuntime(draft), followed.name, documents, file.path.name)
         manifest.agreement = agreement
+        if calibrate:
+            calibration = calibrated(OnnxRuntime(draft), labelled)
+            manifest.scheme = followed.model_copy(update={"calibration": calibration})
         exported.write_export(draft, manifest)
         write_json(draft / exported.RUN_RESULT, _summary(result, manifest).model_dump())
         (draft / CARD).write_text(card_text(result, manifest), encoding="utf-8", newline="\n")
@@ -163,7 +176,8 @@ def _graphs(
     samples = (model.frame.around(part) for text in texts for part in splitter.passages(text))
     length = len(model.frame.before) + splitter.room + len(model.frame.after)
     graphs = head_graphs(network.output.of_scheme(scheme))
-    return {exported.ENCODER: encoder_graph(network.encoder, length, samples), **graphs}
+    special = model.checkpoint.tokenizer.special_tokens_map
+    return {exported.ENCODER: encoder_graph(network.encoder, length, samples, special), **graphs}
 
 
 def _compare(

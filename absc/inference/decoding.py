@@ -2,20 +2,23 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice, product
+from operator import attrgetter
 from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 
+from absc.data.labels import REQUEST
 from absc.document import Opinion
 from absc.inference.passages import Passage
-from absc.scheme import Scheme
+from absc.scheme import Calibration, Scheme
 from trees.tree import Span
 
 OUTSIDE, BEGIN, INSIDE = range(3)
 NO_LINK = 0  # A link's other classes are the labels, counted from 1.
 LINKED = 0.5  # A link is kept if its strength is above this.
+_SUREST = 0.999  # Log odds beyond this say no more.
 _PAIRS_AT_ONCE = 512  # Memory grows with pairs times subwords.
 # What each subword of a passage counts for in an aspect's context, given the passage's row.
 Context = Callable[[int, Span], np.ndarray]
@@ -24,11 +27,12 @@ Context = Callable[[int, Span], np.ndarray]
 class Backend(Protocol):
     """A span network with the heads of one scheme. Positions count the special tokens too."""
 
-    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[Any, np.ndarray]:
+    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[Any, np.ndarray, np.ndarray]:
         """Encode `ids` [batch, subwords].
 
         Returns:
-            The states, and the logits [batch, subwords, 2, tags] of aspects and of opinions.
+            The states, the logits [batch, subwords, 2, tags] of aspects and of opinions, and the
+            votes [batch, subwords, labels] on which labels a passage has, if it is calibrated.
         """
 
     def classify(
@@ -66,6 +70,8 @@ class Link(NamedTuple):
     Attributes:
         strength: the probability that they belong together.
         distribution: that of the labels [labels], given that they do.
+        clues, confidence: under a calibrated scheme, the log odds [4] of the link, of its opinion
+            words, of the passage having its label, and of that label. And what they add up to.
     """
 
     aspect: Span | None
@@ -73,6 +79,8 @@ class Link(NamedTuple):
     strength: float
     distribution: np.ndarray
     category: str | None
+    clues: np.ndarray | None = None
+    confidence: float | None = None
 
 
 @dataclass(frozen=True)
@@ -98,11 +106,15 @@ class Decoder:
                 for each opinion that names no aspect.
             context: weighs an aspect's context, whose subwords otherwise count alike.
         """
-        lengths = np.array([len(self.frame.around(passage)) for passage in passages])
-        ids = np.zeros((len(passages), lengths.max()), dtype=np.int64)
-        for row, passage in enumerate(passages):
-            ids[row, : lengths[row]] = self.frame.around(passage)
-        states, logits = self.backend.tag(ids, lengths)
+        if given is None and (calibration := self.scheme.calibration):
+            kept = (
+                [link for link in links if (link.confidence or 0) >= calibration.threshold]
+                for links in self.candidates(passages)
+            )
+            return [
+                list(self._found(p, [], links)) for p, links in zip(passages, kept, strict=True)
+            ]
+        states, logits, _ = self._tag(passages)
         tags = logits[:, len(self.frame.before) :].argmax(axis=3).transpose(2, 0, 1).tolist()
         found, opinions = (list(map(tagged_spans, passages, layer)) for layer in tags)
         aspects = found if given is None else given
@@ -114,12 +126,56 @@ class Decoder:
                 [span for span in spans if span not in taken]
                 for spans, taken in zip(found, linked, strict=True)
             ]
-        distributions = self._classify(states, ids.shape[1], passages, aspects, context)
+        distributions = self._classify(states, logits.shape[1], passages, aspects, context)
         combine = self._found if given is None else self._given
         return [
             list(combine(passage, [(span, next(distributions)) for span in spans], kept))
             for passage, spans, kept in zip(passages, aspects, links, strict=True)
         ]
+
+    def candidates(self, passages: Sequence[Passage]) -> list[list[Link]]:
+        """Each passage's possible opinions, with the confidence that each is there.
+
+        Customers' points have no sharp edges, so a tagger may be sure of none of their words.
+        A passage's likeliest words are always a candidate, and its confidence decides.
+        """
+        calibration, first = self.scheme.calibration or Calibration(), len(self.frame.before)
+        states, logits, votes = self._tag(passages)
+        aspects = list(map(tagged_spans, passages, logits[:, first:, 0].argmax(axis=2).tolist()))
+        tags = softmax(logits[:, first:, 1])
+        opinions = list(map(_likely_spans, passages, tags))
+
+        def judged(row: int, link: Link) -> Link:
+            words = 1 - tags[row, slice(*link.opinion), OUTSIDE].mean() if link.opinion else 0.5
+            label = link.distribution.argmax()
+            clues = log_odds(np.array([link.strength, words, 0.5, link.distribution[label]]))
+            clues[2] = votes[row, : len(self.frame.around(passages[row])), label].mean()
+            odds = np.exp(clues @ calibration.weights + calibration.bias)
+            return link._replace(clues=clues, confidence=float(odds / (1 + odds)))
+
+        return [
+            [judged(row, link) for link in _best_links(links)]
+            for row, links in enumerate(self._link(states, aspects, opinions))
+        ]
+
+    def aspect_labels(self, logits: np.ndarray) -> np.ndarray:
+        """Probabilities from a backend's `classify`. A request is found by its words alone."""
+        if not (calibration := self.scheme.calibration):
+            return softmax(logits)
+        is_request = [label == REQUEST for label in self.labels]
+        return softmax(np.where(is_request, -np.inf, logits / calibration.given))
+
+    def link_labels(self, logits: np.ndarray) -> np.ndarray:
+        """The probabilities of the labels, from a backend's `link`."""
+        calibration = self.scheme.calibration
+        return softmax(logits[..., NO_LINK + 1 :] / (calibration.found if calibration else 1))
+
+    def _tag(self, passages: Sequence[Passage]) -> tuple[Any, np.ndarray, np.ndarray]:
+        lengths = np.array([len(self.frame.around(passage)) for passage in passages])
+        ids = np.zeros((len(passages), lengths.max()), dtype=np.int64)
+        for row, passage in enumerate(passages):
+            ids[row, : lengths[row]] = self.frame.around(passage)
+        return self.backend.tag(ids, lengths)
 
     def _classify(
         self,
@@ -141,7 +197,7 @@ class Decoder:
             weights[number, slice(*whole)] = context(row, span) if context else 1
         rows = np.array([row for row, _ in located])
         logits = self.backend.classify(states, rows, aspect_mask, weights * ~aspect_mask)
-        return iter(softmax(logits))
+        return iter(self.aspect_labels(logits))
 
     def _link(
         self, states: Any, aspects: Sequence[Sequence[Span]], opinions: Sequence[Sequence[Span]]
@@ -157,7 +213,7 @@ class Decoder:
         while part := list(islice(pending, _PAIRS_AT_ONCE)):
             pairs = np.array([(row, *place(a), *place(o)) for row, a, o in part])
             logits, category_logits = self.backend.link(states, pairs)
-            strengths, labels = 1 - softmax(logits)[:, NO_LINK], softmax(logits[:, NO_LINK + 1 :])
+            strengths, labels = 1 - softmax(logits)[:, NO_LINK], self.link_labels(logits)
             for n, (row, aspect, opinion) in enumerate(part):
                 category = categories[category_logits[n].argmax()] if categories else None
                 links[row].append(Link(aspect, opinion, strengths[n], labels[n], category))
@@ -175,7 +231,9 @@ class Decoder:
             groups[*key, link[:2] if is_alone else None].append(link)
         for (aspect, *_), links in groups.items():
             distribution = np.mean([link.distribution for link in links], axis=0)
-            yield self._opinion(passage, aspect, distribution, links)
+            opinion = self._opinion(passage, aspect, distribution, links)
+            confidences = (link.confidence for link in links if link.confidence is not None)
+            yield replace(opinion, confidence=max(confidences, default=None))
         for aspect, distribution in aspects:
             yield self._opinion(passage, aspect, distribution, [])
 
@@ -250,6 +308,29 @@ def tagged_spans(passage: Passage, tags: Sequence[int]) -> list[Span]:
             spans.append((spans.pop()[0] if is_open and tags[start] == INSIDE else start, end))
         is_open = tags[start] != OUTSIDE
     return spans
+
+
+def _likely_spans(passage: Passage, tags: np.ndarray) -> list[Span]:
+    """The units that are half as likely as the likeliest, or more, by `tags` [subwords, tags]."""
+    inside = 1 - tags[:, OUTSIDE]
+    least = inside[[start for start, _ in passage.units]].max() / 2
+    kinds = np.where(tags[:, BEGIN] > tags[:, INSIDE], BEGIN, INSIDE)
+    return tagged_spans(passage, np.where(inside >= least, kinds, OUTSIDE).tolist())
+
+
+def _best_links(links: list[Link]) -> Iterator[Link]:
+    """For each span of opinion words, its likely links to aspects, or else its strongest link."""
+    by_words = defaultdict(list)
+    for link in links:
+        by_words[link.opinion].append(link)
+    for words, group in by_words.items():
+        likely = [link for link in group if link.aspect and link.strength > LINKED]
+        yield from likely if likely or words is None else [max(group, key=attrgetter("strength"))]
+
+
+def log_odds(probabilities: np.ndarray) -> np.ndarray:
+    bounded = probabilities.clip(1 - _SUREST, _SUREST)
+    return np.log(bounded / (1 - bounded))
 
 
 def softmax(logits: np.ndarray) -> np.ndarray:

@@ -69,7 +69,7 @@ class SpanExplainer:
         ids = np.tile(frame.around(passage), (1 + min(len(words), _REACH), 1))
         for number, word in enumerate(words):
             ids[1 + number % _REACH, slice(*frame.place(passage.subwords_of(word)))] = self.mask
-        states, _ = self.decoder.backend.tag(ids, np.full(len(ids), ids.shape[1]))
+        states, *_ = self.decoder.backend.tag(ids, np.full(len(ids), ids.shape[1]))
         explained = []
         for opinion in opinions:
             probabilities = self._probabilities(states, ids.shape, passage, opinion)
@@ -91,13 +91,14 @@ class SpanExplainer:
             logits = backend.link(states, pairs)[0].reshape(len(rows), len(spans), -1)
             is_linked = 1 - softmax(logits[0, 0])[NO_LINK] > LINKED
             if opinion.opinion_spans or opinion.category or opinion.start is None or is_linked:
-                return softmax(logits[:, :, NO_LINK + 1 :]).mean(axis=1)
+                return self.decoder.link_labels(logits).mean(axis=1)
 
         aspect_mask, weights = np.zeros(shape, dtype=bool), np.zeros(shape, dtype=np.float32)
         aspect_mask[:, slice(*aspect)] = True
         context = np.array(opinion.weights)[passage.word_ids] if opinion.weights else 1
         weights[:, slice(*place((0, len(passage.ids))))] = context
-        return softmax(backend.classify(states, rows, aspect_mask, weights * ~aspect_mask))
+        logits = backend.classify(states, rows, aspect_mask, weights * ~aspect_mask)
+        return self.decoder.aspect_labels(logits)
 
 
 def explain_each(

@@ -46,11 +46,14 @@ class OnnxBackend:
             lambda ids: self._run(exported.ENCODER, ids=np.array([ids]))[0]
         )
 
-    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    def tag(
+        self, ids: np.ndarray, lengths: np.ndarray
+    ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         assert lengths.min() == ids.shape[1], "The exported encoder cannot ignore padding."
         # Each row is quantised alone.
         states = np.concatenate([self._encode(tuple(row)) for row in ids.tolist()])
-        return states, self._run(exported.TAGGER, states=states)[0]
+        tags, *votes = self._run(exported.TAGGER, states=states)  # Version 1 has no votes.
+        return states, tags, votes[0] if votes else states[:, :, :0]
 
     def classify(
         self, states: np.ndarray, rows: np.ndarray, aspect_mask: np.ndarray, weights: np.ndarray
@@ -95,9 +98,9 @@ class OnnxRuntime(Runtime):
         model, graphs = self._model, dict(parts)
         self.labels, self.languages, self.schemes = model.labels, model.languages, [model.scheme]
         tokenizer = graphs.pop(exported.TOKENIZER).decode()
-        self._splitter = Splitter.of_tokenizer(tokenizer, model.room, model.unknown)
+        self.splitter = Splitter.of_tokenizer(tokenizer, model.room, model.unknown)
         self._backend, frame = OnnxBackend(graphs), Frame(model.before, model.after)
-        self._decoder = Decoder(self._backend, frame, model.labels, model.scheme)
+        self.decoder = Decoder(self._backend, frame, model.labels, model.scheme)
 
     def classify(self, documents: Sequence[Document], scheme: str | None) -> Groups:
         wanted = [document.given for document in documents]
@@ -123,7 +126,7 @@ class OnnxRuntime(Runtime):
         ]
 
     def extract(self, texts: Sequence[str], scheme: str | None) -> Groups:
-        parts = {text: self._splitter.passages(text) for text in dict.fromkeys(texts)}
+        parts = {text: self.splitter.passages(text) for text in dict.fromkeys(texts)}
         pending = _map_in_threads(self._find, chain(*parts.values()))
         found = {text: [*chain(*islice(pending, len(group)))] for text, group in parts.items()}
         return [found[text] for text in texts]
@@ -131,18 +134,18 @@ class OnnxRuntime(Runtime):
     def explain(
         self, documents: Sequence[Document], groups: Groups, scheme: str | None, is_given: bool
     ) -> Groups:
-        explainer = SpanExplainer(self._decoder, self._splitter, self._model.mask, is_given)
+        explainer = SpanExplainer(self.decoder, self.splitter, self._model.mask, is_given)
         return explainer.explain(documents, groups, _map_in_threads)
 
     def identity(self) -> object:
         return [onnxruntime.__version__, tokenizers.__version__, self._model.model_dump()]
 
     def _find(self, passage: Passage) -> list[Opinion]:
-        return in_reading_order(self._decoder.decode([passage])[0])
+        return in_reading_order(self.decoder.decode([passage])[0])
 
     def _by_passage(self, text: str, aspects: Iterable[Span]) -> Iterator[_Given]:
         """Each passage that has any of the aspects."""
-        parts, located = self._splitter.passages(text), dict[int, dict[Span, Span]]()
+        parts, located = self.splitter.passages(text), dict[int, dict[Span, Span]]()
         for offsets in aspects:
             index, subwords = locate(parts, offsets)
             located.setdefault(index, {})[offsets] = subwords
@@ -153,7 +156,7 @@ class OnnxRuntime(Runtime):
         # The heads round differently for several aspects than for one, and a table may give a
         # text's aspects in rows far apart. So each aspect is decoded alone.
         return [
-            ((passage.text, offsets), self._decoder.decode([passage], [[subwords]])[0][0])
+            ((passage.text, offsets), self.decoder.decode([passage], [[subwords]])[0][0])
             for offsets, subwords in aspects.items()
         ]
 

@@ -3,6 +3,7 @@
 import logging
 import random
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import filterfalse
 from pathlib import Path
@@ -124,6 +125,8 @@ def train(job: Job[TrainConfig]) -> Result:
     mixture = training_corpora(job)
     corpus, members = mixture.whole, mixture.members
     model = config.model.for_corpora(mixture.by_scheme(), corpus.labels)
+    if start := model.start():
+        corpus = replace(corpus, labels=start.labels)
     pipeline, recipe = build_pipeline(job, model)
     pipeline.keep_whole(mixture.named_texts())
     require_encoder_read(pipeline.config.trees, config.impact)

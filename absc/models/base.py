@@ -21,6 +21,7 @@ from absc.corpora.truncation import Truncator
 from absc.document import Document, Example, Opinion
 from absc.models.batching import Item, Sample, classify
 from absc.models.sources import Sources
+from absc.models.start import Start
 from absc.scheme import Scheme, choose_scheme
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError
@@ -99,6 +100,10 @@ class Model(Config):
     def for_corpora(self, documents: Mapping[str, Sequence[Document]], labels: list[str]) -> Self:
         """The model as it learns these `labels` from the training `documents` of each scheme."""
         return self
+
+    def start(self) -> Start | None:
+        """The trained model that it goes on from, whose labels and languages it keeps."""
+        return None
 
     def learnt_settings(self) -> dict[str, Any]:
         """The settings that `for_corpora` changed, which the saved model must keep."""

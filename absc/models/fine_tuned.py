@@ -14,6 +14,7 @@ from absc.config.base import Location, Name, UnitFloat
 from absc.config.encoders import ENCODER_FOLDER, open_encoder
 from absc.models.base import Model
 from absc.models.batching import padding_mask
+from absc.models.start import restored
 from trees.encoder.checkpoint import Checkpoint, quiet_transformers
 from trees.errors import first_line
 
@@ -34,7 +35,7 @@ class FineTuned(Model):
 
     @cached_property
     def checkpoint(self) -> Checkpoint:
-        return open_encoder(self.encoder, self.revision)
+        return open_encoder(str(restored(self.encoder) or self.encoder), self.revision)
 
     def encoder_checkpoint(self) -> Checkpoint:
         return self.checkpoint

@@ -19,18 +19,21 @@ from absc.document import Document, Example, Opinion
 from absc.inference.decoding import Decoder, Frame, in_reading_order
 from absc.inference.passages import Passage, Splitter, locate
 from absc.models.base import Encoded, Extractor, View
-from absc.models.batching import PREDICTION_BATCH, Item, Sample, group_by_length
+from absc.models.batching import PREDICTION_BATCH, Item, Sample, group_by_length, padding_mask
 from absc.models.fine_tuned import Encoder, FineTuned
 from absc.models.sources import Sources
 from absc.models.span_network import SpanHeads, SpanNetwork, TorchBackend
 from absc.models.span_targets import IGNORED, gold_of, summed_loss, targets_of
-from absc.scheme import Scheme
+from absc.models.start import Start, is_ready, reminders, restored
+from absc.scheme import Calibration, Scheme
 from trees.encoder.checkpoint import Checkpoint
+from trees.text.sentences import sentence_spans
 from trees.tree import Span, Tree
 
 _TAG_WEIGHT, _LINK_WEIGHT = 0.3, 0.5  # Beside 1 for an aspect's label and for a category.
 # A batch holds sentences of one length, so a mean over it would make short ones count for more.
 _LOSS_DIVISOR = 40
+_MOST_REMINDERS = 1000  # In an epoch.
 
 
 @dataclass(frozen=True)
@@ -54,6 +57,8 @@ class SpanModel(FineTuned, Extractor):
     decay: float = Field(0.7, gt=0, le=1)
     head_learning_rate: UnitFloat = 1e-3
     categories: bool = True
+    confidence: bool = False
+    keep_heads: bool = False
     rewrites: float = Field(0.0, ge=0, le=1)
     schemes: list[Scheme] = [Scheme()]
     labels: list[str] = []
@@ -72,7 +77,24 @@ class SpanModel(FineTuned, Extractor):
 
     def for_corpora(self, documents: Mapping[str, Sequence[Document]], labels: list[str]) -> Self:
         schemes = [Scheme.of(group, name, self.categories) for name, group in documents.items()]
+        if self.confidence:
+            calibrated = {"calibration": Calibration()}
+            schemes = [s.model_copy(update=calibrated) if s.opinions else s for s in schemes]
+        if start := self.start():
+            schemes, labels = start.schemes_for(schemes), start.labels_for(labels)
         return self.model_copy(update={"schemes": schemes, "labels": labels})
+
+    def start(self) -> Start | None:
+        folder = restored(self.encoder)
+        return Start.read(folder or Path(self.encoder)) if folder or self.keep_heads else None
+
+    def network(self, width: int, classes: int) -> nn.Module:
+        network = super().network(width, classes)
+        assert isinstance(network, SpanNetwork)
+        if start := self.start():
+            sources = list(map(start.source_of, self.schemes))
+            network.output.take(start.heads(), len(start.schemes), sources)
+        return network
 
     def learnt_settings(self) -> dict[str, Any]:
         return self.model_dump(include={"schemes", "labels"})
@@ -90,11 +112,21 @@ class SpanModel(FineTuned, Extractor):
         )
 
     def learning_rates(self, network: nn.Module) -> dict[nn.Parameter, float]:
+        if restored(self.encoder):  # A few texts must not undo what its heads have learnt.
+            return {}
         return dict.fromkeys(network.get_submodule("output").parameters(), self.head_learning_rate)
 
     def augment(self, split: Split, generator: random.Random) -> Split:
         count = round(self.rewrites * len(split.texts))
-        return replace(Split.of(rewrite(split.documents, count, generator)), scheme=split.scheme)
+        added = replace(Split.of(rewrite(split.documents, count, generator)), scheme=split.scheme)
+        if not is_ready(self.encoder):
+            return added
+        # They go to the default scheme, which has opinion words even if the user's data has none.
+        sentences = sum(len(sentence_spans(text)) for text in split.texts)
+        sample = generator.sample(reminders(), min(sentences, _MOST_REMINDERS))
+        return Split.of(
+            [*added.documents, *sample] if self.scheme(split.scheme).opinions else sample
+        )
 
     def prepare(self, splits: Sequence[Split], sources: Sources, is_corpus: bool) -> list[Encoded]:
         return [self._encode_split(split, sources) for split in splits]
@@ -103,8 +135,14 @@ class SpanModel(FineTuned, Extractor):
         """The sum of the losses of the layers that each sample's corpus marks."""
         assert isinstance(network, SpanNetwork)
         states, schemes = network.hidden_states(inputs["ids"], inputs["lengths"]), targets["scheme"]
-        tags = network.output.tag(states, schemes)
+        tags, votes = network.output.tag(states, schemes)
         total = _TAG_WEIGHT * summed_loss(tags, targets["tags"] - 1)
+        if votes.numel():
+            is_subword = padding_mask(inputs["lengths"], states.shape[1])
+            presence = (votes * is_subword[:, :, None]).sum(dim=1) / inputs["lengths"][:, None]
+            total = total + nn.functional.binary_cross_entropy_with_logits(
+                presence, targets["presence"], reduction="sum"
+            )
         logits = network.output.classify_padded(states, inputs["aspect_mask"], inputs["weights"])
         total = total + summed_loss(logits, targets["gold"])
         if targets["links"].numel():

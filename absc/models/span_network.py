@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,7 +16,7 @@ _TAGS = 3
 _SPAN_WIDTH, _GAP_WIDTH, _LINK_WIDTH = 192, 32, 384
 _GAP_EDGES = (1, 2, 3, 4, 6, 9, 13, 20, 32)  # In subwords.
 # The layers that have the same number of rows for each scheme, one scheme after another.
-_BY_SCHEME = re.compile(r"(tags|opinion_tags|links\.labels|links\.categories)\.")
+_BY_SCHEME = re.compile(r"(tags|opinion_tags|presence|links\.labels|links\.categories)\.")
 
 
 class SpanNetwork(EncoderNetwork):
@@ -46,7 +46,7 @@ class SpanHeads(nn.ModuleDict):
         self, width: int, classes: int, schemes: Sequence[Scheme], pooling: str, dropout: float
     ) -> None:
         super().__init__()
-        self.width, self.schemes, self.pooling = width, schemes, pooling
+        self.width, self.labels, self.schemes, self.pooling = width, classes, schemes, pooling
         self["dropout"] = nn.Dropout(dropout)
         self["tags"] = nn.Linear(width, len(schemes) * _TAGS)
         self["classes"] = nn.Linear(2 * width, classes)
@@ -54,27 +54,48 @@ class SpanHeads(nn.ModuleDict):
             self["opinion_tags"] = nn.Linear(width, len(schemes) * _TAGS)
         if any(scheme.layers for scheme in schemes):
             self["links"] = LinkScorer(width, classes, schemes, dropout)
+        if any(scheme.calibration for scheme in schemes):
+            self["presence"] = nn.Linear(width, len(schemes) * classes)
 
     def of_scheme(self, scheme: Scheme) -> "SpanHeads":
         """A copy of one scheme's heads, for prediction."""
-        classes, number = len(self.get_parameter("classes.bias")), self.schemes.index(scheme)
-        heads = SpanHeads(self.width, classes, [scheme], self.pooling, 0)
-        for name, weight in heads.state_dict().items():
-            whole = self.get_parameter(name).detach()
-            part = whole.chunk(len(self.schemes))[number] if _BY_SCHEME.match(name) else whole
-            weight.copy_(part[: len(weight)])
+        heads = SpanHeads(self.width, self.labels, [scheme], self.pooling, 0)
+        heads.take(self.state_dict(), len(self.schemes), [self.schemes.index(scheme)])
         return heads.eval().requires_grad_(False)
 
-    def tag(self, states: Tensor, schemes: Tensor | int = 0) -> Tensor:
-        """[batch, subwords, width] -> logits [batch, subwords, 2, tags].
+    def take(self, weights: Mapping[str, Tensor], count: int, sources: Sequence[int]) -> None:
+        """Copy the `weights` of heads with `count` schemes. A layer that they lack stays as it is.
 
-        The two layers are aspects and opinions. If no scheme has opinions, theirs are all zero.
+        Args:
+            sources: for each scheme here, the number of the one there whose rows it gets.
+        """
+        for name, own in self.state_dict().items():
+            if name in weights and _BY_SCHEME.match(name):
+                theirs = weights[name].chunk(count)
+                for part, source in zip(own.chunk(len(sources)), sources, strict=True):
+                    rows = min(len(part), len(theirs[source]))  # Their categories may differ.
+                    part[:rows] = theirs[source][:rows]
+            elif name in weights:
+                own.copy_(weights[name])
+
+    def tag(self, states: Tensor, schemes: Tensor | int = 0) -> tuple[Tensor, Tensor]:
+        """Read each of `states` [batch, subwords, width].
+
+        Returns:
+            The logits [batch, subwords, 2, tags] of aspects and of opinions, which are all zero
+            if no scheme has opinions. And the votes [batch, subwords, classes], whose mean is the
+            log odds that the passage has an opinion with that label. Without calibration there
+            are no such classes.
         """
         states = self["dropout"](states)
         aspects = self["tags"](states)
         opinions = self["opinion_tags"](states) if "opinion_tags" in self else aspects * 0
         own = [_own(logits, len(self.schemes), schemes) for logits in (aspects, opinions)]
-        return torch.stack(own, dim=2)
+        votes = self["presence"](states) if "presence" in self else None
+        return (
+            torch.stack(own, dim=2),
+            states[:, :, :0] if votes is None else _own(votes, len(self.schemes), schemes),
+        )
 
     def classify(
         self, states: Tensor, rows: Tensor, aspect_mask: Tensor, weights: Tensor
@@ -164,9 +185,10 @@ class TorchBackend:
     network: SpanNetwork
     scheme: int
 
-    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[Tensor, np.ndarray]:
+    def tag(self, ids: np.ndarray, lengths: np.ndarray) -> tuple[Tensor, np.ndarray, np.ndarray]:
         states = self.network.hidden_states(*self._tensors(ids, lengths))
-        return states, _array(self.network.output.tag(states, self.scheme))
+        tags, votes = self.network.output.tag(states, self.scheme)
+        return states, _array(tags), _array(votes)
 
     def classify(
         self, states: Tensor, rows: np.ndarray, aspect_mask: np.ndarray, weights: np.ndarray

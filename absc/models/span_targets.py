@@ -52,7 +52,8 @@ def targets_of(
 
     Returns:
         `tags` [subwords, 2] of aspects and of opinions, and `links` [pairs, 6]. A link holds the
-        positions of its two spans, its class and its category.
+        positions of its two spans, its class and its category. `presence` [labels] has nothing
+        added, and is 1 for each label that the passage has.
     """
     tags = torch.full((len(frame.around(passage)), 2), IGNORED)
     layers = [gold.aspects, gold.opinions] if scheme.opinions else [gold.aspects]
@@ -61,7 +62,9 @@ def targets_of(
         for start, end in map(frame.place, sorted(spans)):
             tags[start, layer], tags[start + 1 : end, layer] = BEGIN, INSIDE
     links = torch.tensor(list(_links(gold, scheme, frame, labels)), dtype=torch.long).view(-1, 6)
-    return {"tags": tags + 1, "links": links + 1}
+    marked = {label for label, _ in gold.links.values()}
+    presence = torch.tensor([label in marked for label in labels], dtype=torch.float)
+    return {"tags": tags + 1, "links": links + 1, "presence": presence}
 
 
 def _links(

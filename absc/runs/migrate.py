@@ -26,7 +26,12 @@ _ADDED = {
 _ADDED_BY_MODEL: dict[str, Settings] = {
     "pwcn": {r"model\.weighting": "linear", r"model\.decay": 0.7},
     "bert": {r"model\.revision": None},
-    "span": {r"model\.revision": None, r"model\.categories": True, r"model\.rewrites": 0.0},
+    "span": {
+        r"model\.revision": None,
+        r"model\.categories": True,
+        r"model\.rewrites": 0.0,
+        r"model\.(confidence|keep_heads)": False,
+    },
 }
 # Classes that have moved, with the names that stored settings and their hashes have.
 _MOVED = {

@@ -142,6 +142,9 @@ def save_model(
         languages=training_languages(corpus.train.texts),
         sentence_hashes={"train": corpus.train.hashes, "dev": corpus.dev.hashes},
     )
+    if start := pipeline.model.start():
+        model.languages = start.languages_with(model.languages or [])
+        model.sentence_hashes = start.hashes_with(model.sentence_hashes)
     write_json(folder / MODEL, model.model_dump())
 
 

@@ -132,8 +132,8 @@ def test_a_truncated_text_is_explained_where_it_was_read(name):
 def test_one_pass_for_each_word_serves_every_aspect(exported, monkeypatch):
     model, encoded = absc.load(exported), []
     backend = model.runtime._backend
-    encode = backend.encode
-    monkeypatch.setattr(backend, "encode", lambda ids: encoded.extend(ids) or encode(ids))
+    encode = backend._encode
+    monkeypatch.setattr(backend, "_encode", lambda ids: encoded.append(ids) or encode(ids))
     opinions = model.extract("the soup was cold but the waiter was lovely", explain=True)
     assert [len(opinion.evidence) for opinion in opinions] == [8, 8]
     assert len(encoded) == 2 + 9  # The prediction, the same again unmasked, and each word.
@@ -153,8 +153,8 @@ def test_every_format_holds_the_evidence(cli, exported, suffix):
 
 def test_continued_work_keeps_its_evidence(exported, tmp_path):
     groups = absc.load(exported).extract_many(["very rude a b"], explain=True)
-    Progress(tmp_path, tmp_path).step(lambda: groups)
-    ((kept,),) = Progress(tmp_path, tmp_path).step(list)
+    Progress(tmp_path).step(lambda: groups)
+    ((kept,),) = Progress(tmp_path).step(list)
     assert kept.evidence == groups[0][0].evidence
 
 
@@ -179,4 +179,4 @@ def test_the_work_on_an_endless_sentence_is_linear_in_its_length(exported, monke
         words = model.predict(text, "soup", explain=True).evidence
         near = [word.word for word in sorted(words, key=lambda word: word.start)]
         assert near == ["very", "a", "b", "the", "was", "cold", "c"]
-    assert encoded[1] < 2 * encoded[0]
+    assert encoded[3] < 2 * encoded[1]  # Each explanation follows its prediction.

@@ -50,7 +50,7 @@ def rows(opinions):
 def test_the_int8_encoder_follows_the_stock_model(kind, tmp_path):
     checkpoint = Checkpoint(tiny.save(kind, tmp_path, initializer_range=0.1))
     sample, *others = (checkpoint.tokenizer(text)["input_ids"] for text in TEXTS[:3])
-    graph = encoder_graph(checkpoint.load_frozen_encoder(), tiny.WINDOW, [sample])
+    graph = encoder_graph(checkpoint.load_frozen_encoder(), tiny.WINDOW, [sample], {})
     stock = checkpoint.load_encoder().requires_grad_(False)
     for ids in (*others, (sample * 9)[: tiny.WINDOW]):
         (states,) = run_graph(graph, ids=np.array([ids]))
@@ -67,7 +67,7 @@ def test_the_heads_equal_the_networks(bert, pooling, scheme):
     backend = TorchBackend(network, scheme)
     graphs = head_graphs(network.output.of_scheme(schemes[scheme]))
     generator, categories = np.random.default_rng(0), len(schemes[scheme].categories)
-    states, tags = backend.tag(generator.integers(5, 40, (2, 50)), np.array([50, 50]))
+    states, tags, _ = backend.tag(generator.integers(5, 40, (2, 50)), np.array([50, 50]))
     assert np.allclose(run_graph(graphs["tagger.onnx"], states=states.numpy())[0], tags, atol=1e-5)
 
     aspects = {"rows": np.array([1, 0, 1]), "aspect_mask": generator.random((3, 50)) < 0.2}

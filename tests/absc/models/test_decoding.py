@@ -16,6 +16,8 @@ LABELS = ["negative", "positive"]
 
 
 class Oracle:
+    vote = 9.0
+
     def __init__(self, targets, categories):
         self.targets, self.categories = targets, max(categories, 1)
 
@@ -23,7 +25,7 @@ class Oracle:
         logits = np.zeros((*ids.shape, 2, 3))
         for row, target in enumerate(self.targets):
             logits[row, : lengths[row]] = np.eye(3)[(target["tags"] - 1).clamp(min=0).numpy()]
-        return None, logits
+        return None, logits, np.full((*ids.shape, len(LABELS)), self.vote)
 
     def classify(self, states, rows, aspect_mask, weights):
         return np.tile([0.0, 1.0], (len(rows), 1))
