@@ -10,7 +10,7 @@ from operator import itemgetter
 from trees.text.cleaning import chunk_spans, clean
 from trees.text.sentences import gaps_between, parsing_edges, sentence_edges
 from trees.text.words import split_words, word_spans, words_with_spans
-from trees.tree import Span, Tree
+from trees.tree import Span, Structure, Tree
 
 REPEAT = "an earlier opinion has the same aspect, and stands for both"
 
@@ -48,7 +48,7 @@ class Opinion:
         probabilities: in a prediction, the probability of each label.
         confidence: of a found opinion, the probability that it is there, if the model gives one.
         words, span: the words that the model saw, and the aspect's place among them.
-        tree, weights: the tree over those words and the weight of each, if the model uses a tree.
+        tree, weights: the tree or graph over those words and each one's weight, if it uses one.
         evidence: in an explained prediction, each word's effect, the strongest support first.
         topic: in an analysis, what the opinion is counted under.
     """
@@ -64,7 +64,7 @@ class Opinion:
     probabilities: dict[str, float] = field(default_factory=dict, hash=False)
     words: tuple[str, ...] = ()
     span: Span | None = None
-    tree: Tree | None = None
+    tree: Structure | None = None
     weights: list[float] | None = field(default=None, hash=False)
     evidence: list[Evidence] | None = field(default=None, hash=False)
     confidence: float | None = None

@@ -2,7 +2,7 @@
 
 import logging
 import warnings
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -16,11 +16,11 @@ from absc.document import Opinion
 from absc.output.escaping import terminal
 from trees.errors import InputError
 from trees.io.storage import atomic_path
-from trees.tree import Span, Tree
+from trees.tree import Graph, Span, Tree
 
 log = logging.getLogger(__name__)
 
-Structure = Tree | set[Span]
+Structure = Tree | Graph | set[Span]
 _ROW_INCHES = 0.27
 _MOST_INCHES = 40
 _MOST_PANELS, _PANELS_ACROSS = 9, 3
@@ -69,7 +69,7 @@ def draw_sentence(
         if impact is not None:
             _draw_map(panels.pop(0), impact, words, title)
         for axes, (name, structure) in zip(panels, structures.items(), strict=True):
-            if isinstance(structure, Tree):
+            if isinstance(structure, Tree | Graph):
                 _draw_tree(axes, structure, words, disputed)
             else:
                 _draw_brackets(axes, structure, words)
@@ -79,7 +79,12 @@ def draw_sentence(
 
 
 def draw_weights(
-    path: Path, words: Sequence[str], tree: Tree, weights: Sequence[float], aspect: Span, title: str
+    path: Path,
+    words: Sequence[str],
+    tree: Tree | Graph,
+    weights: Sequence[float],
+    aspect: Span,
+    title: str,
 ) -> None:
     """Draw each word's weight beside the tree, with the aspect highlighted."""
     with figure_file(path, (7, _ROW_INCHES * len(words) + 1.6)) as figure:
@@ -140,14 +145,12 @@ def _draw_map(axes: Axes, impact: np.ndarray, words: Sequence[str], title: str) 
 
 
 def _draw_tree(
-    axes: Axes, tree: Tree, words: Sequence[str], marked: Collection[frozenset[int]] = ()
+    axes: Axes, tree: Tree | Graph, words: Sequence[str], marked: Collection[frozenset[int]] = ()
 ) -> None:
     """One word a row, with each arc nested outside the shorter arcs that it spans."""
-    levels: dict[Span, int] = {}
-    for word, head in sorted(tree.arcs, key=lambda arc: abs(arc[0] - arc[1])):
-        low, high = sorted((word, head))
-        level = 1 + max((n for (a, b), n in levels.items() if a < high and low < b), default=0)
-        levels[low, high] = level
+    levels = arc_levels(arcs := drawn_arcs(tree))
+    for word, head in arcs:
+        level = levels[min(word, head), max(word, head)]
         shift = 0.15 if word > head else -0.15  # Keeps leaving and arriving arcs apart.
         color = "C1" if frozenset((word, head)) in marked else "0.3"
         axes.plot([0, level, level], [head + shift, head + shift, word], color=color, linewidth=1)
@@ -156,8 +159,25 @@ def _draw_tree(
         )
         arrow.set(color=color, linewidth=1)
         axes.add_patch(arrow)
-    _word_rows(axes, words, max(levels.values(), default=0), "Head → dependent (root in bold)")
-    axes.get_yticklabels()[tree.root].set(fontweight="bold", color="C3")
+    is_tree = isinstance(tree, Tree)
+    caption = "Head → dependent (root in bold)" if is_tree else "Strongest link → each word"
+    _word_rows(axes, words, max(levels.values(), default=0), caption)
+    if isinstance(tree, Tree):
+        axes.get_yticklabels()[tree.root].set(fontweight="bold", color="C3")
+
+
+def drawn_arcs(structure: Tree | Graph) -> list[tuple[int, int]]:
+    """The pairs (dependent, head) that a picture shows. A whole graph would hide its words."""
+    return structure.arcs if isinstance(structure, Tree) else structure.strongest_links()
+
+
+def arc_levels(arcs: Iterable[tuple[int, int]]) -> dict[Span, int]:
+    """Each arc's height from 1, by its two ends in order. It clears the shorter arcs below it."""
+    levels: dict[Span, int] = {}
+    for low, high in sorted({(min(a), max(a)) for a in arcs}, key=lambda a: (a[1] - a[0], a)):
+        below = (level for (start, end), level in levels.items() if start < high and low < end)
+        levels[low, high] = 1 + max(below, default=0)
+    return levels
 
 
 def _draw_brackets(axes: Axes, spans: set[Span], words: Sequence[str]) -> None:

@@ -284,3 +284,16 @@ def describe(scores: Mapping[str, float]) -> str:
     """The main scores in percent, as in `Accuracy 77.9, Macro-F1 65.2`."""
     main = (name for name in scores if name not in BREAKDOWN_NAMES)
     return ", ".join(f"{SCORE_NAMES[name]} {100 * scores[name]:.1f}" for name in main)
+
+
+def best_head(by_head: Mapping[str, Mapping[str, Mapping[str, float]]]) -> tuple[int, int]:
+    """The layer and head that score best: by UUAS if a probe has it, as models ignore direction."""
+    heads = {
+        (int(n), int(h)): scores for n, layer in by_head.items() for h, scores in layer.items()
+    }
+    return max(heads, key=lambda head: heads[head].get("uuas", next(iter(heads[head].values()))))
+
+
+def describe_best_head(by_head: Mapping[str, Mapping[str, Mapping[str, float]]]) -> str:
+    layer, head = best_head(by_head)
+    return f"the best head is trees.layer={layer} trees.head={head}. Report it on another treebank"

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 import torch
 from torch import Tensor, nn
 
@@ -13,10 +14,11 @@ from absc.document import Document, Opinion
 from absc.models.base import Model
 from absc.models.batching import classify
 from absc.models.dataset import Dataset, batches
+from absc.models.on_encoder import OnEncoder
 from absc.models.sources import Sources
 from absc.vectors.embeddings import StaticVectors
 from trees.providers.baselines import RandomTrees
-from trees.tree import AspectTreeProvider, Sentences, Span, Tree, TreeProvider
+from trees.tree import AspectTreeProvider, Graph, Sentences, Span, Structure, Tree, TreeProvider
 
 SENTENCES = [
     ("The", "soup", "was", "cold", "."),
@@ -49,12 +51,12 @@ class ProviderContract:
 
     def test_every_sentence_gets_a_tree_over_its_own_words(self, provider: object) -> None:
         for parse, pairs in _methods(provider, self.sentences):
-            shapes = [(type(tree), len(tree)) for tree in parse(pairs)]
-            assert shapes == [(Tree, len(words)) for words, _ in pairs], shapes
+            shapes = [(type(tree) in (Tree, Graph), len(tree)) for tree in parse(pairs)]
+            assert shapes == [(True, len(words)) for words, _ in pairs], shapes
 
     def test_a_word_alone_is_the_root(self, provider: object) -> None:
         for parse, pairs in _methods(provider, [("Wow",)]):
-            assert parse(pairs) == [Tree([-1])]
+            assert [tree.distances((0, 1)) for tree in parse(pairs)] == [[0]]
 
     def test_no_sentence_gives_no_tree(self, provider: object) -> None:
         for parse, pairs in _methods(provider, []):
@@ -63,9 +65,9 @@ class ProviderContract:
     def test_a_tree_ignores_its_batch_mates(self, provider: object) -> None:
         for parse, pairs in _methods(provider, self.sentences):
             together = parse(pairs)
-            assert parse(pairs[::-1])[::-1] == together, "order matters"
+            assert _are_alike(parse(pairs[::-1])[::-1], together), "order matters"
             alone = [parse([(list(words), aspect)])[0] for words, aspect in pairs]
-            assert alone == together, "a sentence alone gets another tree"
+            assert _are_alike(alone, together), "a sentence alone gets another tree"
 
 
 class ModelContract:
@@ -77,6 +79,13 @@ class ModelContract:
         torch.testing.assert_close(
             _probabilities(model, network, _DOCUMENTS), alone, atol=1e-5, rtol=0
         )
+
+    def test_a_sentence_that_is_read_once_gives_each_aspect_its_own_result(
+        self, model: Model
+    ) -> None:
+        network, encoded = _network(model), _dataset(model, _DOCUMENTS).encoded
+        expected = classify(network, encoded.per_aspect().samples)
+        torch.testing.assert_close(classify(network, encoded.samples), expected, atol=1e-5, rtol=0)
 
     def test_a_sentence_of_one_word_gets_probabilities(self, model: Model) -> None:
         probabilities = _probabilities(model, _network(model), _DOCUMENTS[-1:])
@@ -106,15 +115,23 @@ class ModelContract:
         torch.testing.assert_close(_probabilities(reopened, fresh, _DOCUMENTS), expected)
 
 
+def _are_alike(first: list[Structure], second: list[Structure]) -> bool:
+    """Trees must be equal, and a graph's weights may differ by rounding."""
+    return all(
+        np.allclose(a.weights, b.weights, atol=1e-4) if isinstance(a, Graph) else a == b
+        for a, b in zip(first, second, strict=True)
+    )
+
+
 def _methods(
     provider: Any, sentences: Sentences
-) -> Iterator[tuple[Callable[[_Pairs], list[Tree]], _Pairs]]:
+) -> Iterator[tuple[Callable[[_Pairs], list[Structure]], _Pairs]]:
     """Each of the provider's methods, with the pairs of a sentence and an aspect to try it on."""
 
-    def parse(pairs: _Pairs) -> list[Tree]:
+    def parse(pairs: _Pairs) -> list[Structure]:
         return list(provider.parse([words for words, _ in pairs]))
 
-    def parse_around(pairs: _Pairs) -> list[Tree]:
+    def parse_around(pairs: _Pairs) -> list[Structure]:
         return list(provider.parse_around([w for w, _ in pairs], [aspect for _, aspect in pairs]))
 
     if isinstance(provider, TreeProvider) or not isinstance(provider, AspectTreeProvider):
@@ -135,6 +152,8 @@ class _RandomVectors(StaticVectors):
 
 
 def _width(model: Model) -> int:
+    if isinstance(model, OnEncoder):
+        return model.states.width
     return _WIDTH if "vectors" in model.needs() | model.takes() else 0
 
 

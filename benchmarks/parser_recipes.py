@@ -22,7 +22,7 @@ from trees.distill.student import Student
 from trees.encoder.checkpoint import pick_device
 from trees.encoder.word_states import WordStates
 from trees.providers.content import ContentControl, ContentTrees
-from trees.tree import Sentences, TreeProvider
+from trees.tree import Sentences, TreeProvider, checked_parse
 
 SHIPPED: Settings = {"data": ["restaurant", "laptop"], "impact": "fast"}
 SMALL: Settings = {
@@ -87,7 +87,7 @@ def score(
         return Student(read, config.student, config.seed, states.device)
 
     with tempfile.TemporaryDirectory() as progress:
-        scorer = student(text).learn(teacher.parse(text), Path(progress))
+        scorer = student(text).learn(checked_parse(teacher, text), Path(progress))
     parsed = student([tree.words for tree in gold]).parse(scorer)
     heads: list[Heads] = [tree.heads for tree in parsed]
     return ratios(agreement(gold, heads, True))

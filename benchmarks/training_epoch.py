@@ -1,86 +1,76 @@
-"""Training epochs on Restaurant: ours, Lightning included, against a plain loop that packs."""
+"""Training PWCN with each sentence read once, against one row for each aspect, in CPU time.
 
-import random
+By default it times whole epochs with their validation, on Restaurant and MAMS. `--whole` times
+`python train.py trees=eisner data=restaurant` from start to end, with an empty cache.
+"""
+
+import argparse
+import json
+import os
+import resource
+import subprocess
+import sys
 import tempfile
 import time
 from pathlib import Path
+from unittest.mock import patch
 
-import torch
-from torch import Tensor, nn
-from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
+import absc
+from absc.jobs import train
 
-from absc.config.data import CorpusConfig
-from absc.corpora.corpus import Split, load_corpus
-from absc.models.base import Encoded
-from absc.models.batching import Sample
-from absc.models.dataset import Dataset, TrainingSet, batches
-from absc.models.pwcn import Pwcn
-from absc.training.classifier import Classifier, FitConfig, Selection, fit_classifier
-from absc.training.trainer import TrainerConfig
-
-EPOCHS, BATCH_SIZE, WIDTH, CLASSES = 2, 64, 300, 3
+ROOT = Path(__file__).resolve().parent.parent
 
 
-class PackedPWCN(nn.Module):
-    def __init__(self) -> None:
-        super().__init__()
-        self.dropout = nn.Dropout(0.3)
-        self.lstm = nn.LSTM(WIDTH, WIDTH, batch_first=True, bidirectional=True)
-        self.convolution = nn.Conv1d(2 * WIDTH, 2 * WIDTH, 3, padding=1)
-        self.output = nn.Linear(2 * WIDTH, CLASSES)
+def epoch_seconds(data: str, per_aspect: bool, epochs: int) -> float:
+    """The mean time of an epoch in a real job, Lightning and the weight average included."""
+    fit, seconds = train.fit_classifier, []
 
-    def forward(self, vectors: Tensor, weights: Tensor, lengths: Tensor) -> Tensor:
-        packed = pack_padded_sequence(self.dropout(vectors), lengths, True, enforce_sorted=False)
-        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
-        features = self.convolution((states * weights[:, :, None]).transpose(1, 2)).relu()
-        return self.output(features.max(dim=2).values)
+    def timed(*arguments: object) -> None:
+        start = time.process_time()
+        fit(*arguments)  # type: ignore[arg-type]
+        seconds.append(time.process_time() - start)
 
-
-def plain_loop(train: Dataset, dev: Dataset) -> None:
-    network = PackedPWCN()
-    optimizer = torch.optim.Adam(network.parameters(), lr=1e-3, weight_decay=1e-5)
-    for epoch in range(EPOCHS):
-        network.train()
-        for inputs, targets, _ in batches(train.rows, BATCH_SIZE, random.Random(epoch)):
-            optimizer.zero_grad()
-            nn.functional.cross_entropy(network(**inputs), targets["gold"]).backward()
-            optimizer.step()
-        network.eval()
-        with torch.no_grad():
-            for inputs, _, _ in batches(dev.rows, BATCH_SIZE):
-                network(**inputs)
+    settings = {"data": data, "trees": "position", "logger": "csv", "save_model": False}
+    settings |= {"fit.per_aspect": per_aspect, "trainer.max_epochs": epochs}
+    with tempfile.TemporaryDirectory() as folder, patch.object(train, "fit_classifier", timed):
+        absc.train(settings | {"output_dir": folder})
+    return seconds[0] / epochs
 
 
-def ours(train: Dataset, dev: Dataset) -> None:
-    fit = {"batch_size": BATCH_SIZE, "optimizer": "adam", "learning_rate": 1e-3, "warmup": None}
-    fit |= {"weight_decay": 1e-5, "patience": EPOCHS, "average_decay": 0.98, "score_every": None}
-    config, trainer = FitConfig.read(fit), TrainerConfig(max_epochs=EPOCHS, accelerator="cpu")
-    module = Classifier(Pwcn(), Pwcn().network(WIDTH, CLASSES), config, seed=0)
-    selection = Selection("validation", {"restaurant": dev}, config.patience)
-    rows = TrainingSet([train], [1], lambda split, generator: [])
+def command_seconds(per_aspect: bool, seed: int) -> float:
+    """The time of the headline command, which stops when validation does not improve."""
+    before = _child_seconds()
     with tempfile.TemporaryDirectory() as folder:
-        fit_classifier(module, rows, selection, config, trainer, [], Path(folder) / "last.ckpt")
+        command = [sys.executable, ROOT / "train.py", "trees=eisner", "data=restaurant"]
+        command += [f"fit.per_aspect={json.dumps(per_aspect)}", f"seed={seed}"]
+        environment = os.environ | {"ABSC_CACHE_DIR": f"{folder}/cache", "WANDB_MODE": "offline"}
+        subprocess.run(list(map(str, command)), cwd=folder, env=environment, check=True)
+    return _child_seconds() - before
 
 
-def random_inputs(split: Split, labels: list[str]) -> Dataset:
-    """Build random inputs of the examples' lengths, on which alone the time depends."""
-    lengths = [len(example.words) for example in split.examples]
-    items = [{"vectors": torch.randn(n, WIDTH), "weights": torch.rand(n)} for n in lengths]
-    samples = [Sample(item, (number,)) for number, item in enumerate(items)]
-    return Dataset(split, Encoded(samples, []), labels)
+def _child_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
+
+
+def _report(name: str, once: float, per_aspect: float) -> None:
+    print(f"{name}: {once:.1f} s against {per_aspect:.1f} s, {per_aspect / once:.2f}x as fast")
 
 
 def main() -> None:
-    files = (f"semeval14/Restaurants_{part}.xml.seg" for part in ("Train", "Test_Gold"))
-    corpus = load_corpus(CorpusConfig(train=next(files), test=next(files), source="public"))
-    train, dev = (random_inputs(split, corpus.labels) for split in (corpus.train, corpus.dev))
-    seconds = []
-    for loop in (ours, plain_loop):
-        start = time.perf_counter()
-        loop(train, dev)
-        seconds.append((time.perf_counter() - start) / EPOCHS)
-        print(f"{loop.__name__:12}{seconds[-1]:6.1f} s an epoch")
-    print(f"Ours is {seconds[1] / seconds[0]:.2f}x as fast")
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--data", nargs="+", default=["restaurant", "mams"])
+    parser.add_argument("--epochs", type=int, default=1)
+    parser.add_argument("--whole", action="store_true")
+    parser.add_argument("--seed", type=int, default=0)
+    options = parser.parse_args()
+    if options.whole:
+        _report("The whole command", *(command_seconds(way, options.seed) for way in (False, True)))
+        return
+    epoch_seconds("demo", False, 1)  # A first fit also pays for imports.
+    for data in options.data:
+        times = (epoch_seconds(data, way, options.epochs) for way in (False, True))
+        _report(f"An epoch of {data}", *times)
 
 
 if __name__ == "__main__":

@@ -11,5 +11,7 @@ defaults:
   - override hydra/hydra_logging: none
 
 punctuation: true # Whether punctuation marks are scored as dependents.
-layers: null # Also score `all` layers, or a list such as [4,8], from the same passes.
+# Also score `all` layers, or a list such as [4,8], from the same passes. With trees=attention,
+# each of their heads is scored too.
+layers: null
 save_trees: null # A file for the predicted trees, as CoNLL-U or brackets.

@@ -32,6 +32,7 @@ fit:
   learning_rate: 1e-3
   weight_decay: 1e-5
   warmup: null # The share of steps over which the rate rises, before it falls to zero.
+  per_aspect: false # Read a sentence again for each of its aspects, as protocol=paper always does.
 
 # Arguments of Lightning's Trainer. Add others as +trainer.precision=bf16-mixed.
 trainer:

@@ -102,7 +102,7 @@ probes() {
 
 restaurant() { pack restaurant-exact; }
 
-headline() { train heldout data=restaurant trees=eisner seed=0,1,2; }
+headline() { train headline data=restaurant trees=eisner $SEEDS; }
 
 fast() {
   PROTOCOLS=paper,heldout slow_probe probes/pud-fast data=pud impact=fast

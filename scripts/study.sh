@@ -31,6 +31,7 @@ declare -A MODELS=(
 # The validation set stands in for the test set, which these runs therefore never read.
 SEALED="data=mams data.test=mams/val.xml"
 CONVERGED="model.hidden=64 trainer.max_epochs=$EPOCHS save_model=false"
+ON_ENCODER="model=asgcn vectors=bert vectors.fine_tune=true save_model=false"
 # An epoch on little data has few steps.
 PATIENT="trainer.max_epochs=40 fit.patience=8"
 
@@ -121,8 +122,40 @@ published() {
     fit.batch_size=32 seed=0,1,2 save_model=false
 }
 
+# Every head of BERT is scored on a quarter of EWT's dev set, and the best one on PUD.
+attention() {
+  absc probe logger=csv "output_dir=$OUT/attention/ewt" data=ewt data.every=4 trees=attention \
+    layers=all
+  absc probe -m logger=csv "output_dir=$OUT/attention/pud" data=pud trees=attention \
+    $(choose head attention/ewt)
+}
+
+# The impact matrix with and without decoding, and that head. Laptop's exact matrices are shipped.
+soft() {
+  attention
+  for model in "${SENSITIVE[@]}"; do
+    train soft data=laptop ${MODELS[$model]} $CONVERGED trees=position,eisner,impact_graph \
+      "seed=$SEEDS"
+    train soft data=laptop ${MODELS[$model]} $CONVERGED trees=attention \
+      $(choose head attention/ewt) "seed=$SEEDS"
+  done
+}
+
+roberta() {
+  train encoder-restaurant data=restaurant $ON_ENCODER vectors.model=FacebookAI/roberta-base \
+    trees=spacy
+}
+
+minilm() {
+  train encoder-mams data=mams $ON_ENCODER vectors.model=sentence-transformers/all-MiniLM-L6-v2 \
+    "trees=$SOURCES" seed=0,1,2
+}
+
+# Those four, the cheapest first.
+extension() { soft; roberta; minilm; }
+
 report() {
-  for part in mams mams-validation semeval arts little-validation little-test; do
+  for part in mams mams-validation semeval arts little-validation little-test soft encoder-mams; do
     for baseline in position random; do
       [ ! -d "$OUT/$part" ] || absc report "$OUT/$part" $(compgen -G "$OUT/quality") --slices \
         --baseline $baseline --out "$OUT/report/$part-$baseline" >/dev/null
@@ -132,7 +165,8 @@ report() {
   echo "The tables and pictures are in $OUT/report."
 }
 
-[ $# -gt 0 ] || set -- mams ceiling fine_tuned sizes grid quality arts little published report
+[ $# -gt 0 ] || set -- mams ceiling fine_tuned sizes grid quality arts little published \
+  extension report
 if [ "$OUT" = $RUNS/study ]; then
   python scripts/pack_results.py unpack $RUNS
   trap 'python scripts/pack_results.py pack $RUNS' EXIT

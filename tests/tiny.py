@@ -46,6 +46,16 @@ def save_learner(folder):
     return save("bert", folder, initializer_range=0.05, hidden_size=32)
 
 
+def save_causal(folder):
+    """A GPT-2, whose tokenizer adds no special token."""
+    pieces = ["<|endoftext|>", *sorted(ByteLevel.alphabet())]
+    transformers.GPT2Tokenizer(vocab=_numbered(pieces), merges=[]).save_pretrained(folder)
+    sizes = {"vocab_size": len(pieces), "bos_token_id": 0, "eos_token_id": 0, **SIZE}
+    torch.manual_seed(0)
+    transformers.GPT2LMHeadModel(transformers.GPT2Config(**sizes)).save_pretrained(folder)
+    return folder
+
+
 def _wordpiece_tokenizer():
     demo = SentimentFile(paths.BUNDLED / "demo" / "train.csv")
     words = sorted({word.lower() for example in demo for word in example.words if word.isalpha()})

@@ -13,6 +13,7 @@ os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")
 _MODULES = {
     "InputError": "errors",
     "Tree": "tree",
+    "Graph": "tree",
     "TreeProvider": "tree",
     "AspectTreeProvider": "tree",
     "PerturbedMasking": "impact.masking",
@@ -28,6 +29,9 @@ _MODULES = {
     "LeftBranching": "providers.baselines",
     "RightBranching": "providers.baselines",
     "InducedTrees": "providers.induced",
+    "ImpactGraph": "providers.graphs",
+    "Ensemble": "providers.graphs",
+    "AttentionTrees": "providers.attention",
     "Mart": "providers.induced",
     "SpacyTrees": "providers.spacy_parser",
     "ConlluTrees": "providers.conllu_file",

@@ -153,9 +153,9 @@ def _structure(provider: Any, words: Sequence[str], aspect: Span | None) -> Stru
     if isinstance(provider, BracketProvider):
         return provider.bracket([words])[0]
     if aspect:
-        return checked_parse_around(provider, [words], [aspect])[0]
+        return checked_parse_around(provider, [words], [aspect], graphs=True)[0]
     if not isinstance(provider, TreeProvider):
         raise InputError(
             f"{type(provider).__name__} builds a tree around an aspect: give --aspect."
         )
-    return checked_parse(provider, [words])[0]
+    return checked_parse(provider, [words], graphs=True)[0]

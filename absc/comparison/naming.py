@@ -1,19 +1,15 @@
 """Titles and labels that say no more than it takes to tell tables and rows apart."""
 
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
-from functools import cache
 
-import yaml
-
-from absc import paths
 from absc.comparison.entries import Comparison, Entry, System, is_of_trees
-from absc.config.settings import Settings, flatten
+from absc.config.settings import Settings, stated
 
 # A choice here makes another system, and is no hyper-parameter.
 _GROUPS = ("data", "trained_on", "vectors")
 # A tag in the name of the trees already says these, as in `eisner+fast`.
 _TAGGED = (".impact.method", ".impact.metric", ".impact.precision", ".impact.random_weights")
+_FINE_TUNE = "vectors.fine_tune"  # It makes another model, with a schedule of its own.
 
 
 def name_all(comparisons: list[Comparison]) -> None:
@@ -39,7 +35,9 @@ def differ_in_hyperparameters(systems: list[System]) -> bool:
         not key.startswith(("data.", "train_share"))
         for entry in entries
         for other in entries
-        if entry.model and entry.choices["model"] == other.choices["model"]
+        if entry.model
+        and entry.choices["model"] == other.choices["model"]
+        and entry.settings.get(_FINE_TUNE) == other.settings.get(_FINE_TUNE)
         for key in _contrast(entry, other)
     )
 
@@ -105,6 +103,7 @@ def _overridden(entry: Entry, other: Entry) -> Iterator[str]:
         is_shared = (f"{place}.impact.model" if is_of_impact else key) in other.settings
         is_said = key.startswith("#") or key.endswith((*_TAGGED, "._target_"))
         is_title = key == "model.encoder" and str(entry.settings[key]).endswith(str(entry.model))
+        is_title |= key == "vectors.model" and _FINE_TUNE in entry.settings
         if is_shared and not is_said and not is_title and not is_default(entry, key):
             yield key
 
@@ -127,32 +126,16 @@ def is_default(entry: Entry, key: str) -> bool:
     place, is_of_impact, name = key.rpartition(".impact.")
     if is_of_impact:
         method = entry.settings.get(f"{place}.impact.method")
-        defaults = _stated("impact", "exact") | _stated("impact", method)
+        defaults = stated("impact", "exact") | stated("impact", method)
         return entry.settings[key] == defaults.get(f"impact.{name}")
     choices = {"schedule": entry.heading["protocol"], **entry.choices}
-    defaults = dict(_stated("", "train"))
+    defaults = dict(stated("", "train"))
     for group, choice in choices.items():
-        defaults |= _stated(group, choice)
+        defaults |= stated(group, choice)
+    if entry.settings.get(_FINE_TUNE):
+        defaults |= stated("", "fine_tune") | {_FINE_TUNE: True}
     group = key.partition(".")[0]
-    if group in choices and not _stated(group, choices[group]):
+    if group in choices and not stated(group, choices[group]):
         return True
     value = entry.settings[key]
     return value == defaults.get(key, value)
-
-
-@cache
-def _stated(group: str, choice: str) -> Settings:
-    """The settings in a shipped file. Composing them would load Hydra, which reports do without."""
-    path = paths.CONFIGS / group / f"{choice}.yaml"
-    if not path.is_file():
-        return {}
-    text = path.read_text(encoding="utf-8")
-    prefix = "" if text.startswith("# @package _global_") else group
-    return {key: _number(value) for key, value in flatten(yaml.safe_load(text), prefix)}
-
-
-def _number(value: object) -> object:
-    """PyYAML reads 1e-3 as text, and Hydra as a number."""
-    with suppress(ValueError):
-        return float(value) if isinstance(value, str) else value
-    return value

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
+from types import FunctionType
 from typing import Any
 
 from hydra import compose, initialize_config_dir
@@ -46,6 +47,8 @@ def resolve(config: DictConfig, hydra: DictConfig) -> Composed:
     overrides = overrides_of(hydra)
     if names := _listed_corpora(overrides):
         _compose_corpora(config, names, hydra)
+    if OmegaConf.select(config, "trees._target_") == "trees.Ensemble" and "sources" in config.trees:
+        _compose_members(config.trees, hydra)
     if missing := sorted(OmegaConf.missing_keys(config)):
         name = re.sub(r"^other_data\.[^.]+", "data", missing[0])
         raise InputError(f"This setting needs a value: {name}=...")
@@ -87,11 +90,7 @@ def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) ->
     A `data.*` override is for `custom`, or if that is not listed, for every corpus.
     """
     overrides = [word for word in overrides_of(hydra) if word.lstrip("+~").startswith("data.")]
-    sources = hydra.runtime.config_sources
-    folders = [
-        quote(f"file://{s.path}") for s in sources if s.schema == "file" and s.provider != "main"
-    ]
-    search = f"hydra.searchpath=[{','.join(folders)}]"
+    search = _search_path(hydra)
     corpora = {}
     for name in names:
         changes = overrides if name == "custom" or "custom" not in names else []
@@ -100,6 +99,26 @@ def _compose_corpora(config: DictConfig, names: list[str], hydra: DictConfig) ->
         config.data = corpora.pop(names[0])
         if corpora:
             config.other_data = corpora
+
+
+def _compose_members(ensemble: DictConfig, hydra: DictConfig) -> None:
+    """Put each of an ensemble's `sources` under its own name, beneath any settings given there."""
+    with open_dict(ensemble):
+        listed = ensemble.pop("sources")
+        names = list(map(str, listed)) if OmegaConf.is_list(listed) else []
+        if len(set(names) - {"none", "ensemble"}) < max(len(names), 2):
+            raise InputError("trees.sources must list different sources, as in [spacy,distilled].")
+        for name in names:
+            member = from_overrides("train", [f"trees={quote(name)}", _search_path(hydra)]).trees
+            # Unresolved, so that `${impact}` and `${seed}` are this job's.
+            settings = OmegaConf.to_container(member, resolve=False)
+            ensemble[name] = OmegaConf.merge(settings, ensemble.get(name, {}))
+
+
+def _search_path(hydra: DictConfig) -> str:
+    """The override that adds the user's own folders of configs."""
+    own = (s for s in hydra.runtime.config_sources if s.schema == "file" and s.provider != "main")
+    return f"hydra.searchpath=[{','.join(quote(f'file://{s.path}') for s in own)}]"
 
 
 def from_overrides(command: str, overrides: Sequence[str]) -> DictConfig:
@@ -134,6 +153,7 @@ def from_mapping(
         composed = resolve(config, config.hydra)
     except (HydraException, OmegaConfBaseException) as error:
         raise InputError(explain(command, error)) from error
+    composed.named.update(name.lstrip("+") for name, _ in flatten(settings) if "." in name)
     # A class that stands in for a YAML file gives its own name to the folder and the row.
     for group, value in settings.items():
         if isinstance(value, Mapping) and "_target_" in value:
@@ -185,8 +205,8 @@ def _update(config: DictConfig, name: str, value: Any) -> None:
 
 
 def _as_plain(value: Any) -> Any:
-    """Paths as text, classes by their names, and numpy's numbers as Python's."""
-    if isinstance(value, type):
+    """Paths as text, classes and functions by their names, and numpy's numbers as Python's."""
+    if isinstance(value, type | FunctionType):
         return f"{value.__module__}.{value.__qualname__}"
     return value.tolist() if hasattr(value, "tolist") else str(value)
 

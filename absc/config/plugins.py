@@ -30,12 +30,13 @@ def is_outside(kind: type) -> bool:
     return not kind.__module__.startswith(("trees.", "absc."))
 
 
-def code_fingerprint(kind: type) -> str:
-    """A hash of the file that defines a class, or in a notebook of the class's methods."""
+def code_fingerprint(kind: Any) -> str:
+    """A hash of the file that defines a class or function, or in a notebook of its own code."""
     if file := getattr(inspect.getmodule(kind), "__file__", None):
         return file_sha256(Path(file))
     sources = []
-    for _, method in inspect.getmembers(kind, inspect.isfunction):
+    methods = [method for _, method in inspect.getmembers(kind, inspect.isfunction)]
+    for method in [kind] if inspect.isfunction(kind) else methods:
         with suppress(OSError):
             source = inspect.getsource(method)
             sources.append(source if method.__module__ == kind.__module__ else "")

@@ -1,8 +1,14 @@
 """Settings as plain JSON values, which is how they are composed, hashed and stored."""
 
 from collections.abc import Callable, Collection, Iterator, Mapping
+from contextlib import suppress
+from functools import cache
 from pathlib import PurePosixPath, PureWindowsPath
 from typing import Any
+
+import yaml
+
+from absc import paths
 
 Settings = dict[str, Any]
 
@@ -52,3 +58,21 @@ def put(config: Settings, name: str, value: Any) -> None:
 
 def _join(group: str, key: str) -> str:
     return f"{group}.{key}" if group else key
+
+
+@cache
+def stated(group: str, choice: str) -> Settings:
+    """The settings in a shipped file. Composing them would load Hydra, which reports do without."""
+    path = paths.CONFIGS / group / f"{choice}.yaml"
+    if not path.is_file():
+        return {}
+    text = path.read_text(encoding="utf-8")
+    prefix = "" if text.startswith("# @package _global_") else group
+    return {key: _number(value) for key, value in flatten(yaml.safe_load(text), prefix)}
+
+
+def _number(value: object) -> object:
+    """PyYAML reads 1e-3 as text, and Hydra as a number."""
+    with suppress(ValueError):
+        return float(value) if isinstance(value, str) else value
+    return value

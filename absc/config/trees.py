@@ -9,16 +9,18 @@ from pydantic import ConfigDict, Field, model_validator
 import trees
 from absc import paths
 from absc.config.base import Config, Count, Role
-from absc.config.encoders import EncoderConfig, encoder_location
+from absc.config.encoders import BERT, EncoderConfig, encoder_location, open_encoder
 from absc.config.plugins import check_arguments, code_fingerprint, import_target, is_outside
 from trees.encoder.precision import PRECISIONS
 from trees.errors import InputError
 from trees.impact.methods import METHODS
 from trees.impact.metrics import METRICS
 from trees.io.storage import digest
+from trees.providers.graphs import Ensemble
 from trees.tree import AspectTreeProvider, TreeProvider
 
 if TYPE_CHECKING:
+    from trees.encoder.checkpoint import Checkpoint
     from trees.impact.cache import CachedImpact
     from trees.impact.readout import Reading
 
@@ -87,6 +89,14 @@ class TreeConfig(Config):
     def caveats(self) -> list[str]:
         return list(filter(None, [getattr(self.factory, "caveat", None), *super().caveats()]))
 
+    def tags(self) -> list[str]:
+        return [*(self.arguments if self.factory is Ensemble else ()), *super().tags()]
+
+    def encoder_checkpoint(self) -> "Checkpoint | None":
+        if self.factory is not trees.AttentionTrees:
+            return None
+        return open_encoder(self.arguments.get("model", BERT), self.arguments.get("revision"))
+
     def treebank_settings(self) -> set[str]:
         """The dotted names of the arguments that name a file of parsed text, nested ones too."""
         sources = ((prefix, part) for prefix, part in self.walk() if isinstance(part, TreeConfig))
@@ -105,6 +115,8 @@ class TreeConfig(Config):
         factory = self.factory
         if not is_outside(factory) and "cache" in inspect.signature(factory).parameters:
             arguments.setdefault("cache", paths.cache_dir())
+        if checkpoint := self.encoder_checkpoint():
+            arguments["model"] = checkpoint.name  # A run stands for its encoder.
         self.check()
         return factory(**arguments)
 
@@ -122,6 +134,8 @@ class TreeConfig(Config):
 
 def provider_fingerprint(provider: object) -> str | None:
     """What decides the trees beyond the settings: weights, a file, or an outside class's code."""
+    if isinstance(provider, Ensemble):
+        return digest({name: provider_fingerprint(each) for name, each in provider.sources.items()})
     declared = getattr(provider, "fingerprint", None)
     if not is_outside(type(provider)):
         return declared
@@ -132,6 +146,9 @@ def provider_fingerprint(provider: object) -> str | None:
 
 def count_learnt(provider: object, texts: Iterable[str]) -> int:
     """How many of these texts a tree source learnt labels from. Only `trees=opinions` has any."""
+    if isinstance(provider, Ensemble):
+        texts = list(texts)
+        return max(count_learnt(source, texts) for source in provider.sources.values())
     return provider.count_learnt(texts) if hasattr(provider, "count_learnt") else 0
 
 

@@ -1,6 +1,7 @@
 """`absc train`: one job, from files to a saved model and its test scores."""
 
 import logging
+import math
 import random
 from collections.abc import Sequence
 from dataclasses import replace
@@ -17,16 +18,17 @@ from absc.config.base import Count, Name, Role
 from absc.config.compose import Composed, distinct_corpora
 from absc.config.data import XML_CORPORA, XML_FILES, SentimentData
 from absc.config.encoders import EncoderConfig
-from absc.config.settings import Settings
+from absc.config.settings import Settings, flatten, put, stated
 from absc.config.trees import ImpactConfig, TreeConfig, count_learnt, require_unseen
 from absc.corpora.corpus import SPLITS, Corpus, Split, load_corpus, overlap_caveats
 from absc.corpora.mixture import Member, Mixture
 from absc.jobs.mismatches import language_caveats, require_encoder_read
-from absc.metrics import Predictions, sentence_numbers
-from absc.models.base import Extractor, Model, View
+from absc.metrics import Predictions, ratios, sentence_numbers
+from absc.models.base import Encoded, Extractor, Model, View
 from absc.models.batching import classify
 from absc.models.dataset import Dataset, LabelledSample, TrainingSet
 from absc.models.fine_tuned import FineTuned
+from absc.models.on_encoder import OnEncoder
 from absc.models.pipeline import AnyModel, Pipeline, PipelineConfig, read_model
 from absc.runs.folder import RunFolder
 from absc.runs.job import Job, JobConfig
@@ -84,8 +86,12 @@ class TrainConfig(JobConfig):
 
     @classmethod
     def settle(cls, composed: Composed) -> None:
-        """For a model that finds aspects, `data=restaurant` is the job `data=restaurant_xml`."""
+        """Fine-tuned vectors bring their schedule. For a model that finds aspects,
+        `data=restaurant` is the job `data=restaurant_xml`.
+        """
         settings = composed.settings
+        if dict(flatten(settings)).get("vectors.fine_tune") is True:
+            _schedule_fine_tuning(composed)
         if not isinstance(read_model(settings["model"]), Extractor):
             return
         names = composed.choices["data"].split("+")
@@ -118,6 +124,17 @@ class TrainConfig(JobConfig):
         return self.model.objective(corpora) if corpora else None
 
 
+def _schedule_fine_tuning(composed: Composed) -> None:
+    """Change each setting that the user has neither named nor moved from its default."""
+    current = dict(flatten(composed.settings))
+    usual = (
+        stated("", "train") | stated("schedule", current["protocol"]) | stated("vectors", "bert")
+    )
+    for name, value in stated("", "fine_tune").items():
+        if name not in composed.named and current.get(name) == usual.get(name):
+            put(composed.settings, name, value)
+
+
 def train(job: Job[TrainConfig]) -> Result:
     """Train a model, score it on each test set and save it, unless that is done already."""
     config = job.config
@@ -128,6 +145,7 @@ def train(job: Job[TrainConfig]) -> Result:
     if start := model.start():
         corpus = replace(corpus, labels=start.labels)
     pipeline, recipe = build_pipeline(job, model)
+    model, is_paper = pipeline.model, config.protocol == "paper"
     pipeline.keep_whole(mixture.named_texts())
     require_encoder_read(pipeline.config.trees, config.impact)
     caveats = language_caveats(config, [s.texts for member in members for s in member.splits])
@@ -144,6 +162,8 @@ def train(job: Job[TrainConfig]) -> Result:
         torch.manual_seed(config.seed)
         network = model.network(pipeline.width, len(corpus.labels))
         encoded = pipeline.encode(*splits, is_corpus=True)
+        if is_paper or config.fit.per_aspect:
+            encoded = list(map(Encoded.per_aspect, encoded))
         datasets = list(map(partial(Dataset, labels=corpus.labels), splits, encoded))
         training, validation, test = (
             {member.name: dataset for member, dataset in zip(members, datasets[n::3], strict=True)}
@@ -155,12 +175,11 @@ def train(job: Job[TrainConfig]) -> Result:
             list(weights.values()),
             partial(_augment, pipeline, corpus.labels),
         )
-        is_paper = config.protocol == "paper"
         split, scored = ("test", test) if is_paper else ("validation", validation)
         selection = Selection(split, {name: scored[name] for name in weights}, config.fit.patience)
 
         with folder.running():
-            module = Classifier(model, network, config.fit, config.seed)
+            module = Classifier(model, network, len(corpus.labels), config.fit, config.seed)
             loggers = build_loggers(folder.path, folder.tracker.run)
             fit_classifier(
                 module, rows, selection, config.fit, config.trainer, loggers, folder.checkpoint
@@ -178,7 +197,9 @@ def train(job: Job[TrainConfig]) -> Result:
             if config.save_model:
                 save_model(folder.path, network, pipeline, recipe, corpus, config.copy_inputs)
 
-            row = {"model": model.title() or job.names["model"]}
+            row = {"model": pipeline.config.model.title() or job.names["model"]}
+            if isinstance(model, OnEncoder):
+                row["model"] += f"+{Path(model.states.checkpoint.name).name}"
             if source := pipeline.config.trees:
                 row["trees"] = "+".join([job.names["trees"], *source.tags()])
                 details["trees"] = tree_statistics(test[members[0].name].encoded.views)
@@ -231,12 +252,17 @@ def build_pipeline(job: Job[TrainConfig], model: Model) -> tuple[Pipeline, Setti
 
 
 def tree_statistics(views: Sequence[View]) -> dict[str, float] | None:
-    """The share of arcs that join neighbours, and the mean distance of a word from the aspect."""
-    joins_neighbours = [abs(word - head) == 1 for view in views for word, head in view.tree.arcs]
-    distances = [d for view in views for d in view.tree.distances(view.aspect) if d]
+    """The share of arcs that join neighbours, and the mean distance of a word from the aspect.
+
+    A graph's links count by their weight, and words that it leaves out of reach do not count.
+    """
+    distances = [d for view in views for d in view.tree.distances(view.aspect) if 0 < d < math.inf]
     if not distances:
         return None
-    return {"neighbour_arcs": fmean(joins_neighbours), "aspect_distance": fmean(distances)}
+    weights = [view.tree.weights.astype(float) for view in views]
+    beside = sum(each.trace(1) + each.trace(-1) for each in weights)
+    share = beside / sum(each.sum() - each.trace() for each in weights)
+    return {"neighbour_arcs": float(share), "aspect_distance": fmean(distances)}
 
 
 def _hashes(
@@ -248,6 +274,8 @@ def _hashes(
     inputs = dict(pipeline.fingerprints)
     if isinstance(pipeline.model, FineTuned):
         inputs["encoder"] = pipeline.model.checkpoint.fingerprint
+    if isinstance(pipeline.model, OnEncoder):
+        inputs["encoder"] = pipeline.model.states.checkpoint.fingerprint
     texts = {e.words: pipeline.sources.sentences(e) for split in splits for e in split.examples}
     if lengths := [list(map(len, parts)) for parts in texts.values() if len(parts) > 1]:
         inputs["sentences"] = digest(lengths)
@@ -278,7 +306,8 @@ def _test(
     """Score the chosen checkpoint on one corpus's test set."""
     config, labels = job.config, test.labels
     probabilities, predicted = classify(module.network, test.encoded.samples).max(dim=1)
-    scores, counts = test.evaluate(module.model, module.network, predicted)
+    counts = test.extraction_counts(module.model, module.network)
+    scores = module.test_scores(member.name, predicted, test.gold) | ratios(counts)
     predictions = Predictions(
         labels=labels,
         gold=test.gold.tolist(),

@@ -6,25 +6,25 @@ import torch
 from torch import Tensor, nn
 
 from absc.config.base import Count, UnitFloat
-from absc.models.base import Model, View
-from absc.models.batching import Item, padding_mask
-from absc.models.layers import BiLstmNetwork, aspect_mask, initialise, linear_weights
+from absc.models.base import View
+from absc.models.batching import Item
+from absc.models.layers import BiLstmNetwork, SentenceModel, aspect_mask, initialise, linear_weights
+from trees.tree import Graph
 
 
-class Asgcn(Model):
+class Asgcn(SentenceModel):
     """A BiLSTM, `layers` of graph convolution over the tree, and attention from the aspect."""
+
+    reads_graphs = True
 
     hidden: Count = 300
     layers: Count = 2
     dropout: UnitFloat = 0.3
 
     def encode(self, view: View) -> Item:
-        links = torch.eye(len(view.words), dtype=torch.bool)
-        words, heads = torch.tensor(view.tree.arcs, dtype=torch.long).view(-1, 2).T
-        links[words, heads] = links[heads, words] = True
         return {
             "vectors": view.vectors,
-            "links": links,
+            "links": torch.tensor(view.tree.weights).fill_diagonal_(1),
             "weights": _position_weights(view),
             "aspect_mask": aspect_mask(view),
         }
@@ -33,8 +33,9 @@ class Asgcn(Model):
         return AsgcnNetwork(width, classes, self.hidden, self.layers, self.dropout)
 
     def word_weights(self, network: nn.Module, view: View) -> Tensor:
-        """Only words within `layers` arcs reach the aspect through the graph."""
-        in_reach = torch.tensor(view.tree.distances(view.aspect)) <= self.layers
+        """Only words within `layers` links reach the aspect through the graph."""
+        links = Graph(view.tree.weights > 0)
+        in_reach = torch.tensor(links.distances(view.aspect)) <= self.layers
         return _position_weights(view) * in_reach
 
 
@@ -60,21 +61,26 @@ class AsgcnNetwork(BiLstmNetwork):
         initialise(self)
 
     def forward(
-        self, vectors: Tensor, links: Tensor, weights: Tensor, aspect_mask: Tensor, lengths: Tensor
+        self,
+        vectors: Tensor,
+        links: Tensor,
+        weights: Tensor,
+        aspect_mask: Tensor,
+        lengths: Tensor,
+        rows: Tensor | None = None,
     ) -> Tensor:
-        """Logits [batch, classes].
+        """Logits [examples, classes].
 
-        vectors: [batch, words, inputs]
-        links: [batch, words, words], the undirected tree with self loops
-        weights, aspect_mask: [batch, words], the position weights, and true on the aspect
-        lengths: [batch]
+        vectors, lengths: [sentences, words, inputs] and [sentences]
+        links: [examples, words, words], the undirected tree or the graph, with self loops
+        weights, aspect_mask: [examples, words], the position weights, and true on the aspect
+        rows: [examples], the sentence of each
         """
-        states = nodes = self.bilstm(vectors, lengths)
+        states, is_word = self.by_example(vectors, lengths, rows)
+        nodes = states
         for layer in self.graph:
             nodes = layer(nodes * weights[:, :, None], links.to(nodes.dtype))
         query = (nodes * aspect_mask[:, :, None]).sum(dim=1)
         scores = torch.einsum("bs,bws->bw", query, states)
-        attention = scores.masked_fill(~padding_mask(lengths, vectors.shape[1]), -math.inf).softmax(
-            1
-        )
+        attention = scores.masked_fill(~is_word, -math.inf).softmax(dim=1)
         return self.output(torch.einsum("bw,bws->bs", attention, states))

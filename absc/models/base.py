@@ -5,17 +5,18 @@ import random
 import zipfile
 from abc import abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 from statistics import fmean
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, ClassVar, Self
 
 import torch
 from pydantic import Field
 from torch import Tensor, nn
 
 from absc.config.base import Config
+from absc.config.plugins import is_outside
 from absc.corpora.corpus import Split
 from absc.corpora.truncation import Truncator
 from absc.document import Document, Example, Opinion
@@ -39,7 +40,7 @@ class View:
         words: those of the text, after truncation.
         aspect: the aspect's place among them, with an exclusive end.
         vectors: a tensor [words, width].
-        tree: a `Tree` over the words.
+        tree: a `Tree` over the words, or for a model that `reads_graphs` perhaps a `Graph`.
     """
 
     words: tuple[str, ...]
@@ -55,12 +56,21 @@ class Encoded:
     samples: list[Sample]
     views: list[View]
 
+    def per_aspect(self) -> Self:
+        """The same, with nothing shared between the aspects of a sentence."""
+        return replace(self, samples=[replace(sample, shared=None) for sample in self.samples])
+
 
 class Model(Config):
     """A sentiment model, whose fields are the `model.*` settings.
 
     A subclass defines `encode` and `network`.
+
+    Attributes:
+        reads_graphs: it needs only a structure's `weights` and `distances`, and so takes a `Graph`.
     """
+
+    reads_graphs: ClassVar[bool] = False
 
     name: str | None = None  # Of a built-in model.
     target: Annotated[str | None, Field(alias="_target_")] = None  # The class of an outside model.
@@ -77,6 +87,14 @@ class Model(Config):
         """The network's arguments for one example. Every axis is padded with zeros in a batch."""
         raise NotImplementedError(f"{type(self).__name__} needs an encode method.")
 
+    def per_sentence(self) -> set[str]:
+        """The arguments of `encode` that all the aspects of a sentence share.
+
+        The network then gets these and their `lengths` once for each sentence, with `rows`
+        [examples] to say which is each example's. Without `rows`, each example has its own.
+        """
+        return set()
+
     @abstractmethod
     def network(self, width: int, classes: int) -> nn.Module:
         """A new network, for word vectors of that `width`.
@@ -88,6 +106,10 @@ class Model(Config):
     def word_weights(self, network: nn.Module, view: View) -> Tensor | None:
         """Each word's weight [words], from 0 to 1, which `absc predict --draw` shows."""
         return None
+
+    def outside_code(self) -> list[Any]:
+        """The classes and functions from outside absc that it runs."""
+        return [type(self)] if is_outside(type(self)) else []
 
     def title(self) -> str | None:
         """Its name in a report, if that is not the name of its YAML file."""
@@ -136,12 +158,19 @@ class Model(Config):
             is_corpus: the splits are a whole corpus, whose vectors are checked and cached as one.
         """
         examples = [example for split in splits for example in split.examples]
-        inputs = sources.embed(examples, is_corpus), sources.trees_of(examples)
-        views = (View(e.words, e.aspect, *rest) for e, *rest in zip(examples, *inputs, strict=True))
-        return [
-            Encoded([Sample(self.encode(view), (n,)) for n, view in enumerate(group)], group)
-            for group in (list(islice(views, len(split.examples))) for split in splits)
-        ]
+        parses = sources.trees_of(examples)
+        inputs = zip(examples, sources.embed(examples, is_corpus), parses, strict=True)
+        views = (View(example.words, example.aspect, *rest) for example, *rest in inputs)
+        groups = (list(islice(views, len(split.examples))) for split in splits)
+        return [Encoded(self._samples(group), group) for group in groups]
+
+    def _samples(self, views: Sequence[View]) -> list[Sample]:
+        names, sentences, samples = self.per_sentence(), dict[tuple[str, ...], Item](), []
+        for number, view in enumerate(views):
+            item = self.encode(view)
+            shared = sentences.setdefault(view.words, {n: item[n] for n in item if n in names})
+            samples.append(Sample(item | shared, (number,), shared=shared or None))
+        return samples
 
     def loss(self, network: nn.Module, inputs: Item, targets: Item) -> Tensor:
         """The loss of a batch. `targets` holds `gold` [examples], and the samples' targets."""

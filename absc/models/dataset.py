@@ -8,9 +8,9 @@ import torch
 from torch import Tensor, nn
 
 from absc.corpora.corpus import Split
-from absc.metrics import Counts, classification_scores, extraction_counts, ratios
+from absc.metrics import Counts, extraction_counts
 from absc.models.base import Encoded, Extractor, Model
-from absc.models.batching import Item, Sample, collate, group_by_length, pad
+from absc.models.batching import Item, Sample, group_samples, inputs_of, pad
 
 Batch = tuple[Item, Item, Tensor]  # Inputs, targets, and the numbers of its examples.
 LabelledSample = tuple[Sample, list[int]]  # A sample, and the gold class of each of its examples.
@@ -25,16 +25,13 @@ class Dataset:
         self.gold = torch.tensor(gold, dtype=torch.long)
         self.rows = [(sample, [gold[n] for n in sample.examples]) for sample in encoded.samples]
 
-    def evaluate(
-        self, model: Model, network: nn.Module, predicted: Tensor
-    ) -> tuple[dict[str, float], Counts]:
-        """The scores of the `predicted` classes [examples], and the counts behind any others."""
-        counts = {}
-        if isinstance(model, Extractor):
-            opinions = model.extract(network, self.encoded, self.labels)
-            layers = model.scheme(self.split.scheme).layers
-            counts = extraction_counts(self.split.documents, opinions, layers)
-        return classification_scores(predicted, self.gold) | ratios(counts), counts
+    def extraction_counts(self, model: Model, network: nn.Module) -> Counts:
+        """The counts behind the scores of a model that finds aspects. Other models have none."""
+        if not isinstance(model, Extractor):
+            return {}
+        opinions = model.extract(network, self.encoded, self.labels)
+        layers = model.scheme(self.split.scheme).layers
+        return extraction_counts(self.split.documents, opinions, layers)
 
 
 class TrainingSet:
@@ -75,9 +72,9 @@ def batches(
     rows: Sequence[LabelledSample], size: int, shuffle: random.Random | None = None
 ) -> Iterator[Batch]:
     """Batches of samples of about one length. `shuffle` varies their members and order."""
-    for indices in group_by_length([sample.inputs for sample, _ in rows], size, shuffle):
+    for indices in group_samples([sample for sample, _ in rows], size, shuffle):
         samples = [rows[index][0] for index in indices]
         examples = torch.tensor([n for s in samples for n in s.examples], dtype=torch.long)
         gold = torch.tensor([n for index in indices for n in rows[index][1]], dtype=torch.long)
         targets = {key: pad([s.targets[key] for s in samples]) for key in samples[0].targets}
-        yield collate([sample.inputs for sample in samples]), {**targets, "gold": gold}, examples
+        yield inputs_of(samples), {**targets, "gold": gold}, examples

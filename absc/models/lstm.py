@@ -4,13 +4,13 @@ import torch
 from torch import Tensor, nn
 
 from absc.config.base import Count, UnitFloat
-from absc.models.base import Model, View
+from absc.models.base import View
 from absc.models.batching import Item
-from absc.models.layers import initialise
+from absc.models.layers import SentenceModel, initialise
 from trees.encoder.bilstm import lstm_states
 
 
-class Lstm(Model):
+class Lstm(SentenceModel):
     """A unidirectional LSTM, classified by its last state."""
 
     hidden: Count = 300
@@ -34,7 +34,8 @@ class LstmNetwork(nn.Module):
         self.output = nn.Linear(hidden, classes)
         initialise(self)
 
-    def forward(self, vectors: Tensor, lengths: Tensor) -> Tensor:
-        """`vectors` [batch, words, inputs] and `lengths` [batch] to logits [batch, classes]."""
+    def forward(self, vectors: Tensor, lengths: Tensor, rows: Tensor | None = None) -> Tensor:
+        """Logits [examples, classes], for `vectors` [sentences, words, inputs]."""
         states = lstm_states(self.lstm, self.dropout(vectors))
-        return self.output(states[torch.arange(len(states)), lengths - 1])
+        logits = self.output(states[torch.arange(len(states)), lengths - 1])
+        return logits if rows is None else logits[rows]

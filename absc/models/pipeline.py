@@ -10,7 +10,7 @@ from pydantic import PlainValidator
 
 from absc.config.base import Config, Count
 from absc.config.encoders import EncoderConfig
-from absc.config.plugins import code_fingerprint, import_target, is_outside
+from absc.config.plugins import code_fingerprint, import_target
 from absc.config.trees import TreeConfig, provider_fingerprint, require_parser
 from absc.corpora.corpus import Split
 from absc.data.overlap import text_hash
@@ -19,11 +19,12 @@ from absc.models.asgcn import Asgcn
 from absc.models.base import Encoded, Model
 from absc.models.bert import Bert
 from absc.models.lstm import Lstm
+from absc.models.on_encoder import OnEncoder
 from absc.models.pwcn import Pwcn
 from absc.models.rgat import Rgat
 from absc.models.sources import Sources
 from absc.models.span import SpanModel
-from absc.vectors.config import AnyVectors
+from absc.vectors.config import AnyVectors, Contextual
 from trees.errors import InputError, require_choice
 from trees.providers.conllu_file import GivenTrees
 from trees.tree import AspectTreeProvider
@@ -79,6 +80,7 @@ class Pipeline:
     """A model with the vectors, tree source and truncation that feed it.
 
     Attributes:
+        model: that of the config, on top of the encoder if the vectors are fine-tuned.
         fingerprints: what decides the trees, the vectors and an outside model beyond the settings.
         width: that of the word vectors, or 0 if the model reads none.
     """
@@ -91,13 +93,17 @@ class Pipeline:
         if config.trees:
             provider = require_parser(config.trees.build())
             self.fingerprints["trees"] = provider_fingerprint(provider)
-        if is_outside(type(self.model)):
-            self.fingerprints["model"] = code_fingerprint(type(self.model))
+        if code := list(map(code_fingerprint, self.model.outside_code())):
+            self.fingerprints["model"] = "+".join(code)
         encoders = [config.tokenizer.checkpoint] if config.tokenizer else []
-        if config.vectors:
+        encoders += config.vectors.length_limits() if config.vectors else []
+        self.width = 0
+        if isinstance(config.vectors, Contextual) and config.vectors.fine_tune:
+            self.model = OnEncoder.of(config.model, config.vectors)
+            self.width = self.model.states.width
+        elif config.vectors:
             vectors = config.vectors.build()
-            self.fingerprints["vectors"] = vectors.fingerprint
-            encoders += config.vectors.length_limits()
+            self.fingerprints["vectors"], self.width = vectors.fingerprint, vectors.size
         self._truncator = self.model.truncator(config.max_words, list(dict.fromkeys(encoders)))
 
         self._by_sentence = config.by_sentence
@@ -105,8 +111,7 @@ class Pipeline:
             self._by_sentence = False
         elif config.trees.treebank_settings():  # A file's trees are looked up by the whole text.
             self._by_sentence = bool(config.by_sentence)
-        self.width = vectors.size if vectors else 0
-        self.sources = Sources(vectors, provider, self._is_split)
+        self.sources = Sources(vectors, provider, self._is_split, config.model.reads_graphs)
 
     def keep_whole(self, texts: Iterable[str]) -> None:
         """Have each of these texts parsed as one sentence, unless `by_sentence` is true."""

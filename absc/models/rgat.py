@@ -7,9 +7,9 @@ import torch
 from torch import Tensor, nn
 
 from absc.config.base import Count, UnitFloat
-from absc.models.base import Model, View
-from absc.models.batching import Item, padding_mask
-from absc.models.layers import BiLstmNetwork, aspect_mask, initialise
+from absc.models.base import View
+from absc.models.batching import Item
+from absc.models.layers import BiLstmNetwork, SentenceModel, aspect_mask, initialise
 
 FAR = 5  # The tag of every word beyond four arcs. Lower tags are distances.
 # Relations are hashed, so there is no vocabulary to store. With this many buckets, no two
@@ -18,7 +18,7 @@ RELATION_BUCKETS = 368
 _SCORER_WIDTH = 64
 
 
-class Rgat(Model):
+class Rgat(SentenceModel):
     """A BiLSTM, pooled by `heads` that attend to each word's relation to the aspect."""
 
     hidden: Count = 300
@@ -86,15 +86,20 @@ class RgatNetwork(BiLstmNetwork):
         self.relations = RelationalHeads(heads, tag_width)
 
     def forward(
-        self, vectors: Tensor, tags: Tensor, aspect_mask: Tensor, lengths: Tensor
+        self,
+        vectors: Tensor,
+        tags: Tensor,
+        aspect_mask: Tensor,
+        lengths: Tensor,
+        rows: Tensor | None = None,
     ) -> Tensor:
-        """Logits [batch, classes].
+        """Logits [examples, classes].
 
-        vectors: [batch, words, inputs]
-        tags, aspect_mask: [batch, words], each word's tag, and true on the aspect
-        lengths: [batch]
+        vectors, lengths: [sentences, words, inputs] and [sentences]
+        tags, aspect_mask: [examples, words], each word's tag, and true on the aspect
+        rows: [examples], the sentence of each
         """
-        states, is_word = self.bilstm(vectors, lengths), padding_mask(lengths, vectors.shape[1])
+        states, is_word = self.by_example(vectors, lengths, rows)
         aspect = (states * aspect_mask[:, :, None]).sum(dim=1) / aspect_mask.sum(
             dim=1, keepdim=True
         )

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 from torch import Tensor
 
@@ -61,11 +62,13 @@ class Sources:
 
     Attributes:
         by_sentence: says of an example whether each of its sentences is parsed alone.
+        graphs: the model takes a graph in place of a tree.
     """
 
     vectors: Vectors | None
     provider: TreeProvider | AspectTreeProvider | None
     by_sentence: Callable[[Example], bool] = lambda _: False
+    graphs: bool = False
 
     def embed(self, examples: Sequence[Example], is_corpus: bool) -> list[Tensor | None]:
         """[words, width] for each example. A whole corpus is checked and cached as one."""
@@ -82,7 +85,7 @@ class Sources:
             return split_sentences(example.words, example.edges)
         return [example.words]
 
-    def trees_of(self, examples: Sequence[Example]) -> Sequence[Tree | None]:
+    def trees_of(self, examples: Sequence[Example]) -> Sequence[Any]:
         """A tree over the words of each example, which may be built around its aspect."""
         given = [example.tree for example in examples]
         if isinstance(self.provider, GivenTrees) and all(given):
@@ -91,11 +94,11 @@ class Sources:
             return [opinion_tree(len(e.words), e.aspect, e.opinion_words) for e in examples]
         if isinstance(self.provider, AspectTreeProvider) and examples:
             sentences, aspects = [e.words for e in examples], [e.aspect for e in examples]
-            return checked_parse_around(self.provider, sentences, aspects)
+            return checked_parse_around(self.provider, sentences, aspects, self.graphs)
         return self.parse(list(map(self.sentences, examples)))
 
-    def parse(self, texts: Sequence[Sentences]) -> Sequence[Tree | None]:
+    def parse(self, texts: Sequence[Sentences]) -> Sequence[Any]:
         """A tree for each text, which is given as its sentences."""
         if self.provider is None or not texts:
             return [None] * len(texts)
-        return BySentence(self.provider).parse_split(texts)
+        return BySentence(self.provider, self.graphs).parse_split(texts)

@@ -51,7 +51,7 @@ class Probe(ABC):
 
     def predict_split(self, provider: Any, texts: Sequence[Sentences]) -> list[Any]:
         """The structure of each text, which is given as the parts that are parsed alone."""
-        return BySentence(provider).parse_split(texts)
+        return BySentence(provider, graphs=False).parse_split(texts)
 
     def save(self, path: Path, texts: Sentences, predicted: list[Any]) -> None:
         write_conllu(path, zip(texts, predicted, strict=True))

@@ -1,5 +1,6 @@
 """The opinion probe: does a tree put an aspect nearer to its opinion words than to the rest?"""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -12,7 +13,7 @@ from absc.metrics import count
 from absc.probes.base import Probe, ProbeScores, ScoringRules
 from trees.errors import InputError
 from trees.io.conll import write_conllu
-from trees.tree import Sentences, Span, Tree, checked_parse_around
+from trees.tree import Sentences, Span, Structure, checked_parse_around
 
 FAR = 4  # Words apart. From there on, position alone does worse than chance.
 
@@ -62,7 +63,8 @@ class Opinions(Probe):
 
     def score(self, gold: list[GoldPairs], provider: Any, rules: ScoringRules) -> ProbeScores:
         pairs = [(sentence.words, pair.aspect) for sentence in gold for pair in sentence.pairs]
-        parsed = iter(checked_parse_around(provider, *zip(*pairs, strict=True)))
+        sentences, aspects = zip(*pairs, strict=True)
+        parsed = iter(checked_parse_around(provider, sentences, aspects, graphs=True))
         trees = [[next(parsed) for _ in sentence.pairs] for sentence in gold]
         measured = [list(_measure(*both)) for both in zip(gold, trees, strict=True)]
         if not (everything := [pair for group in measured for pair in group]):
@@ -74,7 +76,9 @@ class Opinions(Probe):
         details = {
             "pairs": len(everything),
             "far_pairs": sum(pair.is_far for pair in everything),
-            "mean_distance": fmean(pair.distance for pair in everything),
+            "mean_distance": fmean(
+                [p.distance for p in everything if p.distance < math.inf] or [0]
+            ),
         }
         return ProbeScores(count(credits), trees, details)
 
@@ -89,12 +93,12 @@ class Opinions(Probe):
 
 @dataclass(frozen=True)
 class _Nearness:
-    distance: int  # In arcs, between the nearest words of the aspect and the opinion.
+    distance: float  # In arcs, between the nearest words of the aspect and the opinion.
     share: float  # Of the other words, those that are farther from the aspect. Ties count half.
     is_far: bool
 
 
-def _measure(sentence: GoldPairs, trees: list[Tree]) -> Iterator[_Nearness]:
+def _measure(sentence: GoldPairs, trees: list[Structure]) -> Iterator[_Nearness]:
     for pair, tree in zip(sentence.pairs, trees, strict=True):
         distances = tree.distances(pair.aspect)
         nearest = min(distances[slice(*pair.opinion)])

@@ -16,7 +16,8 @@ FORMAT = 2  # Of result.json, job.json and model.json.
 # Settings that are newer than some finished jobs, with the value that those jobs had in effect.
 _ADDED = {
     r"train_share": 1.0,
-    r"any_language": False,
+    r"any_language|fit\.per_aspect|vectors\.fine_tune": False,
+    r"fold|(other_)?data\.(.+\.)?folds": None,
     r"by_sentence|data_weights|data_schemes": None,
     r"student\.hidden": 0,
     r"data\.(columns|offsets)": None,

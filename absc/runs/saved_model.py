@@ -17,6 +17,7 @@ from absc.data.overlap import SentenceHashes
 from absc.models.base import WEIGHTS, is_whole_archive
 from absc.models.fine_tuned import is_whole_encoder
 from absc.models.pipeline import Pipeline, PipelineConfig
+from absc.models.pwcn import WEIGHTINGS
 from absc.runs import migrate
 from absc.runs.result import MODEL, find_result
 from trees.errors import InputError
@@ -26,13 +27,16 @@ log = logging.getLogger(__name__)
 
 # model.json names a built-in tree source by its key here, which outlives any move of its class.
 TREE_SOURCES = {
+    "attention": "trees.AttentionTrees",
     "by_sentence": "trees.BySentence",
     "conllu": "trees.ConlluTrees",
     "content": "trees.ContentTrees",
     "content_control": "trees.ContentControl",
     "distilled": "trees.DistilledTrees",
+    "ensemble": "trees.Ensemble",
     "given": "trees.GivenTrees",
     "gold_opinions": "absc.models.sources.GoldOpinionTrees",
+    "impact_graph": "trees.ImpactGraph",
     "induced": "trees.InducedTrees",
     "left_chain": "trees.LeftChain",
     "noise": "trees.NoiseTrees",
@@ -77,14 +81,16 @@ class SavedModel(BaseModel):
     sentence_hashes: dict[str, SentenceHashes] = {}
 
     def pipeline(self, trust: bool) -> Pipeline:
-        """Build the pipeline. A class from outside absc is imported only with `trust`."""
+        """Build the pipeline. Code from outside absc is imported only with `trust`."""
         for name, value in flatten(self.recipe):
             if name.endswith(f".{_WITHHELD}"):
                 raise InputError(
                     f"This run took its trees from {value}, and keeps no copy of that text. Give "
                     "the trees of the text to label with --trees FILE.conllu, or trees= in Python."
                 )
-            if name.endswith("._target_") and value not in TREE_SOURCES.values() and not trust:
+            is_class = name.endswith("._target_") and value not in TREE_SOURCES.values()
+            is_function = name == "model.weighting" and value not in WEIGHTINGS
+            if (is_class or is_function) and not trust:
                 raise InputError(
                     f"This run's {name.split('.')[0]} setting names {value!r}, which is not part "
                     "of absc, and loading it runs its code. If you trust it, pass "
@@ -111,7 +117,8 @@ def save_model(
     recipe["whole_texts"] = sorted(pipeline.whole_texts)
     for name, commit in config.commits().items():
         put(recipe, name, commit)
-    saved = {f"model.{key}": path for key, path in pipeline.model.save(network, folder).items()}
+    moved = pipeline.model.save(network, folder)
+    saved = {key if "." in key else f"model.{key}": path for key, path in moved.items()}
     for name, path in saved.items():
         put(recipe, name, path and {_IN_RUN: path.relative_to(folder).as_posix()})
 

@@ -2,6 +2,7 @@
 
 import logging
 import random
+from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from functools import partial
@@ -12,10 +13,12 @@ import pytorch_lightning as pl
 import torch
 from pytorch_lightning.callbacks import WeightAveraging
 from torch import Tensor, nn
+from torchmetrics import MetricCollection
+from torchmetrics.classification import MulticlassAccuracy, MulticlassF1Score
 
 from absc.config.base import Count, UnitFloat
 from absc.config.settings import Settings
-from absc.metrics import describe
+from absc.metrics import describe, ratios
 from absc.models.base import Model
 from absc.models.dataset import Batch, Dataset, TrainingSet, batches
 from absc.training.trainer import (
@@ -32,26 +35,58 @@ log = logging.getLogger(__name__)
 
 
 class FitConfig(OptimizerConfig):
-    """The `fit` settings of a classifier. `configs/schedule` explains these three."""
+    """The `fit` settings of a classifier. `configs/train.yaml` and its `schedule` explain them."""
 
     patience: Count
     average_decay: UnitFloat
     score_every: Count | None
+    per_aspect: bool = False
 
 
 class Classifier(SeededModule):
-    """A model's network in training. Validation gives the predicted classes."""
+    """A model's network in training, with its scores. Validation gives the predicted classes.
 
-    def __init__(self, model: Model, network: nn.Module, config: FitConfig, seed: int) -> None:
+    Attributes:
+        metrics: those of each validation set by its number, and of each test set by its name.
+    """
+
+    def __init__(
+        self, model: Model, network: nn.Module, classes: int, config: FitConfig, seed: int
+    ) -> None:
         super().__init__(network, config, seed, model.learning_rates(network))
         self.model = model
+        # Not submodules, so they stay on the CPU, where every machine has float64.
+        self.metrics: dict[int | str, MetricCollection] = defaultdict(partial(_metrics, classes))
 
     def training_step(self, batch: Batch, _index: int) -> Tensor:
         inputs, targets, _ = batch
-        return self.log_loss(self.model.loss(self.network, inputs, targets), len(inputs["lengths"]))
+        return self.log_loss(
+            self.model.loss(self.network, inputs, targets),
+            len(inputs.get("rows", inputs["lengths"])),
+        )
 
     def validation_step(self, batch: Batch, _index: int, dataloader_idx: int = 0) -> Tensor:
-        return self.network(**batch[0]).argmax(dim=1)
+        predicted = self.network(**batch[0]).argmax(dim=1).cpu()
+        if len(predicted):
+            self.metrics[dataloader_idx].update(predicted, batch[1]["gold"].cpu())
+        return predicted
+
+    def scores(self, split: int | str) -> dict[str, float]:
+        """The accuracy and macro-F1 of what a split's metrics have seen since the last call."""
+        scores = self.metrics[split].compute()
+        self.metrics[split].reset()
+        return {name: float(score) for name, score in scores.items()}
+
+    def test_scores(self, name: str, predicted: Tensor, gold: Tensor) -> dict[str, float]:
+        """The same for the `predicted` and the `gold` classes [examples] of a test set."""
+        self.metrics[name].update(predicted, gold)
+        return self.scores(name)
+
+
+def _metrics(classes: int) -> MetricCollection:
+    accuracy, f1 = MulticlassAccuracy(classes, average="micro"), MulticlassF1Score(classes)
+    metrics = MetricCollection({"accuracy": accuracy, "macro_f1": f1}, compute_groups=False)
+    return metrics.set_dtype(torch.float64)
 
 
 @dataclass
@@ -92,19 +127,18 @@ class Selection(pl.Callback):
         batch_idx: int,
         dataloader_idx: int = 0,
     ) -> None:
-        self._predicted[dataloader_idx][batch[2].cpu()] = outputs.cpu()
+        self._predicted[dataloader_idx][batch[2].cpu()] = outputs
 
     def on_validation_epoch_end(self, trainer: pl.Trainer, pl_module: Any) -> None:
         model, network, scores = pl_module.model, pl_module.network, {}
-        for (corpus, dataset), predicted in zip(
-            self.datasets.items(), self._predicted, strict=True
-        ):
-            scores[corpus], _ = dataset.evaluate(model, network, predicted)
+        for number, (corpus, dataset) in enumerate(self.datasets.items()):
+            found = ratios(dataset.extraction_counts(model, network))
+            scores[corpus] = pl_module.scores(number) | found
             prefix = f"{self._name}/{corpus}" if len(self.datasets) > 1 else self._name
             pl_module.log_dict({f"{prefix}/{key}": value for key, value in scores[corpus].items()})
             if (accuracy := scores[corpus]["accuracy"]) > self.best[corpus].top_accuracy:
                 self.best[corpus].top_accuracy = accuracy
-                self.best[corpus].most_accurate = predicted.tolist()
+                self.best[corpus].most_accurate = self._predicted[number].tolist()
         kept = (best.scores for best in self.best.values())
         if not self.weights or model.objective(scores.values()) > model.objective(kept):
             for corpus, best in self.best.items():

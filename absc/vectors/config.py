@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import Field, PlainValidator
 
-from absc.config.base import Config, Count, Location, OptionalLocation, Role
+from absc.config.base import Config, Count, Location, OptionalLocation, Role, UnitFloat
 from absc.config.encoders import EncoderConfig
 from absc.vectors.embeddings import BertFeatures, SpacyVectors, StaticVectors, WordpieceVectors
 from absc.vectors.files import FileVectors, glove_vectors
@@ -39,8 +39,13 @@ class Contextual(VectorConfig, EncoderConfig):
     layers: Annotated[list[int], Field(min_length=1)]
     combine: Literal["mean", "concat"] = "mean"
     device: Annotated[str, Role.MACHINE] = "auto"
+    fine_tune: bool = False
+    head_learning_rate: UnitFloat = 1e-3
 
-    def build(self) -> Vectors:
+    def unused(self) -> set[str]:
+        return set() if self.fine_tune else {"head_learning_rate"}
+
+    def build(self) -> BertFeatures:
         return BertFeatures(self.checkpoint, self.layers, self.combine, self.device)
 
     def length_limits(self) -> list[Checkpoint]:

@@ -1,10 +1,13 @@
 """Eisner's algorithm: the best projective tree with one root."""
 
 from collections.abc import Sequence
+from itertools import groupby, islice
 
 import numpy as np
 
 from trees.tree import ROOT, Tree
+
+_BATCH_CELLS = 2**16
 
 
 def eisner(
@@ -40,6 +43,17 @@ def eisner_batch(scores: np.ndarray, lengths: Sequence[int]) -> list[Tree]:
         charts.tree(rank, None, scores[sentence].diagonal()[: lengths[sentence]])
         for sentence, rank in enumerate(order.argsort())
     ]
+
+
+def eisner_each(scores: Sequence[np.ndarray], roots: Sequence[int | None]) -> list[Tree]:
+    """As `eisner` for each matrix and its root, but in batches of one length, which is faster."""
+    trees: dict[int, Tree] = {}
+    order = sorted(range(len(scores)), key=lambda number: len(scores[number]))
+    for size, group in groupby(order, key=lambda number: len(scores[number])):
+        while batch := list(islice(group, 1 + _BATCH_CELLS // size**2)):
+            charts = Charts(np.stack([scores[number] for number in batch]), [size] * len(batch))
+            trees |= {n: charts.tree(place, roots[n], 0.0) for place, n in enumerate(batch)}
+    return [trees[number] for number in range(len(scores))]
 
 
 class Charts:

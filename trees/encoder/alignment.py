@@ -81,6 +81,7 @@ class Aligner:
         # A call of the tokenizer costs far more than a word does, and most words come again.
         if new := [unit for unit in dict.fromkeys(units) if unit not in self._known]:
             unknown = self.tokenizer.unk_token_id
+            unknown = self.tokenizer.eos_token_id if unknown is None else unknown  # As in Llama 3.
             for unit, ids in zip(new, self._encode([self._space + u for u in new]), strict=True):
                 # Zero-width words vanish, and SentencePiece matches "<s>" as an ordinary subword.
                 self._known[unit] = [unknown if n in self._special else n for n in ids] or [unknown]

@@ -7,10 +7,9 @@ from pathlib import Path
 import numpy as np
 import torch
 from torch import Tensor, nn
-from torch.nn.utils.rnn import pad_sequence
 
 from trees.encoder.alignment import Subwords
-from trees.encoder.batches import map_batches
+from trees.encoder.batches import map_batches, padded_inputs, word_masks
 from trees.encoder.checkpoint import Checkpoint
 from trees.errors import InputError, require_choice
 from trees.io.storage import Cache, digest
@@ -68,19 +67,10 @@ class WordStates:
         Returns:
             [batch, words, width] on the device, with zeros past each sentence's end.
         """
-        hidden_states = self._encoder(
-            input_ids=self._pad(
-                [text.ids for text in batch], self.checkpoint.config.pad_token_id or 0
-            ),
-            attention_mask=self._pad([[1] * len(text.ids) for text in batch], 0),
-            output_hidden_states=True,
-        ).hidden_states
-        by_layer = torch.stack([hidden_states[layer] for layer in self.layers], dim=2)
-        states = by_layer.mean(dim=2) if self.combine == "mean" else by_layer.flatten(2)
-
-        words = torch.arange(max(text.units for text in batch), device=self.device)
-        word_ids = self._pad([text.word_ids for text in batch], -1)
-        in_word = (words[:, None] == word_ids[:, None]).float()  # [batch, words, subwords]
+        inputs = padded_inputs(batch, self.checkpoint.config.pad_token_id, self.device)
+        hidden_states = self._encoder(**inputs, output_hidden_states=True).hidden_states
+        states = combined(hidden_states, self.layers, self.combine)
+        in_word = word_masks(batch).to(self.device)
         return in_word @ states / in_word.sum(dim=2, keepdim=True).clamp(min=1)
 
     def embed(self, sentences: Sentences) -> list[Tensor]:
@@ -121,10 +111,6 @@ class WordStates:
         padded = self.read(batch).to(dtype).cpu().numpy()
         return [states[: text.units].copy() for states, text in zip(padded, batch, strict=True)]
 
-    def _pad(self, rows: Sequence[Sequence[int]], padding_value: int) -> Tensor:
-        tensors = [torch.tensor(row) for row in rows]
-        return pad_sequence(tensors, batch_first=True, padding_value=padding_value).to(self.device)
-
     @cached_property
     def _encoder(self) -> nn.Module:
         encoder, config = self.checkpoint.load_frozen_encoder(), self.checkpoint.config
@@ -132,6 +118,12 @@ class WordStates:
         if self._truncate and needed < config.num_hidden_layers:
             _truncate(encoder, config.num_hidden_layers, needed)
         return encoder.to(self.device)
+
+
+def combined(hidden_states: Sequence[Tensor], layers: Sequence[int], combine: str) -> Tensor:
+    """The `mean` or the `concat` of some layers' states, each [batch, subwords, width]."""
+    by_layer = torch.stack([hidden_states[layer] for layer in layers], dim=2)
+    return by_layer.mean(dim=2) if combine == "mean" else by_layer.flatten(2)
 
 
 def _truncate(encoder: nn.Module, depth: int, layers: int) -> None:

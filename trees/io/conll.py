@@ -9,7 +9,7 @@ from pathlib import Path
 from trees.errors import InputError, excerpt
 from trees.io.storage import atomic_path
 from trees.io.textfile import TextFile
-from trees.tree import ROOT, Tree
+from trees.tree import ROOT, Graph, Tree
 
 _COLUMNS = 10
 _NOT_A_WORD = re.compile(r"\d+[-.]\d+")  # A multiword range, or an empty node.
@@ -106,6 +106,8 @@ def write_conllu(path: Path, parses: Iterable[tuple[Sequence[str], Sequence[int]
     """
     with atomic_path(path) as scratch, scratch.open("w", encoding="utf-8") as file:
         for number, (words, parse) in enumerate(parses, start=1):
+            if isinstance(parse, Graph):
+                raise InputError(f"{path} can hold only trees, and this source gives graphs.")
             heads, labels = (
                 (parse.heads, parse.labels) if isinstance(parse, Tree) else (parse, None)
             )

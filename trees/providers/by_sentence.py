@@ -1,10 +1,13 @@
 """Trees for text of several sentences, at a cost that is linear in their number."""
 
 from collections.abc import Sequence
-from itertools import pairwise
+from itertools import accumulate, pairwise
+from typing import Any
+
+import numpy as np
 
 from trees.text.sentences import parsing_edges
-from trees.tree import ROOT, Sentences, Tree, checked_parse
+from trees.tree import ROOT, Graph, Sentences, Structure, Tree, checked_parse
 
 
 class BySentence:
@@ -15,12 +18,13 @@ class BySentence:
 
     Args:
         provider: The source that parses the sentences.
+        graphs: Whether it may give graphs. Their most strongly linked words stand in for roots.
     """
 
-    def __init__(self, provider: object) -> None:
-        self.provider = provider
+    def __init__(self, provider: object, graphs: bool = True) -> None:
+        self.provider, self._graphs = provider, graphs
 
-    def parse(self, sentences: Sentences) -> list[Tree]:
+    def parse(self, sentences: Sentences) -> list[Structure]:
         """Split texts into sentences, and parse them.
 
         Args:
@@ -31,7 +35,7 @@ class BySentence:
         """
         return self.parse_split([split_sentences(words) for words in sentences])
 
-    def parse_split(self, texts: Sequence[Sentences]) -> list[Tree]:
+    def parse_split(self, texts: Sequence[Sentences]) -> list[Structure]:
         """Parse texts that are already split.
 
         Args:
@@ -40,7 +44,8 @@ class BySentence:
         Returns:
             One tree for each text.
         """
-        parsed = iter(checked_parse(self.provider, [part for text in texts for part in text]))
+        parts = [part for text in texts for part in text]
+        parsed = iter(checked_parse(self.provider, parts, self._graphs))
         return [_join([next(parsed) for _ in text]) for text in texts]
 
 
@@ -59,7 +64,24 @@ def split_sentences(
     return [tuple(words[start:end]) for start, end in pairwise(parsing_edges(words, edges))]
 
 
-def _join(parts: list[Tree]) -> Tree:
+def _join(parts: list[Any]) -> Structure:
+    if len(parts) == 1:
+        return parts[0]
+    return _join_graphs(parts) if any(isinstance(p, Graph) for p in parts) else _join_trees(parts)
+
+
+def _join_graphs(parts: list[Structure]) -> Graph:
+    edges = list(accumulate(map(len, parts), initial=0))
+    weights, hubs = np.zeros((edges[-1], edges[-1])), []
+    for part, (start, end) in zip(parts, pairwise(edges), strict=True):
+        weights[start:end, start:end] = part.weights
+        hubs.append(start + int((part.weights + part.weights.T).sum(axis=1).argmax()))
+    for first, second in pairwise(hubs):
+        weights[first, second] = weights[second, first] = 1
+    return Graph(weights)
+
+
+def _join_trees(parts: list[Tree]) -> Tree:
     heads: list[int] = []
     previous_root = ROOT
     for part in parts:

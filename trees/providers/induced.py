@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from trees.decode.cle import chu_liu_edmonds
-from trees.decode.eisner import eisner
+from trees.decode.eisner import eisner, eisner_each
 from trees.decode.mart import RULES, mart
 from trees.errors import require_choice
 from trees.tree import Sentences, Span, Tree
@@ -77,14 +77,24 @@ class InducedTrees(ImpactParser):
         super().__init__(impact)
         self.decoder, self.root, self.short_arc_bias = decoder, root, short_arc_bias
 
+    def parse(self, sentences: Sentences) -> list[Tree]:
+        if self.decoder != "eisner":
+            return super().parse(sentences)
+        scored = list(map(self._scores, self.impact.matrices(sentences)))
+        return eisner_each([scores for scores, _ in scored], [root for _, root in scored])
+
     def decode(self, matrix: np.ndarray, words: Sequence[str] = ()) -> Tree:
+        return DECODERS[self.decoder](*self._scores(matrix))
+
+    def _scores(self, matrix: np.ndarray) -> tuple[np.ndarray, int | None]:
+        """The arc scores [dependents, heads], and the root unless that is left to the decoder."""
         scores, root = matrix.astype(float), None
         if self.root != "free":
             root = int(scores.sum(axis=1 if self.root == "most_affected" else 0).argmax())
         if self.short_arc_bias:
             positions = np.arange(len(scores))
             scores *= 1 - abs(positions[:, None] - positions) / (len(scores) + 1)
-        return DECODERS[self.decoder](scores, root)
+        return scores, root
 
 
 class Mart(FromImpact):

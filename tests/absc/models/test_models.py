@@ -2,18 +2,26 @@ import random
 
 import pytest
 import torch
+from torch import nn
+from torch.nn.utils.rnn import pack_padded_sequence, pad_packed_sequence
 
 import trees
 from absc.models.asgcn import Asgcn
 from absc.models.base import View
-from absc.models.batching import Sample, classify, collate, group_by_length
+from absc.models.batching import (
+    Sample,
+    classify,
+    collate,
+    group_by_length,
+    group_samples,
+    inputs_of,
+)
 from absc.models.bert import Bert
 from absc.models.lstm import Lstm
 from absc.models.pwcn import Pwcn, PwcnNetwork
 from absc.models.rgat import Rgat
 from absc.models.span import SpanModel
 from absc.testing import ModelContract
-from benchmarks.training_epoch import PackedPWCN
 from trees import Tree
 
 SMALL = {"hidden": 6}
@@ -34,6 +42,21 @@ class TestBuiltInModels(ModelContract):
     @pytest.fixture(params=MODELS)
     def model(self, request, encoders):
         return MODELS[request.param](encoders)
+
+
+class PackedPWCN(nn.Module):
+    def __init__(self):
+        super().__init__()
+        self.dropout = nn.Dropout(0.3)
+        self.lstm = nn.LSTM(300, 300, batch_first=True, bidirectional=True)
+        self.convolution = nn.Conv1d(600, 600, 3, padding=1)
+        self.output = nn.Linear(600, 3)
+
+    def forward(self, vectors, weights, lengths):
+        packed = pack_padded_sequence(self.dropout(vectors), lengths, True, enforce_sorted=False)
+        states, _ = pad_packed_sequence(self.lstm(packed)[0], batch_first=True)
+        features = self.convolution((states * weights[:, :, None]).transpose(1, 2)).relu()
+        return self.output(features.max(dim=2).values)
 
 
 def random_items(lengths, width=8):
@@ -105,3 +128,36 @@ def test_batches_group_lengths_and_hold_every_example_once():
     assert sorted(index for batch in batches for index in batch) == list(range(16))
     assert all(len({index % 2 for index in batch}) == 1 for batch in batches)
     assert batches != group_by_length(items, 4, random.Random(1))
+
+
+def shared_samples(model):
+    """Sentences of 1 to 7 words, with an aspect on each of their first three."""
+    torch.manual_seed(0)
+    views = []
+    for size in (7, 3, 1, 7, 2):
+        words, vectors = (str(len(views)),) * size, torch.randn(size, 8)
+        tree = trees.RandomTrees().tree(words)
+        views += [View(words, (word, word + 1), vectors, tree) for word in range(min(size, 3))]
+    return model._samples(views)
+
+
+@pytest.mark.parametrize("name", ["pwcn", "decay", "lstm", "asgcn", "rgat"])
+def test_a_sentence_read_once_gives_the_plain_networks_logits_and_gradients(name):
+    model = MODELS[name](None)
+    samples, network = shared_samples(model), model.network(8, 3).eval()
+    once, plain = inputs_of(samples), collate([sample.inputs for sample in samples])
+    assert (len(once["vectors"]), len(plain["vectors"])) == (5, 12)
+
+    def outcome(inputs):
+        logits = network(**inputs)
+        return logits, torch.autograd.grad(logits.sin().sum(), list(network.parameters()))
+
+    torch.testing.assert_close(outcome(once), outcome(plain), atol=1e-5, rtol=0)
+
+
+def test_full_batches_keep_a_sentences_aspects_together():
+    samples = shared_samples(Pwcn())
+    for seed in range(5):
+        batches = group_samples(samples, 3, random.Random(seed))
+        assert sorted(index for batch in batches for index in batch) == list(range(12))
+        assert sum(len(inputs_of([samples[n] for n in b])["vectors"]) for b in batches) == 5

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from trees import InputError, RandomTrees, Tree
 from trees.decode.cle import chu_liu_edmonds
-from trees.decode.eisner import eisner, eisner_batch
+from trees.decode.eisner import eisner, eisner_batch, eisner_each
 from trees.decode.mart import RULES, mart
 
 
@@ -103,3 +103,10 @@ def test_mart_splits_between_groups_and_its_bias_peels_the_next_word():
     impact[:2, :2] = 4
     assert mart(impact, "as_printed", right_bias=False) == {(0, 5), (0, 2), (2, 5), (2, 4)}
     assert mart(impact, "as_printed", right_bias=True) == {(0, 5), (0, 2), (2, 5), (3, 5)}
+
+
+def test_decoding_in_batches_gives_each_matrix_its_own_tree():
+    generator = np.random.default_rng(0)
+    scores = [generator.random((size, size)) for size in (4, 1, 6, 4, 4, 6)]
+    roots = [2, 0, None, None, 0, 5]
+    assert eisner_each(scores, roots) == list(map(eisner, scores, roots))

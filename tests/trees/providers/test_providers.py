@@ -15,6 +15,7 @@ SENTENCES = ProviderContract.sentences
     params=[
         *("left", "right", "random", "eisner", "cle", "fast", "conllu"),
         *("noise", "content", "content_control"),
+        *("impact_graph", "ensemble", "attention", "attention_graph"),
         pytest.param("spacy", marks=pytest.mark.real),
     ]
 )
@@ -37,6 +38,10 @@ def provider(request, bert, tmp_path):
         "noise": trees.NoiseTrees,
         "content": lambda: trees.ContentTrees(impact()),
         "content_control": trees.ContentControl,
+        "impact_graph": lambda: trees.ImpactGraph(impact()),
+        "ensemble": lambda: trees.Ensemble(a=induced("eisner"), b=trees.RandomTrees()),
+        "attention": lambda: trees.AttentionTrees(bert, 2, 1),
+        "attention_graph": lambda: trees.AttentionTrees(bert, graph=True),
         "conllu": lambda: trees.ConlluTrees(file),
         "spacy": lambda: trees.SpacyTrees(request.getfixturevalue("english")),
     }[request.param]()
