@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from absc.analysis.pipeline import analyze
     from absc.analysis.result import Analysis
     from absc.document import Document, Evidence, Opinion
+    from absc.evaluation.differences import Differences, compare
     from absc.evaluation.evaluate import Evaluation, evaluate
     from absc.inference.loading import load
     from absc.models.base import Model, View
@@ -23,6 +24,7 @@ os.environ.setdefault("WANDB_ERROR_REPORTING", "false")
 __version__ = "0.1.0"
 __all__ = [
     "Analysis",
+    "Differences",
     "Document",
     "Evaluation",
     "Evidence",
@@ -32,6 +34,7 @@ __all__ = [
     "RunResult",
     "View",
     "analyze",
+    "compare",
     "evaluate",
     "export",
     "load",
@@ -43,6 +46,8 @@ __all__ = [
 _HOMES = {
     "Analysis": "analysis.result",
     "analyze": "analysis.pipeline",
+    "Differences": "evaluation.differences",
+    "compare": "evaluation.differences",
     "Evaluation": "evaluation.evaluate",
     "evaluate": "evaluation.evaluate",
     "load": "inference.loading",

@@ -1,5 +1,6 @@
 """Every score, defined once for training, evaluation, probes and reports."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from math import fsum
@@ -8,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from pydantic import BaseModel
 
-from absc.document import Document, Opinion
+from absc.document import Document, Example, Opinion
 from absc.scheme import Scheme
 from trees.tree import Span
 
@@ -41,6 +42,12 @@ SCORE_NAMES = {
 }
 REWRITES = ("original", "target_reversed", "others_reversed", "opposite_added")  # Of ARTS.
 _SHORT, _LONG = 15, 30
+FAR = 4  # Words from an aspect to its opinion. From there on, position does worse than chance.
+_NEGATION = re.compile(
+    r"no|not|never|none|nor|neither|nothing|nobody|nowhere|without|hardly|cannot|\w*n['’]t"
+    r"|(?:do|does|did|is|was|were|ca|wo|would|could)nt",
+    re.IGNORECASE,
+)
 SLICE_NAMES = {
     "one_aspect": "One aspect",
     "several_aspects": "Several aspects",
@@ -49,6 +56,9 @@ SLICE_NAMES = {
     "short": f"Up to {_SHORT} words",
     "medium": f"{_SHORT + 1} to {_LONG} words",
     "long": f"Over {_LONG} words",
+    "negation": "With a negation",
+    "near_opinion": f"Opinion within {FAR - 1} words",
+    "far_opinion": "Opinion further away",
 }
 # For each score, its `hits` and its cases (`of`) by sentence, so that a report can resample them.
 Counts = dict[str, dict[str, list[int | float]]]
@@ -62,6 +72,8 @@ class Predictions(BaseModel):
         sentence: the number of each example's sentence.
         predicted_at_best_accuracy: under the paper protocol, those of the most accurate checkpoint.
         words: each example's length.
+        negated: 1 for each example whose sentence has an English negation, and otherwise 0.
+        opinion_distance: in words, to each aspect's nearest opinion word, or 0 if none is marked.
         rewrite: on ARTS, each example's index into `REWRITES`.
         counts, control_counts: those behind the other scores, and behind a probe's control.
     """
@@ -72,9 +84,20 @@ class Predictions(BaseModel):
     sentence: list[int] = []
     predicted_at_best_accuracy: list[int] = []
     words: list[int] = []
+    negated: list[int] = []
+    opinion_distance: list[int] = []
     rewrite: list[int] = []
     counts: Counts = {}
     control_counts: Counts = {}
+
+    def with_traits(self, examples: Sequence[Example]) -> "Predictions":
+        """With all that the slices need to know of the `examples` that were predicted."""
+        traits = {
+            "words": [len(example.words) for example in examples],
+            "negated": list(map(_is_negated, examples)),
+            "opinion_distance": list(map(_opinion_distance, examples)),
+        }
+        return self.model_copy(update=traits)
 
     def slices(self) -> dict[str, np.ndarray]:
         """A mask [examples] for each slice of the test set that is not empty."""
@@ -92,6 +115,9 @@ class Predictions(BaseModel):
         masks["short"] = words <= _SHORT
         masks["medium"] = (words > _SHORT) & (words <= _LONG)
         masks["long"] = words > _LONG
+        masks["negation"], distances = np.array(self.negated) > 0, np.array(self.opinion_distance)
+        masks["near_opinion"] = (distances > 0) & (distances < FAR)
+        masks["far_opinion"] = distances >= FAR
         return {name: mask for name, mask in masks.items() if mask.any()}
 
     def slice_scores(self) -> dict[str, dict[str, float]]:
@@ -137,6 +163,17 @@ class Predictions(BaseModel):
             f"does not beat the majority class: its accuracy is {100 * accuracy:.1f}, and "
             f"always saying {self.labels[majority]!r} gives {100 * baseline:.1f}"
         ]
+
+
+def _is_negated(example: Example) -> int:
+    (start, end), edges = example.aspect, example.edges or (0, len(example.words))
+    first, last = max(e for e in edges if e <= start), min(e for e in edges if e >= end)
+    return int(any(map(_NEGATION.fullmatch, example.words[first:last])))
+
+
+def _opinion_distance(example: Example) -> int:
+    start, end = example.aspect
+    return min((max(start - word, word - end + 1) for word in example.opinion_words), default=0)
 
 
 def classification_scores(predicted: ArrayLike, gold: ArrayLike) -> dict[str, float]:

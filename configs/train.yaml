@@ -18,6 +18,7 @@ data_weights: null
 # With several corpora, a name for each one's annotation scheme, as in [a,a,b]. Those with one name
 # share model=span's taggers. Null gives each its own.
 data_schemes: null
+fold: null # With data.folds, the part to test on, from 0. No test file is read.
 max_words: 100 # Longer text is truncated to the part around the aspect.
 train_share: 1.0 # Train on this share of the training sentences, the same for every seed.
 # Parse each sentence of a text alone, and join the trees at their roots. Null does so for your

@@ -4,10 +4,13 @@ import re
 import sys
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from pathlib import Path
 from statistics import fmean
 
 import absc
 from absc.comparison.tables import SystemScores, Table
+from absc.metrics import best_head
+from absc.runs.result import read_result
 
 _SCORE = "macro_f1"
 _REAL_TREES = ("spacy", "distilled")
@@ -47,6 +50,12 @@ def choose(vote: Callable[[Table], _Votes], folder: str) -> str:
     return max(votes, key=lambda option: fmean(votes[option]))
 
 
+def head(folder: str) -> str:
+    """The settings of the attention head whose trees are best on the treebank in that folder."""
+    layer, number = best_head(read_result(Path(folder)).details["by_head"])
+    return f"trees.layer={layer} trees.head={number}"
+
+
 def _beats_its_baseline(row: SystemScores) -> bool:
     gain = row.differences[_SCORE]
     return gain.mean > 0 and gain.excludes_zero
@@ -60,6 +69,8 @@ def _setting(name: str, text: str) -> str:
 
 if __name__ == "__main__":
     try:
-        print(choose({"size": size, "model": model, "share": share}[sys.argv[1]], sys.argv[2]))
+        subject, folder = sys.argv[1:]
+        votes = {"size": size, "model": model, "share": share}
+        print(head(folder) if subject == "head" else choose(votes[subject], folder))
     except absc.InputError as error:
         sys.exit(str(error))

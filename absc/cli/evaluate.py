@@ -78,11 +78,15 @@ def _blocks(evaluation: absc.Evaluation) -> list[list[str]]:
         rows = [[BREAKDOWN_NAMES[n], f"{100 * evaluation.scores[n]:.1f}"] for n in breakdown]
         blocks.append(text_table([["Score", "Value"], *rows]))
     if evaluation.wrong:
-        names = ["line", "aspect", "gold", "predicted", "text"]
-        rows = [[_brief(row[name]) for name in names] for row in evaluation.wrong[:_SHOWN_MISTAKES]]
-        title = f"{len(evaluation.wrong)} wrong, the most confident first:"
-        blocks.append([title, *text_table([list(map(str.capitalize, names)), *rows])])
+        table = first_rows(evaluation.wrong, ["line", "aspect", "gold", "predicted", "text"])
+        blocks.append([f"{len(evaluation.wrong)} wrong, the most confident first:", *table])
     return blocks
+
+
+def first_rows(rows: list[dict[str, object]], names: list[str]) -> list[str]:
+    """The lines of a short table of some examples, in those columns."""
+    cells = [[_brief(row[name]) for name in names] for row in rows[:_SHOWN_MISTAKES]]
+    return text_table([list(map(str.capitalize, names)), *cells])
 
 
 def _cells(scores: dict[str, float], *names: str) -> list[str]:

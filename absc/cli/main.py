@@ -25,6 +25,7 @@ _HYDRA_COMMANDS = {
 _PLAIN_COMMANDS = {
     "evaluate": "score trained runs on a labelled file or a corpus",
     "report": "make tables from the results under a folder",
+    "compare": "show the test examples that one run fixed and broke, against another",
     "predict": "label a file or a text with the ready model or a trained run",
     "summarize": "sum predicted opinions up by topic, group and time",
     "sample": "save a sample of reviews to try these on",

@@ -7,7 +7,6 @@ from pathlib import Path
 import absc
 from absc.cli.options import add_overwrite_option
 from absc.comparison.layout import alarms
-from absc.comparison.pivot import AXES
 from absc.comparison.render import FORMATS
 from absc.comparison.report import report_files
 from absc.output.overwriting import require_writable
@@ -22,9 +21,12 @@ def add_arguments(parser: ArgumentParser) -> None:
     add("--baseline", metavar="ROW", help="the row or tree source to compare with (position)")
     add("--validation", action="store_true", help="show validation scores, and no test score")
     add("--slices", action="store_true", help="also score training runs by aspects a sentence")
-    add("--rows", choices=AXES, help="make one table for a paper, with these as its rows (trees)")
-    add("--columns", choices=AXES, help="and these as its columns (data)")
+    add(
+        "--rows", metavar="NAME", help="make one table for a paper: trees, model, data or a setting"
+    )
+    add("--columns", metavar="NAME", help="the same for its columns (data)")
     add("--scores", metavar="A,B", help="the scores in that table, such as accuracy,macro_f1")
+    add("--holm", action="store_true", help="correct its marks for multiple comparisons")
     add("--format", choices=list(FORMATS), default="text")
     add("--plot", type=Path, metavar="PICTURE", help="also draw the tables")
     add("--out", type=Path, metavar="FOLDER", help="also write every format here")
@@ -39,18 +41,19 @@ def run(options: Namespace) -> None:
 
         require_picture(plot)
     require_writable(*files, plot, overwrite=options.overwrite)
-    is_pivot = bool(options.rows or options.columns or options.scores)
+    is_pivot = bool(options.rows or options.columns or options.scores or options.holm)
     if is_pivot and options.format == "csv":
         raise InputError(
-            "--rows, --columns and --scores lay out text, markdown or latex. A CSV always has a "
-            "line for each system and score."
+            "--rows, --columns, --scores and --holm lay out text, markdown or latex. A CSV always "
+            "has a line for each system and score."
         )
     shown = {name: getattr(options, name) for name in ("baseline", "validation", "slices")}
     report = absc.report(*options.folder, **shown)
     if is_pivot:
         rows = options.rows or ("model" if options.columns == "trees" else "trees")
         columns = options.columns or ("trees" if rows == "data" else "data")
-        report = report.pivot(rows, columns, options.scores.split(",") if options.scores else ())
+        scores = options.scores.split(",") if options.scores else ()
+        report = report.pivot(rows, columns, scores, options.holm)
     print(report.render(options.format), end="")
     if options.format == "csv":
         for line in [*report.problems, *(a for table in report.tables for a in alarms(table))]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import lru_cache
 
 import numpy as np
-from scipy.special import stdtrit
+from scipy.special import stdtr, stdtrit
 
 from absc.metrics import Predictions, class_counts, macro_f1
 
@@ -78,12 +78,14 @@ class Estimate:
         margin: half the 95% interval. One seed of a trained model gives none.
         detectable: the minimum detectable effect at 80% power.
         sentence_margin: half the 95% interval over test sentences alone, if there is no other.
+        p: the two-sided p-value for a mean of 0, which is below 0.05 if its interval excludes 0.
     """
 
     mean: float
     margin: float | None = None
     detectable: float | None = None
     sentence_margin: float | None = None
+    p: float | None = None
 
     @property
     def ends(self) -> tuple[float, float] | None:
@@ -120,10 +122,28 @@ def estimate(
         uncertainty = from_seeds**2 / (seeds - 1) + from_sentences**2 / (sentences - 1)
         freedom = max(variance**2 / uncertainty, min(seeds, sentences) - 1) if uncertainty else 1
     margin, beyond = map(float, stdtrit(freedom, [0.975, _POWER]) * np.sqrt(variance))
+    p = _p_value(mean, variance, freedom)
     if 1 < seeds < _ENOUGH_SEEDS:
         # A few seeds can agree by chance, so the t-interval over them alone is the narrowest.
         least = stdtrit(seeds - 1, [0.975, _POWER]) * np.sqrt(from_seeds)
         margin, beyond = max((margin, beyond), (float(least[0]), float(least[1])))
+        p = max(p, _p_value(mean, from_seeds, seeds - 1))
     if seeds == 1 and is_trained:
-        return Estimate(mean, sentence_margin=margin)
-    return Estimate(mean, margin, margin + beyond if variance else None)
+        return Estimate(mean, sentence_margin=margin, p=p)
+    return Estimate(mean, margin, margin + beyond if variance else None, p=p)
+
+
+def _p_value(mean: float, variance: float, freedom: float) -> float:
+    return (
+        float(2 * stdtr(freedom, -abs(mean) / np.sqrt(variance))) if variance else float(not mean)
+    )
+
+
+def holm_rejects(p_values: Sequence[float], level: float = 0.05) -> list[bool]:
+    """Which of a family of tests stay significant under Holm's step-down method."""
+    rejects = [False] * len(p_values)
+    for done, test in enumerate(np.argsort(p_values)):
+        if p_values[test] >= level / (len(p_values) - done):
+            break
+        rejects[test] = True
+    return rejects

@@ -9,7 +9,7 @@ from absc.comparison.bootstrap import estimate
 from absc.comparison.entries import Comparison, System
 from absc.comparison.naming import differ_in_hyperparameters
 from absc.comparison.tables import VALIDATION, Contrast, SystemScores, Table, score_name
-from absc.metrics import BREAKDOWN_NAMES
+from absc.metrics import BREAKDOWN_NAMES, best_head, describe_best_head
 
 # The first that every row has ranks them, as in training.
 _DECIDING = ("quad_f1", "triplet_f1", "pair_f1", "macro_f1")
@@ -108,6 +108,7 @@ def _row(
         control=_contrast(system, control) if control else None,
         tree_statistics={n: fmean(run[n] for run in statistics) for n in first_run.tree_statistics},
         alarms=_alarms(system),
+        first_run=first_run,
     )
 
 
@@ -151,7 +152,7 @@ def _validation_notes(systems: list[System], is_tuned: bool) -> list[str]:
 
 
 def _notes(systems: list[System], is_tuned: bool, ranked_by: str | None) -> list[str]:
-    notes = missing_partners(systems)
+    notes = missing_partners(systems) + _chosen_heads(systems)
     models = {system.first_run.model for system in systems if system.first_run.trees}
     if len(models) == 1 and (model := models.pop()):
         notes.append(f"the trees feed the model {model}")
@@ -163,6 +164,21 @@ def _notes(systems: list[System], is_tuned: bool, ranked_by: str | None) -> list
             "the rows differ in hyper-parameters and have no validation scores, so choosing "
             "among them is tuning on the test set"
         )
+    return notes
+
+
+def _chosen_heads(systems: list[System]) -> list[str]:
+    """Name the best head of each sweep, and any row that reports it where it was chosen."""
+    notes = []
+    for sweep in (system for system in systems if system.first_run.by_head):
+        by_head, model = sweep.first_run.by_head, sweep.first_run.settings["#trees"]
+        notes.append(f"for {sweep.label}, {describe_best_head(by_head)}")
+        for system in systems:
+            chosen = map(system.first_run.settings.get, ("#trees", "trees.layer", "trees.head"))
+            if tuple(chosen) == (model, *best_head(by_head)):
+                notes.append(
+                    f"{system.label} is the best of these heads, so its scores are optimistic"
+                )
     return notes
 
 

@@ -6,6 +6,7 @@ from typing import Any
 from absc.comparison.bootstrap import Resampled
 from absc.config.settings import Settings, flatten, without
 from absc.metrics import Predictions
+from absc.runs import migrate
 from absc.runs.result import EVALUATION, Result
 from trees.io.storage import digest
 
@@ -24,6 +25,8 @@ class Entry:
         settings: what else must be equal for them to share a row.
         files: the settings that name its data and vectors, which tell rows and tables apart.
         fold: a hash of its data, if each seed has its own.
+        implied: the newer settings that are left out of `settings` while at their old value.
+        by_layer, by_head: a probe's scores for each layer, and for each head of each.
         choices: the option taken in each config group.
         validation_caveat: what must be said of its validation macro-F1.
     """
@@ -44,6 +47,9 @@ class Entry:
     caveats: list[str]
     tree_statistics: dict[str, float]
     validation_caveat: str | None
+    implied: Settings
+    by_layer: dict[str, dict[str, float]]
+    by_head: dict[str, dict[str, dict[str, float]]]
 
     @property
     def is_validation(self) -> bool:
@@ -68,6 +74,7 @@ def entry_of(result: Result) -> Entry:
     conditions, settings = _divide(result)
     fold = _merge_seeds(result, heading, conditions, settings)
     files = {key: value for key, value in flatten(result.experiment) if _is_hashed(key) and value}
+    implied = migrate.settings_at_original_value(result.config)
     return Entry(
         task=result.task,
         seed=int(result.config["seed"]),
@@ -85,6 +92,9 @@ def entry_of(result: Result) -> Entry:
         caveats=result.caveats,
         tree_statistics=_numbers(result.details.get("trees") or {}),
         validation_caveat=result.validation_caveat,
+        implied={key: value for key, value in flatten(result.config) if key in implied},
+        by_layer=result.details.get("by_layer", {}),
+        by_head=result.details.get("by_head", {}),
     )
 
 
@@ -100,6 +110,7 @@ def control_of(entry: Entry, result: Result) -> Entry | None:
         scores=_numbers(control["scores"]),
         predictions=Predictions(counts=entry.predictions.control_counts),
         caveats=[],
+        by_layer={},
     )
 
 
@@ -110,6 +121,8 @@ def _heading(result: Result) -> Settings:
     heading = {"data": result.names["data"], "protocol": config["protocol"]}
     parts = {"data.every": config["data"].get("every"), "train_share": config.get("train_share")}
     heading |= {name: value for name, value in parts.items() if value not in (None, 1)}
+    if folds := config["data"].get("folds"):
+        heading |= {"data.folds": folds} | ({"fold": config["fold"]} if config["fold"] else {})
     is_validation = "dev" in hashes and hashes["dev"] == hashes.get("test")
     return heading | (_VALIDATION if is_validation else {})
 

@@ -16,6 +16,7 @@ class Section:
     title: str
     grid: list[list[str]]  # The header comes first.
     notes: tuple[str, ...] = ()
+    bold: frozenset[tuple[int, int]] = frozenset()  # The row and column of some cells.
 
 
 def sections(table: Table) -> list[Section]:
@@ -143,14 +144,14 @@ def mean_and_spread(row: SystemScores, score: str) -> str:
 
 def _mean_and_interval(row: SystemScores, score: str) -> str:
     estimate = row.intervals.get(score)
-    ends = _interval(estimate, lambda end: f"{100 * min(max(end, 0), 1):.1f}") if estimate else ""
+    ends = interval(estimate, lambda end: f"{100 * min(max(end, 0), 1):.1f}") if estimate else ""
     return mean_and_spread(row, score) + ends
 
 
 def _gap(contrast: Contrast, score: str, seeds: int) -> str:
     if not (gap := contrast.differences.get(score)):
         return ""
-    cell = f"{100 * gap.mean:+.1f}" + _interval(gap, lambda end: f"{100 * end:+.1f}")
+    cell = f"{100 * gap.mean:+.1f}" + interval(gap, lambda end: f"{100 * end:+.1f}")
     if gap.excludes_zero:
         cell += " †"
     elif gap.detectable:
@@ -158,7 +159,8 @@ def _gap(contrast: Contrast, score: str, seeds: int) -> str:
     return cell + (f" n={contrast.seeds}" if contrast.seeds != seeds else "")
 
 
-def _interval(estimate: Estimate, show: Callable[[float], str]) -> str:
+def interval(estimate: Estimate, show: Callable[[float], str]) -> str:
+    """The ends of an estimate in the brackets of its kind, or nothing if it has none."""
     for margin, brackets in (
         (estimate.margin, " ({}, {})"),
         (estimate.sentence_margin, " [{}, {}]"),

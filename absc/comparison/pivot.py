@@ -1,11 +1,14 @@
-"""A paper's table: a report's rows across its tables, laid out by trees, model and data."""
+"""A paper's table: a report's rows across its tables, laid out by any two of its settings."""
 
+import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import product
+from pathlib import PurePath
 
+from absc.comparison.bootstrap import holm_rejects
 from absc.comparison.entries import is_of_trees
 from absc.comparison.layout import Section, alarms, mean_and_spread
 from absc.comparison.tables import SystemScores, Table, score_name
@@ -34,19 +37,20 @@ class _Cell:
         is_baseline = other.trees == self.row.trees and len(self.table.sources) > 1
         return None if is_baseline and other.family != self.row.family else other.label
 
-    def text(self, score: str, with_seeds: bool) -> str:
-        if score not in self.row.means:
-            return _MISSING
-        text, gap = mean_and_spread(self.row, score), self.row.differences.get(score)
-        if self.against and gap and gap.excludes_zero:
-            text += " †"
+    def setting(self, name: str) -> str | None:
+        """The value of a setting as the command line names it, if this row's runs read it."""
+        known = self.row.first_run.implied | self.row.first_run.conditions | self.row.settings
+        return next((str(known[key]) for key in known if _is_named(key, name)), None)
+
+    def text(self, score: str, is_marked: bool, with_seeds: bool) -> str:
+        text = mean_and_spread(self.row, score) + (" †" if is_marked else "")
         return f"{text} (n={self.row.seeds})" if with_seeds else text
 
 
-def pivot(tables: Sequence[Table], rows: str, columns: str, scores: Sequence[str]) -> Section:
+def pivot(
+    tables: Sequence[Table], rows: str, columns: str, scores: Sequence[str], holm: bool = False
+) -> Section:
     """Lay all the tables' rows out as one table. `Report.pivot` explains the arguments."""
-    require_choice("rows", rows, AXES)
-    require_choice("columns", columns, AXES)
     if rows == columns:
         raise InputError(f"The rows and the columns cannot both be {rows}.")
     if not tables:
@@ -55,39 +59,88 @@ def pivot(tables: Sequence[Table], rows: str, columns: str, scores: Sequence[str
     scores = scores or tables[0].scores[:1]
     for score in scores:
         require_choice("A score", score, list(dict.fromkeys(s for c in cells for s in c.row.means)))
+    settings = [axis for axis in (rows, columns) if axis not in AXES]
+    for name in settings:
+        if name.startswith("#") or not any(cell.setting(name) for cell in cells):
+            raise InputError(
+                f"No run here reads {name!r}. The rows and the columns take trees, model, data, "
+                "or a setting such as impact.model."
+            )
 
-    places = _places(cells)
-    (third,) = (axis for axis in AXES if axis not in (rows, columns))
-    baselines = {cell.against for cell in cells}
+    places, baselines = _places(cells, settings), {cell.against for cell in cells}
     names = {
-        axis: sorted(dict.fromkeys(p[axis] for p in places), key=lambda name: name not in baselines)
-        for axis in AXES
+        axis: sorted(
+            dict.fromkeys(p[axis] for p in places),
+            key=lambda n: (n not in baselines, _size(n) if axis in settings else 0),
+        )
+        for axis in places[0]
     }
-    leading = [third, rows] if len(names[third]) > 1 else [rows]
+    others = [axis for axis in AXES if axis not in (rows, columns)]
+    leading = [*(axis for axis in others if len(names[axis]) > 1), rows]
     lines: dict[tuple[str, ...], dict[str, _Cell]] = defaultdict(dict)
     for place, cell in zip(places, cells, strict=True):
         lines[tuple(place[axis] for axis in leading)][place[columns]] = cell
 
     seeds = Counter(cell.row.seeds for cell in cells).most_common(1)[0][0]
-    heads = list(product(names[columns], scores))
+    marks, heads = _marks(cells, scores, holm), list(product(names[columns], scores))
     header = [f"{name} {score_name(s)}" if len(scores) > 1 else name for name, s in heads]
-    grid = [[*map(str.capitalize, leading), *header]]
-    for start in product(*(names[axis] for axis in leading)):
-        if not (line := lines.get(start)):
-            continue
-        texts = (
-            line[name].text(score, line[name].row.seeds != seeds) if name in line else _MISSING
-            for name, score in heads
-        )
-        grid.append([*start, *texts])
+    grid = [[*(axis.capitalize() if axis in AXES else axis for axis in leading), *header]]
+    rivals: dict[tuple[str, ...], dict[tuple[int, int], float]] = defaultdict(dict)
+    for start in filter(lines.__contains__, product(*(names[axis] for axis in leading))):
+        grid.append([*start, *[_MISSING] * len(heads)])
+        for column, (name, score) in enumerate(heads, start=len(start)):
+            if (found := lines[start].get(name)) and score in found.row.means:
+                is_marked = marks.get((found, score), False)
+                grid[-1][column] = found.text(score, is_marked, found.row.seeds != seeds)
+                # Only scores on one test set compete: down a column, or along that set's row.
+                contest = found.table.title, score, "" if rows == "data" else name
+                rivals[contest][len(grid) - 1, column] = round(100 * found.row.means[score], 1)
+    bold = [
+        place
+        for means in rivals.values()
+        for place, mean in means.items()
+        if len(means) > 1 and mean == max(means.values())
+    ]
     title = f"{' and '.join(map(score_name, scores))} by {rows} and {columns}"
-    if third not in leading and names[third] != ["none"]:
-        title += f", for {third}={names[third][0]}"
-    return Section(title, grid, tuple(_notes(cells, places, seeds)))
+    if fixed := [f"{a}={names[a][0]}" for a in others if a not in leading and names[a] != ["none"]]:
+        title += f", for {' and '.join(fixed)}"
+    notes = _notes(cells, places, seeds, len(marks) if holm else None)
+    return Section(title, grid, tuple(notes), frozenset(bold))
 
 
-def _places(cells: list[_Cell]) -> list[dict[str, str]]:
-    """Each cell's name on each axis. A name has every setting that sets it apart from its like."""
+def _marks(cells: list[_Cell], scores: Sequence[str], holm: bool) -> dict[tuple[_Cell, str], bool]:
+    """Whether each difference that is tested is significant."""
+    gaps = {
+        (cell, score): gap
+        for cell, score in product(cells, scores)
+        if cell.against and (gap := cell.row.differences.get(score)) and gap.margin is not None
+    }
+    if holm:
+        return dict(zip(gaps, holm_rejects([gap.p or 0 for gap in gaps.values()]), strict=True))
+    return {key: gap.excludes_zero for key, gap in gaps.items()}
+
+
+def _is_named(key: str, name: str) -> bool:
+    """Whether a result's setting is the one that a user calls `name`. `impact` lies in `trees`."""
+    return key == name or (
+        is_of_trees(key) and name.startswith("impact.") and key.endswith(f".{name}")
+    )
+
+
+def _size(name: str) -> float:
+    """What puts numbers in order, and leaves other names as they came."""
+    try:
+        return float(name)
+    except ValueError:
+        return -math.inf
+
+
+def _places(cells: list[_Cell], settings: list[str]) -> list[dict[str, str]]:
+    """Each cell's name on each axis. A name has every setting that sets it apart from its like.
+
+    Args:
+        settings: those that have an axis of their own, and so stand in no other name.
+    """
     headings = [cell.table.heading for cell in cells]
     places = []
     for cell in cells:
@@ -100,18 +153,19 @@ def _places(cells: list[_Cell]) -> list[dict[str, str]]:
             for key, value in heading.items()
             if (value != "test" if key == "split" else any(h.get(key) != value for h in headings))
         }
-        places.append(
-            {
-                "model": _name(row.model, _differing(cell, same_model, of_trees=False)),
-                "trees": _name(row.trees, _differing(cell, same_trees, of_trees=True)),
-                "data": _name(corpus, conditions),
-            }
-        )
+        values = {name: cell.setting(name) or "none" for name in settings}
+        names = {
+            "model": _name(row.model, _differing(cell, same_model, of_trees=False), values),
+            "trees": _name(row.trees, _differing(cell, same_trees, of_trees=True), values),
+            "data": _name(corpus, conditions, values),
+        }
+        places.append(names | values)
     # What is still alike differs in the content of a file, which the full names show as a hash.
-    titles = {(place["data"], cell.table.title) for place, cell in zip(places, cells, strict=True)}
+    data = [(place["data"], *map(place.get, settings)) for place in places]
+    titles = {(name, cell.table.title) for name, cell in zip(data, cells, strict=True)}
     tables_called = Counter(name for name, _ in titles)
-    for place, cell in zip(places, cells, strict=True):
-        if tables_called[place["data"]] > 1:
+    for place, name, cell in zip(places, data, cells, strict=True):
+        if tables_called[name] > 1:
             place["data"] = cell.table.title
     taken = Counter(tuple(place.values()) for place in places)
     for place, cell in zip(places, cells, strict=True):
@@ -134,15 +188,25 @@ def _differing(cell: _Cell, peers: list[_Cell], of_trees: bool) -> Settings:
             is_explained = key != choice and peer.row.settings.get(choice) != settings.get(choice)
             is_expected = group in _OF_TRAINING_DATA and peer.table is not cell.table
             if peer.row.settings.get(key) != value and not is_explained and not is_expected:
-                differing[key.removeprefix("trees.")] = value
+                differing[key] = value
     return differing
 
 
-def _name(name: str | None, settings: Settings) -> str:
-    return " ".join([name or "none", *(f"{key}={value}" for key, value in settings.items())])
+def _name(name: str | None, settings: Settings, on_axes: dict[str, str]) -> str:
+    """A name with its settings, less what an axis says, as the `fast` of `eisner+fast` may be."""
+    said = {PurePath(value).name for value in on_axes.values()}
+    said |= {axis.rpartition(".")[2] for axis in on_axes}
+    first, *tags = (name or "none").split("+")
+    words = ["+".join([first, *(tag for tag in tags if tag not in said)])]
+    for key, value in settings.items():
+        if not any(_is_named(key, axis) for axis in on_axes):
+            words.append(f"{key.removeprefix('trees.')}={value}")
+    return " ".join(words)
 
 
-def _notes(cells: list[_Cell], places: list[dict[str, str]], seeds: int) -> list[str]:
+def _notes(
+    cells: list[_Cell], places: list[dict[str, str]], seeds: int, corrected: int | None
+) -> list[str]:
     notes = ["Scores are in percent."]
     if any(cell.row.deviations for cell in cells):
         notes.append("± is the standard deviation over seeds.")
@@ -152,10 +216,10 @@ def _notes(cells: list[_Cell], places: list[dict[str, str]], seeds: int) -> list
     corpora = [place["data"] for place in places]
     compared = [(c.against, data) for c, data in zip(cells, corpora, strict=True) if c.against]
     if baselines := _with_corpora(compared, {data for _, data in compared}):
-        notes.append(
-            f"† marks a paired difference from {' or '.join(baselines)} whose 95% interval "
-            "excludes 0."
-        )
+        test = "whose 95% interval excludes 0"
+        if corrected is not None:
+            test = f"with p < 0.05 after Holm's correction for {corrected} comparisons"
+        notes.append(f"† marks a paired difference from {' or '.join(baselines)} {test}.")
     remarks = [
         (remark, data)
         for cell, data in zip(cells, corpora, strict=True)

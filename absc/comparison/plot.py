@@ -4,13 +4,18 @@ import textwrap
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from functools import partial
+from itertools import cycle
 from pathlib import Path
 
+import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import SubFigure
+from matplotlib.patches import Rectangle
+from matplotlib.ticker import MaxNLocator
 
 from absc.comparison.tables import SystemScores, Table, score_name
 from absc.drawing import figure_file
+from absc.metrics import best_head
 from absc.output.escaping import terminal
 from trees.errors import InputError
 
@@ -75,6 +80,10 @@ def _strips(table: Table, probed: list[Quality]) -> Iterator[_Strip]:
     if slices := list(table.slices):
         subject = f"{less}, in accuracy by slice" if gaps(slices) else "Accuracy by slice"
         yield of_rows(subject, gaps(slices) or means(slices))
+    if layered := [row for row in table.rows if row.first_run.by_layer]:
+        yield _Strip(f"{table.title}: by layer", 3.5, partial(_layers, table, layered))
+    for row in (row for row in table.rows if row.first_run.by_head):
+        yield _Strip(f"{table.title}: {row.label}, by head", 5, partial(_heads, table, row))
     if table.is_grid or probed:
         suffix = f", and their quality on {probed[0].title}" if probed else ""
         yield _Strip(f"{table.title}: tree sources{suffix}", 5, partial(_sources, table, probed))
@@ -112,6 +121,42 @@ def _differences(score: str, axes: Axes, table: Table) -> None:
                 ends = [100 * (gap.mean + side * gap.sentence_margin) for side in (-1, 1)]
                 axes.plot(ends, [place, place], ":", color="C1", zorder=1)
     axes.set_xlabel(f"Δ {score_name(score)}\n95% interval")
+
+
+def _main_scores(table: Table) -> list[str]:
+    return [score for score in _SCORES if score in table.scores] or table.scores[:2]
+
+
+def _layers(table: Table, rows: list[SystemScores], place: SubFigure) -> None:
+    """A curve for each source that was probed at several layers."""
+    scores = _main_scores(table)
+    axes = place.subplots(1, len(scores), squeeze=False)[0]
+    for panel, score in zip(axes, scores, strict=True):
+        for row, marker in zip(rows, cycle(_MARKERS)):
+            points = [(int(n), 100 * at[score]) for n, at in row.first_run.by_layer.items()]
+            panel.plot(*zip(*sorted(points), strict=True), marker=marker, label=terminal(row.label))
+        panel.set(xlabel="Layer", ylabel=score_name(score))
+        panel.xaxis.set_major_locator(MaxNLocator(integer=True))
+        panel.grid(alpha=0.3)
+    axes[-1].legend(loc="upper left", bbox_to_anchor=(1, 1))
+
+
+def _heads(table: Table, row: SystemScores, place: SubFigure) -> None:
+    """A map of every layer and head, with a frame around the best."""
+    by_head, scores = row.first_run.by_head, _main_scores(table)
+    layers, (best_layer, best) = sorted(by_head, key=int), best_head(by_head)
+    for panel, score in zip(place.subplots(1, len(scores), squeeze=False)[0], scores, strict=True):
+        values = np.array([[100 * at[score] for at in by_head[n].values()] for n in layers])
+        image = panel.imshow(values, "Blues", aspect="auto", origin="lower")
+        place.colorbar(image, ax=panel, label=score_name(score))
+        for (y, x), value in np.ndenumerate(values) if values.shape[1] <= 16 else ():
+            colour = "white" if image.norm(value) > 0.6 else "black"
+            panel.text(x, y, f"{value:.0f}", ha="center", va="center", fontsize=8, color=colour)
+        corner = best - 1.5, layers.index(str(best_layer)) - 0.5
+        panel.add_patch(Rectangle(corner, 1, 1, fill=False, edgecolor="C1", linewidth=2.5))
+        panel.set_xticks(range(values.shape[1]), list(by_head[layers[0]]))
+        panel.set_yticks(range(len(layers)), layers)
+        panel.set(xlabel="Head", ylabel="Layer")
 
 
 def _sources(table: Table, probed: list[Quality], place: SubFigure) -> None:

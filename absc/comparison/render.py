@@ -2,14 +2,14 @@
 
 import csv
 import io
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from absc.comparison.bootstrap import Estimate
 from absc.comparison.layout import Section
 from absc.comparison.tables import Contrast, SystemScores, Table
 from absc.output import escaping
-from absc.output.tables import markdown_table, text_table
+from absc.output.tables import text_table
 
 _PROBLEMS = "Failed or missing runs"
 COLUMNS = [
@@ -30,7 +30,7 @@ def text(sections: list[Section], problems: list[str]) -> str:
 def markdown(sections: list[Section], problems: list[str]) -> str:
     blocks = []
     for section in sections:
-        blocks += [[f"**{escaping.markdown(section.title)}**"], markdown_table(section.grid)]
+        blocks += [[f"**{escaping.markdown(section.title)}**"], _markdown_table(section)]
         blocks.append(list(map(escaping.markdown, section.notes)))
     if problems:
         blocks.append([f"**{_PROBLEMS}**"])
@@ -38,10 +38,24 @@ def markdown(sections: list[Section], problems: list[str]) -> str:
     return _join(blocks)
 
 
+def _markdown_table(section: Section) -> list[str]:
+    header, *rows = _marked_up(section, escaping.markdown, "**{}**")
+    return [f"| {' | '.join(cells)} |" for cells in (header, ["---"] * len(header), *rows)]
+
+
+def _marked_up(section: Section, escape: Callable[[str], str], bold: str) -> list[list[str]]:
+    """The escaped cells, with the template `bold` around those that are."""
+    grid = [list(map(escape, cells)) for cells in section.grid]
+    for row, column in section.bold:
+        grid[row][column] = bold.format(grid[row][column])
+    return grid
+
+
 def latex(sections: list[Section], problems: list[str]) -> str:
     blocks = []
     for section in sections:
-        header, *rows = (" & ".join(map(escaping.latex, cells)) + r" \\" for cells in section.grid)
+        grid = _marked_up(section, escaping.latex, r"\textbf{{{}}}")
+        header, *rows = (" & ".join(cells) + r" \\" for cells in grid)
         caption = escaping.latex(" ".join([f"{section.title}.", *section.notes]))
         blocks.append(
             [

@@ -8,6 +8,7 @@ from pathlib import Path
 from absc.comparison.bootstrap import resample
 from absc.comparison.comparing import is_called, table_of
 from absc.comparison.entries import Comparison, Entry, System, control_of, entry_of
+from absc.comparison.folds import fold_of, pooled, siblings_key
 from absc.comparison.layout import Section, sections
 from absc.comparison.naming import name_all
 from absc.comparison.pivot import pivot
@@ -18,6 +19,7 @@ from absc.runs.result import (
     EVALUATION,
     RESULT,
     STATUS,
+    Result,
     StoredPath,
     find_runs,
     read_result,
@@ -25,6 +27,8 @@ from absc.runs.result import (
 )
 from trees.errors import InputError, require_choice
 from trees.io.storage import atomic_path, digest
+
+_REPEAT = "left out, as a repeat of another run"
 
 
 @dataclass(frozen=True)
@@ -51,19 +55,24 @@ class Report:
         return RENDERERS[format](shown, self.problems)
 
     def pivot(
-        self, rows: str = "trees", columns: str = "data", scores: Sequence[str] = ()
+        self,
+        rows: str = "trees",
+        columns: str = "data",
+        scores: Sequence[str] = (),
+        holm: bool = False,
     ) -> "Report":
         """The same report as one table for a paper, with means, spreads and significance marks.
 
         Args:
-            rows, columns: two of `trees`, `model` and `data`. If the third varies too, the rows
-                are grouped by it.
+            rows, columns: each `trees`, `model`, `data` or a setting, such as `impact.model`. The
+                rows are grouped by any other of those three that varies.
             scores: those to show, such as `macro_f1`. The default is the first table's first.
+            holm: correct the marks for the number of comparisons, by Holm's method.
 
         Returns:
             A report that shows that table. Its CSV and its plot are unchanged.
         """
-        return replace(self, layout=pivot(self.tables, rows, columns, scores))
+        return replace(self, layout=pivot(self.tables, rows, columns, scores, holm))
 
     def plot(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Draw the tables. With `overwrite`, it may replace a file that absc did not write."""
@@ -141,27 +150,42 @@ def collect(
 ) -> tuple[list[Comparison], list[str]]:
     """The comparisons, and a line for each run that failed, is missing or was left out."""
     tables, problems, controls = _Tables(with_slices), [], []
+    folded: dict[str, tuple[StoredPath, dict[int, Result]]] = {}
+
+    def place(folder: StoredPath, result: Result) -> None:
+        whole = entry_of(result)
+        if not (entry := whole.on_validation() if validation_only else whole):
+            if whole.model and whole.task != EVALUATION and not result.validation:
+                problems.append(f"{folder}: left out, as it has no validation scores")
+        elif not tables.add(entry):
+            problems.append(f"{folder}: {_REPEAT}")
+        elif control := control_of(entry, result):
+            controls.append(control)
+
     for folder in folders:
         try:
             result = read_result(folder)
             if error := read_status(folder).get("error"):
                 problems.append(f"{folder}: shows an earlier result, as its rerun failed: {error}")
-            if not result.scores:
-                continue
-            for whole in map(entry_of, result.by_corpus()):
-                if not (entry := whole.on_validation() if validation_only else whole):
-                    if whole.model and whole.task != EVALUATION and not result.validation:
-                        problems.append(f"{folder}: left out, as it has no validation scores")
-                elif not tables.add(entry):
-                    problems.append(f"{folder}: left out, as a repeat of another run")
-                elif control := control_of(entry, result):
-                    controls.append(control)
+            for each in result.by_corpus() if result.scores else ():
+                if (fold := fold_of(each)) is None:
+                    place(folder, each)
+                    continue
+                _, by_fold = folded.setdefault(siblings_key(each), (folder, {}))
+                if by_fold.setdefault(fold, each) is not each:
+                    problems.append(f"{folder}: {_REPEAT}")
         except FileNotFoundError:
             problems.append(_unfinished(folder))
         except InputError as error:
             problems.append(str(error))
         except (LookupError, TypeError, AttributeError, ValueError):
             problems.append(f"{folder / RESULT} is damaged, or was not written by absc.")
+    for folder, by_fold in folded.values():
+        place(folder, result := pooled(by_fold))
+        if lacking := [n for n in range(result.config["data"]["folds"]) if n not in by_fold]:
+            problems.append(
+                f"{folder}: its cross-validation lacks fold {', '.join(map(str, lacking))}"
+            )
     for control in controls:
         if not tables.shows(control):
             tables.add(control)

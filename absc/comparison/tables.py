@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from absc.comparison.bootstrap import Estimate
+from absc.comparison.entries import Entry
 from absc.config.settings import Settings
 from absc.metrics import SCORE_NAMES, SLICE_NAMES
 
@@ -35,6 +36,7 @@ class SystemScores:
     control: Contrast | None
     tree_statistics: dict[str, float]
     alarms: list[str]
+    first_run: Entry
 
     @property
     def differences(self) -> dict[str, Estimate]:

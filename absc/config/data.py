@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, PlainValidator, ValidationInfo
+from pydantic import BeforeValidator, Field, PlainValidator, ValidationInfo
 
 from absc import paths
 from absc.config.base import Config, Count, Fraction, Name, OptionalLocation, Role
@@ -40,6 +40,7 @@ class CorpusConfig(Config):
     dev: Files = None
     test: Files = None
     held_out: Fraction = 0.1
+    folds: Annotated[int, Field(ge=2)] | None = None
     labels: dict[Any, Any] | None = None
     skip_invalid: bool = False
     columns: dict[str, Name | None] | None = None
@@ -66,7 +67,7 @@ class CorpusConfig(Config):
 
     @property
     def keeps_published_split(self) -> bool:
-        return self.is_named and self.train not in (self.dev, self.test)
+        return self.is_named and not self.folds and self.train not in (self.dev, self.test)
 
     def caveats(self) -> list[str]:
         if self.source == "public" and "statements/" in str(self.files()):

@@ -65,6 +65,18 @@ class Split:
             self.where(lambda text: digest(text.sentence) > last),
         )
 
+    def fold(self, number: int, folds: int) -> tuple["Split", "Split"]:
+        """One of `folds` parts of the sentences, and the rest. As in `divide`, no seed matters."""
+        labelled = {example.sentence for example in self.examples}
+        if len(labelled) < folds:
+            raise InputError(f"{len(labelled)} sentences are too few for data.folds={folds}.")
+        others = {document.sentence for document in self.documents} - labelled
+        chosen = {*[*sorted(labelled, key=digest), *sorted(others, key=digest)][number::folds]}
+        return (
+            self.where(lambda text: text.sentence in chosen),
+            self.where(lambda text: text.sentence not in chosen),
+        )
+
 
 @dataclass(frozen=True)
 class Corpus:
@@ -133,13 +145,19 @@ def overlap_caveats(counts: Mapping[str, int]) -> list[str]:
     ]
 
 
-def load_corpus(data: CorpusConfig, protocol: str = "heldout", layers: bool = False) -> Corpus:
+def load_corpus(
+    data: CorpusConfig, protocol: str = "heldout", layers: bool = False, fold: int | None = None
+) -> Corpus:
     """Read a corpus's files. A split that has no file is held out from the training sentences.
 
     Args:
         protocol: `heldout`, or `paper`, which has no validation set.
         layers: the model also learns opinion words and categories, so their columns are read.
+        fold: with `data.folds`, the part of the training sentences that is the test set.
     """
+    if data.folds and fold is None:
+        raise InputError(f"data.folds needs `absc train` and a fold from 0 to {data.folds - 1}.")
+    data = data.model_copy(update={"test": None}) if data.folds else data
     train = ", ".join(_training_files(data))
     files = {split: [open_split(data, n) for n in names] for split, names in data.files().items()}
     every_file = list(chain(*files.values()))
@@ -164,6 +182,8 @@ def load_corpus(data: CorpusConfig, protocol: str = "heldout", layers: bool = Fa
                 known = excerpt(", ".join(labels))
                 raise file.read_log.error(opinion.line, f"{cause} ({known}).")
 
+    if data.folds and fold is not None:
+        splits["test"], splits["train"] = splits["train"].fold(fold, data.folds)
     if protocol == "paper":
         splits["dev"] = Split()
     for split in ("test", "dev"):

@@ -209,10 +209,9 @@ def _score(model: Predictor, data: Labelled, run: Result) -> _Scored:
         gold=gold,
         predicted=predicted,
         sentence=data.sentences,
-        words=[len(example.words) for example in examples],
         rewrite=data.rewrites,
         counts=counts,
-    )
+    ).with_traits(examples)
 
     result = run.model_copy(
         update={"task": EVALUATION, "predictions": predictions, "corpora": None}, deep=True

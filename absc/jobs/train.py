@@ -38,7 +38,7 @@ from absc.runs.tracking import Tracker
 from absc.training.classifier import Classifier, FitConfig, Selection, fit_classifier
 from absc.training.trainer import TrainerConfig, build_loggers, build_trainer
 from absc.vectors.config import AnyVectors
-from trees.errors import InputError
+from trees.errors import InputError, require_integer
 from trees.io.storage import digest
 
 log = logging.getLogger(__name__)
@@ -53,6 +53,7 @@ class TrainConfig(JobConfig):
     other_data: dict[str, SentimentData] = {}  # Those after the first of `data=[a,b,c]`.
     data_weights: list[Annotated[float, Field(ge=0, le=100)]] | None = None
     data_schemes: list[Name] | None = None
+    fold: int | None = None
     train_share: Annotated[float, Field(gt=0, le=1)] = 1.0
     model: AnyModel
     vectors: AnyVectors
@@ -82,6 +83,19 @@ class TrainConfig(JobConfig):
                 raise InputError(f"{name} needs one value for each corpus, and data has {count}.")
         if self.data_weights and not self.data_weights[0]:
             raise InputError("The first corpus of data must have a weight above 0.")
+        return self
+
+    @model_validator(mode="after")
+    def _check_fold(self) -> Self:
+        counts = [data.folds for data in (self.data, *self.other_data.values()) if data.folds]
+        if counts and self.fold is None:
+            raise InputError(
+                f"data.folds needs a fold. For all of them, add -m 'fold=range({counts[0]})'."
+            )
+        if self.fold is not None:
+            if not counts:
+                raise InputError("fold needs data.folds, the number of folds.")
+            require_integer("fold", self.fold, least=0, most=min(counts) - 1)
         return self
 
     @classmethod
@@ -162,7 +176,7 @@ def train(job: Job[TrainConfig]) -> Result:
         torch.manual_seed(config.seed)
         network = model.network(pipeline.width, len(corpus.labels))
         encoded = pipeline.encode(*splits, is_corpus=True)
-        if is_paper or config.fit.per_aspect:
+        if is_paper or config.fit.per_aspect or folder.began_per_aspect():
             encoded = list(map(Encoded.per_aspect, encoded))
         datasets = list(map(partial(Dataset, labels=corpus.labels), splits, encoded))
         training, validation, test = (
@@ -222,7 +236,9 @@ def training_corpora(job: Job[TrainConfig]) -> Mixture:
     weights, schemes = config.data_weights or [1] * len(corpora), config.data_schemes or corpora
     members = []
     for (name, data), weight, scheme in zip(corpora.items(), weights, schemes, strict=True):
-        corpus = load_corpus(data, config.protocol, isinstance(config.model, Extractor))
+        corpus = load_corpus(
+            data, config.protocol, isinstance(config.model, Extractor), config.fold
+        )
         if not data.keeps_published_split:
             corpus = corpus.without_overlap(str(data.train), [corpus.dev, corpus.test])
         if weight:

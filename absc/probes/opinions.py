@@ -9,13 +9,11 @@ from typing import Any
 
 from absc.data.reading import SentimentFile
 from absc.document import Document, words_touched
-from absc.metrics import count
+from absc.metrics import FAR, count
 from absc.probes.base import Probe, ProbeScores, ScoringRules
 from trees.errors import InputError
 from trees.io.conll import write_conllu
 from trees.tree import Sentences, Span, Structure, checked_parse_around
-
-FAR = 4  # Words apart. From there on, position alone does worse than chance.
 
 
 @dataclass(frozen=True)

@@ -111,6 +111,12 @@ class RunFolder:
         require_writable(*filter(Path.is_file, in_the_way), inputs=config.inputs(), overwrite=True)
         return None
 
+    def began_per_aspect(self) -> bool:
+        """Whether it continues a fit of an earlier release, and so must keep to those batches."""
+        status = read_status(self.path)
+        is_ours = status.get("identity") in (self._identity, self._without_tokenizers)
+        return is_ours and self.checkpoint.exists() and status.get("began_per_aspect", True)
+
     @contextmanager
     def running(self) -> Iterator[None]:
         """Leave only this job's unfinished work in the folder, and open its `tracker`.
@@ -118,12 +124,14 @@ class RunFolder:
         Costly steps that write nothing come first, so that their failure spares an earlier run.
         """
         job, status = self.job, read_status(self.path)
-        attempt = uuid.uuid4().hex[:12]
+        attempt, per_aspect = uuid.uuid4().hex[:12], self.began_per_aspect()
         if not (self.path / RESULT).exists() and self._is_ours(status.get("identity")):
             attempt = status["attempt"]  # So that a resumed job keeps its W&B run.
         else:
             self._set_aside([*self._earlier_files(), *self._foreign_files()], attempt)
-        job.write_status(identity=self._identity, attempt=attempt, files=self._files)
+        job.write_status(
+            identity=self._identity, attempt=attempt, files=self._files, began_per_aspect=per_aspect
+        )
         settings = without_folders(job.composed.settings)
         with open_tracker(
             job.config.logger,

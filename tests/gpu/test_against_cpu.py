@@ -14,6 +14,7 @@ import absc
 from absc import paths
 from absc.data.reading import SentimentFile
 from tests import tiny
+from trees import AttentionTrees
 from trees.impact.masking import PerturbedMasking
 from trees.impact.methods import METHODS
 
@@ -58,11 +59,17 @@ def train(folder):
     small = {"trees": "position", "model.hidden": 16, "fit.learning_rate": 0.01}
     small |= {"impact.model": encoder, "vectors.model": encoder, "trainer.max_epochs": 3}
     span = {"model.encoder": encoder, "fit.learning_rate": 3e-3, "trainer.max_epochs": 4}
+    variants = {
+        "tuned": {"vectors": "bert", "vectors.fine_tune": True, "fit.learning_rate": 3e-3},
+        "graph": {"trees": "ensemble", "trees.sources": ["position", "content_control"]},
+        "per_aspect": {"fit.per_aspect": True},
+    }
 
     def run(model, device, seed=0, precision="32-true"):
         settings = {
-            "model": model,
+            "model": model.partition("+")[0],
             **(span if model == "span" else small),
+            **variants.get(model.partition("+")[2], {}),
             "model.dropout": 0.0,
             "+trainer.precision": precision,
             "trainer.accelerator": device,
@@ -116,7 +123,10 @@ def test_impact_in_bfloat16_follows_the_cpus_float32(folder, method):
 
 @pytest.mark.parametrize(
     ("model", "precision"),
-    [("pwcn", "32-true"), ("asgcn", "32-true"), ("span", "32-true"), ("span", "bf16-mixed")],
+    [
+        *((model, "32-true") for model in ("pwcn", "pwcn+per_aspect", "asgcn", "asgcn+graph")),
+        *((m, p) for m in ("span", "pwcn+tuned") for p in ("32-true", "bf16-mixed")),
+    ],
 )
 def test_training_ends_far_nearer_to_the_cpus_model_than_another_seed_does(train, model, precision):
     """PWCN and ASGCN train with the weight average, which is on by default."""
@@ -128,13 +138,26 @@ def test_training_ends_far_nearer_to_the_cpus_model_than_another_seed_does(train
     assert gap < other_seed / (5 if precision == "32-true" else 2)
 
 
-@pytest.mark.parametrize("model", ["pwcn", "asgcn", "rgat", "span"])
+@pytest.mark.parametrize("model", ["pwcn", "asgcn", "rgat", "span", "asgcn+tuned", "pwcn+graph"])
 def test_prediction_equals_the_cpus(train, model):
     run = train(model, "cpu")
     with using_the_gpu():
         predicted = probabilities(run, GPU)
     # cuDNN rounds the products of LSTMs and convolutions to TF32.
     np.testing.assert_allclose(predicted, probabilities(run), atol=5e-3)
+
+
+@pytest.mark.parametrize("kind", ["bert", "gpt2"])
+def test_attention_equals_the_cpus(folder, kind):
+    model = tiny.save_causal(folder / kind) if kind == "gpt2" else tiny.save(kind, folder / kind)
+
+    def weights(device):
+        by_head = AttentionTrees(model, graph=True, device=device).parse_by_head(SENTENCES)
+        return np.concatenate([g.weights.ravel() for graphs in by_head.values() for g in graphs])
+
+    with using_the_gpu():
+        measured = weights(GPU)
+    np.testing.assert_allclose(measured, weights("cpu"), atol=1e-3)
 
 
 def test_extraction_equals_the_cpus(train):

@@ -176,7 +176,7 @@ def test_each_model_is_compared_with_itself_and_with_the_others(cli, study):
     assert gaps("--baseline", "pwcn position")["asgcn spacy", "pwcn position"] == 15
     printed = cli("report", "runs", "--format", "markdown").out
     assert "| Model | position | spacy | random |" in printed
-    assert "| asgcn | 75.5 ± 0.7 | 85.5 ± 0.7 † | 65.5 ± 0.7 † |" in printed
+    assert "| asgcn | 75.5 ± 0.7 | 85.5 ± 0.7 † | 65.5 ± 0.7 † |" in printed.replace("**", "")
 
 
 def test_other_models_and_vectors_share_a_table_with_an_interval(cli):

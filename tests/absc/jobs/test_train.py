@@ -120,7 +120,7 @@ def test_a_finished_job_is_skipped_and_a_changed_one_is_not(train, write):
 def test_an_interrupted_job_continues_to_the_same_weights(
     cli, small, train, interrupt, number, protocol
 ):
-    job = ["trees=position", "trainer.max_epochs=5", f"protocol={protocol}"]
+    job = ["trees=position", "trainer.max_epochs=5", f"protocol={protocol}", "seed=1"]
     unbroken = train(*job, folder="unbroken")
     assert unbroken["details"]["best_epoch"] > 2
     interrupt(number, step=15)
@@ -164,7 +164,7 @@ def test_files_that_are_not_ours_are_not_overwritten(cli, small, write):
     ("overrides", "message"),
     [
         ("tres=eisner", "Unknown setting tres"),
-        ("trees=eisnr", "Unknown choice trees=eisnr. Choose from cle,"),
+        ("trees=eisnr", "Unknown choice trees=eisnr. Choose from attention,"),
         ("protocol=best", "Unknown choice protocol=best"),
         ("+colour=red", "Unknown setting colour"),
         ("+model.width=3", "Unknown setting model.width"),
