@@ -55,6 +55,7 @@ def run_composed(config: DictConfig) -> float | None:
     is_sweep, overrides = context.mode == RunMode.MULTIRUN, overrides_of(context)
     try:
         if is_sweep:
+            gc.collect()  # The last job's network is held in cycles.
             log.info("Job %d: %s", context.job.num + 1, " ".join(overrides))
         composed = resolve(config, context)
         is_named = composed.settings["output_dir"] != "outputs" or "output_dir=outputs" in overrides

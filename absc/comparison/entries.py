@@ -74,7 +74,10 @@ def entry_of(result: Result) -> Entry:
     conditions, settings = _divide(result)
     fold = _merge_seeds(result, heading, conditions, settings)
     files = {key: value for key, value in flatten(result.experiment) if _is_hashed(key) and value}
-    implied = migrate.settings_at_original_value(result.config)
+    used = {
+        k: v for k, v in result.config.items() if k in result.experiment or not isinstance(v, dict)
+    }
+    implied = migrate.settings_at_original_value(used)
     return Entry(
         task=result.task,
         seed=int(result.config["seed"]),

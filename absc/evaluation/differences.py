@@ -13,6 +13,7 @@ from absc.comparison.bootstrap import Estimate, estimate, resample
 from absc.comparison.layout import interval
 from absc.comparison.tables import score_name
 from absc.config.data import CorpusConfig
+from absc.config.settings import shareable
 from absc.document import Example
 from absc.evaluation.groups import Group, predicted_labels, test_set
 from absc.evaluation.page import render_page
@@ -154,7 +155,9 @@ def compare(
         [_row(change, examples[n], labels[:, :, n], right[:, n]) for n in numbers[change]]
         for change in masks
     )
-    first, second = (" ".join([*g.first.row.values(), f"({g.root})"]) for g in groups)
+    first, second = (
+        " ".join([*g.first.row.values(), f"({shareable(str(g.root))})"]) for g in groups
+    )
     caveats = list(dict.fromkeys(caveat for group in groups for caveat in group.first.caveats))
     scores = _scores(runs, examples, *masks.values())
     differences = Differences((first, second), len(pairs), scores, fixed, broken, caveats)

@@ -1,7 +1,7 @@
 """The word vectors and the trees that a model may ask for."""
 
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from torch import Tensor
@@ -11,6 +11,7 @@ from absc.vectors.config import Vectors
 from trees.errors import InputError
 from trees.providers.by_sentence import BySentence, split_sentences
 from trees.providers.conllu_file import GivenTrees
+from trees.providers.graphs import Ensemble, mean_graphs
 from trees.tree import (
     ROOT,
     AspectTreeProvider,
@@ -87,6 +88,9 @@ class Sources:
 
     def trees_of(self, examples: Sequence[Example]) -> Sequence[Any]:
         """A tree over the words of each example, which may be built around its aspect."""
+        if isinstance(self.provider, Ensemble) and self.graphs:  # A member may read the corpus.
+            members = (replace(self, provider=each) for each in self.provider.sources.values())
+            return mean_graphs(member.trees_of(examples) for member in members)
         given = [example.tree for example in examples]
         if isinstance(self.provider, GivenTrees) and all(given):
             return given

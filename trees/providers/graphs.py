@@ -42,7 +42,7 @@ class Ensemble:
 
     gives_graphs = True
 
-    def __init__(self, **sources: object) -> None:
+    def __init__(self, **sources: TreeProvider | AspectTreeProvider) -> None:
         for name, source in sources.items():
             if not isinstance(source, TreeProvider | AspectTreeProvider):
                 raise InputError(f"The ensemble's {name} is no source of trees or graphs.")
@@ -54,13 +54,16 @@ class Ensemble:
 
     def parse(self, sentences: Sentences) -> list[Graph]:
         """Parse each sentence, which is a list of words, with every source."""
-        return _means(checked_parse(s, sentences, graphs=True) for s in self.sources.values())
+        return mean_graphs(checked_parse(s, sentences, graphs=True) for s in self.sources.values())
 
     def _parse_around(self, sentences: Sentences, aspects: Sequence[Span]) -> list[Graph]:
         sources = self.sources.values()
-        return _means(checked_parse_around(s, sentences, aspects, graphs=True) for s in sources)
+        return mean_graphs(
+            checked_parse_around(s, sentences, aspects, graphs=True) for s in sources
+        )
 
 
-def _means(by_source: Iterable[list[Structure]]) -> list[Graph]:
+def mean_graphs(by_source: Iterable[Sequence[Structure]]) -> list[Graph]:
+    """For each sentence, the mean weights of the structures that several sources gave it."""
     votes = zip(*by_source, strict=True)
     return [Graph(np.mean([each.weights for each in vote], axis=0)) for vote in votes]

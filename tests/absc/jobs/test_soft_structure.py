@@ -10,10 +10,12 @@ import torch
 import absc
 from absc.config.compose import from_mapping
 from absc.config.trees import count_learnt
+from absc.document import Example
 from absc.models.asgcn import Asgcn
 from absc.models.base import View
 from absc.models.pwcn import Pwcn
-from trees import Ensemble, Graph, InputError, LeftChain
+from absc.models.sources import Sources
+from trees import Ensemble, GivenTrees, Graph, InputError, LeftChain, Tree
 
 SOFT = View(tuple("abcd"), (0, 1), None, Graph([[0, 2, 0, 0], [0, 0, 0.5, 0], [0] * 4, [0] * 4]))
 TEXT = ["--text", "The soup was lovely. We left.", "--aspect", "soup"]
@@ -87,6 +89,12 @@ def test_an_ensembles_members_follow_the_jobs_settings():
     for wrong in (["spacy"], ["spacy", "spacy"], "spacy", ["spacy", "none"]):
         with pytest.raises(InputError, match="must list different sources"):
             from_mapping("train", {"trees": "ensemble", "trees.sources": wrong})
+
+
+def test_an_ensemble_may_hold_the_corpuss_own_trees():
+    example = Example(("a", "b", "c"), (0, 1), tree=Tree([-1, 0, 0]))
+    sources = Sources(None, Ensemble(own=GivenTrees(), chain=LeftChain()), graphs=True)
+    assert sources.trees_of([example])[0].weights[2].tolist() == [0.5, 0.5, 0]
 
 
 def test_an_ensemble_hides_no_member_that_learnt_the_text():
