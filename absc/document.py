@@ -50,7 +50,7 @@ class Opinion:
         words, span: the words that the model saw, and the aspect's place among them.
         tree, weights: the tree or graph over those words and each one's weight, if it uses one.
         evidence: in an explained prediction, each word's effect, the strongest support first.
-        topic: in an analysis, what the opinion is counted under.
+        topic, theme: in an analysis, what the opinion is about, and what it says of that.
     """
 
     start: int | None
@@ -69,6 +69,7 @@ class Opinion:
     evidence: list[Evidence] | None = field(default=None, hash=False)
     confidence: float | None = None
     topic: str | None = None
+    theme: str | None = None
 
     @property
     def offsets(self) -> Span:

@@ -26,11 +26,11 @@ from absc.output.tables import write_table
 RELEASE = "832808e"
 CHECKOUT = Path(__file__).parent.parent
 SAMPLE = paths.BUNDLED / "demo" / "reviews.csv"
-_COMMAND = "import sys; from absc.cli.main import main; main(sys.argv[1:])"
+COMMAND = "import sys; from absc.cli.main import main; main(sys.argv[1:])"
 _UP_TO_THE_MODEL = f"""
 import os, sys
 sys.addaudithook(lambda event, of: event == "import" and of[0] == "onnxruntime" and os._exit(0))
-{_COMMAND}
+{COMMAND}
 """
 Job = tuple[str, str, list[object]]  # Its title, a Python program, and that program's arguments.
 
@@ -57,7 +57,7 @@ def reading(folder: Path) -> Iterator[Job]:
 
 def sample(folder: Path) -> Iterator[Job]:
     options = ["--by=shop", "--over=date:quarter", f"--report={folder / 'a.html'}", "--overwrite"]
-    yield "the sample's report", _COMMAND, ["predict", SAMPLE, *options]
+    yield "the sample's report", COMMAND, ["predict", SAMPLE, *options]
 
 
 def ready(folder: Path) -> Iterator[Job]:
@@ -65,32 +65,38 @@ def ready(folder: Path) -> Iterator[Job]:
         texts = [row["Ori_Review"] for row in csv.DictReader(file)][::8]
     write_table(folder / "hotels.csv", ["text"], ({"text": text} for text in texts))
     words, out = sum(len(text.split()) for text in texts), f"--out={folder / 'out.csv'}"
-    yield f"{words:,} words", _COMMAND, ["predict", folder / "hotels.csv", out, "--overwrite"]
-    yield "a first prediction", _COMMAND, ["predict", "--text=Too dear, but the staff are lovely."]
+    yield f"{words:,} words", COMMAND, ["predict", folder / "hotels.csv", out, "--overwrite"]
+    yield "a first prediction", COMMAND, ["predict", "--text=Too dear, but the staff are lovely."]
 
 
-def cpu_seconds(source: Path, program: str, arguments: list[object]) -> float:
-    """Of a fresh interpreter that imports absc from `source`."""
+def usage(source: Path, program: str, arguments: list[object]) -> tuple[float, float]:
+    """The CPU seconds and peak megabytes of a fresh interpreter with the absc of `source`."""
     command = [sys.executable, "-c", program, *map(str, arguments)]
     environment = os.environ | {"PYTHONPATH": ".", "ORT_DISABLE_TELEMETRY": "1"}
     child = subprocess.Popen(command, cwd=source, env=environment, stderr=subprocess.DEVNULL)
-    _, status, usage = os.wait4(child.pid, 0)
+    _, status, used = os.wait4(child.pid, 0)
     assert status == 0, command
-    return usage.ru_utime + usage.ru_stime
+    return used.ru_utime + used.ru_stime, used.ru_maxrss / 1e3
+
+
+def unpack_release(folder: Path) -> Path:
+    """The release's source, in a new folder within this one."""
+    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
+    with tarfile.open(fileobj=io.BytesIO(archive)) as tar:
+        tar.extractall(folder / "release", filter="data")
+    return folder / "release"
 
 
 def main(names: list[str]) -> None:
-    archive = subprocess.check_output(["git", "archive", RELEASE], cwd=CHECKOUT)
-    with tempfile.TemporaryDirectory() as scratch, tarfile.open(fileobj=io.BytesIO(archive)) as tar:
-        tar.extractall(release := Path(scratch, "release"), filter="data")
+    with tempfile.TemporaryDirectory() as scratch:
+        release = unpack_release(Path(scratch))
         print(f"{'':28}release, s  now, s  ratio")
         for jobs in (
             each for each in (reading, sample, ready) if each.__name__ in names or not names
         ):
             for title, program, arguments in jobs(Path(scratch)):
                 runs = [
-                    [cpu_seconds(s, program, arguments) for s in (release, CHECKOUT)]
-                    for _ in range(3)
+                    [usage(s, program, arguments)[0] for s in (release, CHECKOUT)] for _ in range(3)
                 ]
                 before, now = map(min, zip(*runs, strict=True))
                 print(f"{title:28}{before:10.2f}{now:8.2f}{now / before:7.2f}", flush=True)

@@ -5,11 +5,11 @@ python -m benchmarks.topics [--choose] [--held-out FOLDER]
 A category here is MEMD's entity, such as FOOD or KEYBOARD, but all prices make one category. Each
 gold opinion with an aspect or opinion words is an item, and a figure is the mean of five domains.
 
-Free topics get B-cubed scores. For named topics, each category's three commonest training aspects
-are the examples, and the scores count the opinions that land in their own category. F0.5 guides the
-choice of thresholds, because a wrong merge misleads a reader more than a split does. It is nearly
-flat for aspects from 0.25 to 0.4, so the strictest of those is used. For the other two thresholds
-it is flat too, and each lies in the middle of its flat range.
+Free topics are those of a summary, after each opinion has followed its theme. They get B-cubed
+scores. For named topics, each category's three commonest training aspects are the examples, and the
+scores count the opinions that land in their own category. F0.5 guides the choice of thresholds,
+because a wrong merge misleads a reader more than a split does. The thresholds lie where it is
+highest on the validation sets, with the domain left out.
 """
 
 import argparse
@@ -21,19 +21,24 @@ from pathlib import Path
 
 import numpy as np
 
-from absc.analysis.topics import OTHER, THRESHOLDS, Phrase, Thresholds, find_topics, match_topics
-from absc.analysis.vectors import WordVectors, load_vectors
+from absc.analysis.grouping.sorting import ONCE, Grouping, Statement
+from absc.analysis.grouping.topics import OTHER, THRESHOLDS, Phrase, Thresholds, match_topics
+from absc.analysis.grouping.vectors import WordVectors, load_vectors
+from absc.analysis.mentions import wording_of
+from absc.analysis.sentiments import SENTIMENTS, sentiment
 from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 
 DOMAINS = ("Books", "Clothing", "Hotel", "Laptop", "Restaurant")
-Method = Callable[[str, list[Phrase]], Sequence[Hashable]]  # From a domain and phrases to topics.
+Method = Callable[
+    [str, list[Statement]], Sequence[Hashable]
+]  # From a domain and phrases to topics.
 Scorer = Callable[[Sequence[Hashable], Sequence[str]], tuple[float, float]]
 
 
 @cache
-def read_mentions(domain: str, split: str) -> list[tuple[Phrase, str]]:
-    """Each opinion's phrase and category."""
+def read_mentions(domain: str, split: str) -> list[tuple[Statement, str]]:
+    """Each opinion's statement and category."""
     mentions = []
     file = SentimentFile(downloads.fetch(f"memd/{domain}/{split}.json"), skip_invalid=True)
     for document in file.documents():
@@ -44,7 +49,11 @@ def read_mentions(domain: str, split: str) -> list[tuple[Phrase, str]]:
             entity, _, attribute = str(opinion.category).lower().partition("#")
             if aspect or words:
                 category = "price" if attribute.startswith("price") else entity
-                mentions.append((Phrase(aspect, words), category))
+                said = (
+                    wording_of(opinion, document.text),
+                    SENTIMENTS.index(sentiment(opinion.label or "")),
+                )
+                mentions.append((Statement(aspect, words, *said), category))
     return mentions
 
 
@@ -73,11 +82,11 @@ def examples_of(domain: str) -> dict[str, list[str]]:
     return {category: aspects[:3] for category, aspects in examples.items()}
 
 
-def exact(_: str, phrases: list[Phrase]) -> list[str]:
+def exact(_: str, phrases: list[Statement]) -> list[str]:
     return [phrase.aspect or phrase.opinion for phrase in phrases]
 
 
-def exact_examples(domain: str, phrases: list[Phrase]) -> list[str]:
+def exact_examples(domain: str, phrases: list[Statement]) -> list[str]:
     topics = {word: topic for topic, words in examples_of(domain).items() for word in words}
     return [topics.get(words, OTHER) for words in exact(domain, phrases)]
 
@@ -87,18 +96,21 @@ def vectors_for(domain: str, held_out: Path | None) -> WordVectors:
 
 
 def free(
-    held_out: Path | None, limits: Thresholds, domain: str, phrases: list[Phrase]
+    held_out: Path | None, limits: Thresholds, domain: str, phrases: list[Statement]
 ) -> list[str]:
-    counts = Counter(phrases)
-    topics = find_topics(counts, vectors_for(domain, held_out), limits)
-    topic_of = dict(zip(counts, topics, strict=True))
+    counts = {phrase: ONCE * count for phrase, count in Counter(phrases).items()}
+    grouping = Grouping(counts, vectors_for(domain, held_out), thresholds=limits)
+    topic_of = {
+        phrase: topic for phrase, (topic, _) in zip(counts, grouping.of_statement, strict=True)
+    }
     return [topic_of[phrase] for phrase in phrases]
 
 
 def named(
-    held_out: Path | None, limits: Thresholds, domain: str, phrases: list[Phrase]
+    held_out: Path | None, limits: Thresholds, domain: str, phrases: list[Statement]
 ) -> list[str]:
-    return match_topics(phrases, examples_of(domain), vectors_for(domain, held_out), limits)
+    words = [Phrase(phrase.aspect, phrase.opinion) for phrase in phrases]
+    return match_topics(words, examples_of(domain), vectors_for(domain, held_out), limits)
 
 
 def print_scores(name: str, method: Method, scorer: Scorer, split: str) -> None:

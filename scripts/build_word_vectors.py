@@ -1,11 +1,12 @@
-"""Build the word vectors that `absc summarize` groups aspects with. It takes a few minutes.
+"""Build the word vectors that topics and themes are grouped with. It takes a few minutes.
 
 python -m scripts.build_word_vectors [--held-out FOLDER]
 
-A sentence encoder reads each common word alone, as in Model2Vec. Its vectors tell which words
-belong to one scene, so "waiter" is nearer to "restaurant" than to "staff". A linear map therefore
-narrows them, and learns from MEMD's training sets to bring phrases of one category together while
-other words stay as far apart as they were. It also learns each word's weight in a phrase.
+A sentence encoder reads each common word alone, as in Model2Vec. Themes use its vectors, with less
+weight for commoner words. They tell which words belong to one scene, though, so "waiter" is nearer
+to "restaurant" than to "staff". For topics, a linear map therefore narrows them. It learns from
+MEMD's training sets to bring phrases of one category together while other words stay as far apart
+as they were. It also learns each word's weight in a phrase.
 """
 
 import argparse
@@ -19,8 +20,9 @@ import simplemma
 import torch
 from torch.nn import functional
 from transformers import AutoModel, AutoTokenizer
+from wordfreq import top_n_list, word_frequency
 
-from absc.analysis.vectors import SHIPPED, Lemmas, WordVectors, lemma
+from absc.analysis.grouping.vectors import SHIPPED, Lemmas, WordVectors
 from absc.corpora import downloads
 from absc.data.reading import SentimentFile
 from benchmarks.topics import DOMAINS, read_mentions
@@ -30,6 +32,10 @@ TEXTS = [
     *(f"memd/{domain}/Train.json" for domain in DOMAINS),
     *(f"dmaste/{domain}/train.txt" for domain in ("beauty", "electronics", "fashion", "home")),
 ]
+COMMON_WORDS, MEANING_WIDTH = 40_000, 224
+HALF_WEIGHT_AT = 1e-3  # The frequency of a word that has half the weight of a rare one.
+# Words of customers' feedback that general text seldom has.
+ADDED = "checkin legroom paywall widget popup uninstall uninstalled laggy unresponsive".split()  # noqa: SIM905
 WIDTH, STEPS, BATCH, LEARNING_RATE = 128, 400, 128, 3e-3
 # The weight of keeping the encoder's cosines. On the validation sets, 3 did best of 3, 10, 30 and
 # 100 on the domains that were learnt, and as well as any on a domain that was left out.
@@ -53,25 +59,38 @@ class Domain(NamedTuple):
     sampling: torch.Tensor
 
 
-def vocabulary() -> list[str]:
-    """The encoder's whole words and the words of reviews, with the commonest in reviews first."""
+def vocabulary() -> tuple[list[str], dict[str, str]]:
+    """Common words, with the commonest in reviews first, and the singular of each plural."""
     counts: Counter[str] = Counter()
     for name in TEXTS:
         for document in SentimentFile(downloads.fetch(name), skip_invalid=True).documents():
             counts.update(re.findall("[a-z]{2,}", document.text.lower()))
-    whole = {w for w in AutoTokenizer.from_pretrained(ENCODER).vocab if re.fullmatch("[a-z]+", w)}
+    common = {word for word in top_n_list("en", COMMON_WORDS) if re.fullmatch("[a-z]{2,}", word)}
     words = [
         word
-        for word in sorted({*whole, *counts}, key=lambda word: (-counts[word], word))
-        if counts[word] >= (1 if word in whole else 3) or simplemma.is_known(word, "en")
+        for word in sorted({*common, *counts, *ADDED}, key=lambda word: (-counts[word], word))
+        if counts[word] >= (1 if word in common else 3) or word in ADDED or _is_english(word)
     ]
-    return list(dict.fromkeys(lemma(word) if word.endswith("s") else word for word in words))
+    singular = {w: simplemma.lemmatize(w, "en").lower() if w.endswith("s") else w for w in words}
+    return list(dict.fromkeys(singular.values())), {w: s for w, s in singular.items() if w != s}
+
+
+def _is_english(word: str) -> bool:
+    """The dictionary also lists names, and words that English only quotes."""
+    is_borrowed = any(
+        word_frequency(word, code) > 30 * word_frequency(word, "en") for code in ("de", "es", "fr")
+    )
+    return (
+        simplemma.is_known(word, "en")
+        and simplemma.lemmatize(word, "en").islower()
+        and not is_borrowed
+    )
 
 
 @torch.no_grad()
-def encode(words: Sequence[str]) -> torch.Tensor:
-    """The encoder's vector of each word, centred, (words, the encoder's width)."""
-    tokenizer, encoder = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER)
+def encode(words: Sequence[str], name: str = ENCODER) -> torch.Tensor:
+    """An encoder's vector of each word, centred, (words, the encoder's width)."""
+    tokenizer, encoder = AutoTokenizer.from_pretrained(name), AutoModel.from_pretrained(name)
     by_length = defaultdict(list)
     for row, subwords in enumerate(tokenizer(list(words))["input_ids"]):
         by_length[len(subwords)].append((row, subwords))
@@ -102,9 +121,9 @@ def read_domains(names: Sequence[str], known: WordVectors) -> Iterator[Domain]:
 
 
 def narrow(states: torch.Tensor, domains: Sequence[Domain]) -> torch.Tensor:
-    """The words' final vectors, (words, WIDTH). The map starts as the principal components."""
+    """The `narrowing` of unit vectors, (words, width). It starts as their first components."""
     torch.manual_seed(0)
-    axes = torch.linalg.svd(states, full_matrices=False).Vh[:WIDTH].T.contiguous()
+    axes = torch.eye(states.shape[1])[:, :WIDTH].contiguous()
     before = functional.normalize(states @ axes)
     axes.requires_grad_()
     weighting = torch.zeros(states.shape[1], 1, requires_grad=True)
@@ -127,7 +146,7 @@ def narrow(states: torch.Tensor, domains: Sequence[Domain]) -> torch.Tensor:
         optimiser.zero_grad()
         loss.backward()
         optimiser.step()
-    return vectors(torch.arange(len(states))).detach()
+    return torch.cat([axes, 3 * weighting], dim=1).detach()
 
 
 def main() -> None:
@@ -139,20 +158,20 @@ def main() -> None:
         help="also build them without each domain, for benchmarks/topics.py",
     )
     options = parser.parse_args()
-    words = vocabulary()
+    words, plurals = vocabulary()
     states = encode(words)
-    domains = dict(
-        zip(DOMAINS, read_domains(DOMAINS, WordVectors(words, states.numpy())), strict=True)
-    )
-    WordVectors(words, narrow(states, list(domains.values())).numpy()).save(SHIPPED)
-    if not options.held_out:
-        return
-    options.held_out.mkdir(parents=True, exist_ok=True)
-    for left_out in DOMAINS:
-        others = [domain for name, domain in domains.items() if name != left_out]
-        WordVectors(words, narrow(states, others).numpy()).save(
-            options.held_out / f"{left_out}.npz"
-        )
+    states = functional.normalize(states @ torch.linalg.svd(states, False).Vh[:MEANING_WIDTH].T)
+    frequencies = torch.tensor([[word_frequency(word, "en")] for word in words])
+    meanings = (states * HALF_WEIGHT_AT / (HALF_WEIGHT_AT + frequencies)).numpy()
+    known = WordVectors(words, meanings, meanings[:0], plurals)
+    domains = dict(zip(DOMAINS, read_domains(DOMAINS, known), strict=True))
+    paths: dict[str | None, Path] = {None: SHIPPED}
+    if options.held_out:
+        options.held_out.mkdir(parents=True, exist_ok=True)
+        paths |= {name: options.held_out / f"{name}.npz" for name in DOMAINS}
+    for left_out, path in paths.items():
+        learnt = [domain for name, domain in domains.items() if name != left_out]
+        WordVectors(words, meanings, narrow(states, learnt).numpy(), plurals).save(path)
 
 
 if __name__ == "__main__":

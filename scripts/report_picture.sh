@@ -18,7 +18,7 @@ from playwright.sync_api import sync_playwright
 work = Path(sys.argv[1])
 with sync_playwright() as playwright:
     browser = playwright.chromium.launch(executable_path=shutil.which("chromium"))
-    page = browser.new_page(viewport={"width": 1100, "height": 1400}, offline=True)
+    page = browser.new_page(viewport={"width": 1100, "height": 2000}, offline=True)
     page.goto((work / "report.html").as_uri())
     height = page.locator("#topics").bounding_box()["y"]
     page.screenshot(path=work / "top.png", clip={"x": 0, "y": 0, "width": 1100, "height": height})

@@ -23,9 +23,14 @@ def _workspace(tmp_path, monkeypatch):
     monkeypatch.setenv("ABSC_CACHE_DIR", str(tmp_path / "cache"))
 
 
-def counts(name):
+def counts(name, has_topics=False):
+    """Where a table has no topics, they are found afresh, so only the totals must stay."""
     rows = csv.DictReader(Path(name).read_text("utf-8-sig").splitlines())
-    return [[row[column] for column in COUNTED] for row in rows]
+    return [
+        [row[column] for column in COUNTED]
+        for row in rows
+        if not row.get("theme") and (has_topics or row["topic"] == "(all topics)")
+    ]
 
 
 @pytest.mark.parametrize(("run", "expected"), EXPECTED["predictions"].items())
@@ -78,7 +83,7 @@ def test_a_stored_job_is_finished(cli, command):
 def test_a_predicted_table_gives_the_counts_that_it_did(cli, suffix):
     options = "--by", "shop", "--over", "date:month", "--counts", "again.csv"
     cli("summarize", f"predicted.{suffix}", *options)
-    assert counts("again.csv") == counts("counts.csv")
+    assert counts("again.csv", suffix == "xlsx") == counts("counts.csv", suffix == "xlsx")
 
 
 def test_a_table_of_given_aspects_gives_the_counts_that_it_did(cli):

@@ -1,4 +1,4 @@
-"""A column of dates as people save them, and the weeks, months, quarters or years they fall in."""
+"""A column of dates as people save them, and the periods that they fall in."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -12,7 +12,7 @@ from absc.analysis.spelt_dates import Day, readings, relative_day
 from absc.data.read_log import ReadLog
 from trees.errors import InputError, excerpt, require_choice
 
-UNITS = ("week", "month", "quarter", "year")
+UNITS = ("day", "week", "month", "quarter", "year")
 ORDERS = ("day-first", "month-first", "year-first")
 _ISO = re.compile(r"\d{4}-\d\d-\d\d")
 _LEAST_CONVERTED = 6  # So many days are all under 13 by chance once in 260 times.
@@ -58,12 +58,10 @@ class Dates(NamedTuple):
 
     Attributes:
         days: one for each cell, or None if it is empty, or unreadable and skipped.
-        order: which of `ORDERS` a date such as 01/02/2024 was read in, if anything settled that.
         rough: the coarsest unit that a date such as "a year ago" counts in, if there is one.
     """
 
     days: list[Day | None]
-    order: str | None
     rough: str | None
 
 
@@ -97,7 +95,6 @@ def read_dates(
             )
     return Dates(
         [found.get(cell, {}).get(fitting[0]) for cell in cells],
-        fitting[0] if len(fitting) == 1 else None,
         max((day.finest for day in relative.values()), key=UNITS.index, default=None),
     )
 
@@ -120,6 +117,8 @@ def usual_range(days: np.ndarray) -> tuple[int, int]:
 
 def period(day: date, unit: str) -> int:
     """The number of the day's period. The next period has the next number."""
+    if unit == "day":
+        return day.toordinal()
     if unit == "week":
         return (day.toordinal() - 1) // 7  # Day 1 was a Monday.
     return (12 * day.year + day.month - 1) // {"month": 1, "quarter": 3, "year": 12}[unit]
@@ -127,6 +126,8 @@ def period(day: date, unit: str) -> int:
 
 def period_name(number: int, unit: str) -> str:
     """As in `2024-W09`, which is an ISO week, `2024-03`, `2024-Q1` and `2024`."""
+    if unit == "day":
+        return str(date.fromordinal(number))
     if unit == "week":
         return f"{date.fromordinal(7 * number + 1):%G-W%V}"
     if unit == "month":

@@ -1,15 +1,20 @@
 """What a summary keeps of each review and opinion: a few numbers in memory, and the text apart."""
 
+import re
 import sys
 from array import array
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from functools import lru_cache
 from typing import Generic, NamedTuple, TypeVar
 
-from absc.analysis.breakdowns import Breakdowns
+import numpy as np
+
+from absc.analysis.breakdowns import Column
+from absc.analysis.grouping.sorting import ONCE, Statement
+from absc.analysis.grouping.themes import GAP
 from absc.analysis.sentiments import SENTIMENTS, sentiment
-from absc.analysis.topics import Phrase
+from absc.data.languages import language_name, training_languages
 from absc.document import Document, Opinion
 from absc.output.spool import Spool
 from trees.text.cleaning import clean
@@ -17,6 +22,8 @@ from trees.tree import Span
 
 Key = TypeVar("Key", bound=Hashable)
 _EXCERPTS, _EXCERPT_CHARACTERS = 200, 240  # Of the reviews that are skipped for one reason.
+_JOINING = re.compile(r"[\w'’-]{0,4}+ ?(?:[\w'’$€£-]++ ){0,3}")
+_LONGEST_WORDING, _SAMPLE_REVIEWS = 120, 300
 # An opinion's number, and where its aspect and its words stand in the text.
 Marks = tuple[int, Span | None, tuple[Span, ...]]
 
@@ -40,22 +47,29 @@ class Skipped(NamedTuple):
 class Mentions:
     """The opinions of some documents, each with its review. The documents may come in any order.
 
+    Args:
+        sorting: the columns that sort reviews, which get each new review's cell.
+        rating: another such column, by which rows of one review are never told apart.
+
     Attributes:
-        reviews, sentiments, phrases: for each opinion, its review, its place in `SENTIMENTS`, and
-            its number in `numbered`.
-        confidences: for each opinion, the probability of its label.
+        reviews, sentiments, statements: for each opinion, its review, its place in `SENTIMENTS`,
+            and its number in `numbered`.
+        confidences: for each opinion, the probability that it is there, with that label.
+        capitals: for each aspect, how often it has a capital and how often it stands within
+            a sentence.
         rows, sizes: for each review, its row in the user's spreadsheet, and its text's length.
         texts: each document's review, text and marks. None stands for the text before it.
         columns: those from which any text was read.
     """
 
-    def __init__(self, breakdowns: Breakdowns) -> None:
-        self._breakdowns = breakdowns
-        self.reviews, self.sentiments, self.phrases = array("i"), array("b"), array("i")
+    def __init__(self, sorting: Sequence[Column], rating: Column) -> None:
+        self._sorting, self._rating = sorting, rating
+        self.reviews, self.sentiments, self.statements = array("i"), array("b"), array("i")
         self.confidences, self.rows, self.sizes = array("f"), array("i"), array("i")
-        self.numbered: Numbering[Phrase] = Numbering()
+        self.numbered: Numbering[Statement] = Numbering()
         self.texts: Spool[tuple[int, str | None, list[Marks]]] = Spool()
         self.labels: dict[str, int] = {}
+        self.capitals: dict[str, tuple[int, int]] = {}
         self.columns: dict[str, None] = {}
         self._reviews: Numbering[int] = Numbering()
         self._read: set[tuple[int, int]] = set()
@@ -73,9 +87,11 @@ class Mentions:
             self._skipped.setdefault(key, Skipped(reason, row, excerpt))
             return
         # Where a column differs between a review's rows, the review counts once for each value.
-        cells = self._breakdowns.cells(document.fields)
+        cells = tuple([column.cell(document.fields) for column in self._sorting])
         if (review := self._reviews[hash((key, cells))]) == len(self.sizes):
-            self._breakdowns.add(cells, document.line)
+            for column, cell in zip(self._sorting, cells, strict=True):
+                column.add(cell, document.line)
+            self._rating.add(self._rating.cell(document.fields), document.line)
             self._read.add(key)
             self.rows.append(row)
             self.sizes.append(0)
@@ -83,7 +99,7 @@ class Mentions:
         self.sizes[review] += is_new * len(document.text)
         if document.column:
             self.columns[document.column] = None
-        marks = [self._add_opinion(opinion, review) for opinion in document.opinions]
+        marks = [self._add_opinion(opinion, document.text, review) for opinion in document.opinions]
         self.texts.append((review, document.text if is_new else None, marks))
 
     def skipped(self) -> dict[str, list[Skipped]]:
@@ -99,24 +115,54 @@ class Mentions:
         """How many reviews there were, whether read or skipped."""
         return len(self._read | self._skipped.keys())
 
-    def phrase_counts(self) -> dict[Phrase, int]:
-        counts = Counter(self.phrases)
-        return {phrase: counts[number] for phrase, number in self.numbered.items()}
+    def languages(self) -> list[str]:
+        """The names of the languages that were read, the commonest first, going by a sample."""
+        step = 1 + len(self.sizes) // _SAMPLE_REVIEWS
+        texts = (text for review, text, _ in self.texts if text and not review % step)
+        return list(map(language_name, training_languages(texts)))
 
-    def _add_opinion(self, opinion: Opinion, review: int) -> Marks:
+    def statement_counts(self) -> dict[Statement, int]:
+        """The weight of each. An opinion that a model is unsure of weighs less."""
+        weights = np.maximum(np.round(ONCE * np.asarray(self.confidences) ** 2), 1)
+        sums = np.bincount(np.asarray(self.statements), weights).astype(int).tolist()
+        return dict(zip(self.numbered, sums, strict=True))
+
+    def statement(self, opinion: Opinion, text: str) -> Statement:
+        """What an opinion on that text is grouped by."""
         if (label := str(opinion.label)) not in self.labels:
             self.labels[label] = SENTIMENTS.index(sentiment(label))
+        aspect, words = _plain(opinion.aspect or ""), _plain(opinion.opinion or "")
+        given = opinion.topic or "", opinion.theme or ""
+        return Statement(aspect, words, wording_of(opinion, text), self.labels[label], *given)
+
+    def _add_opinion(self, opinion: Opinion, text: str, review: int) -> Marks:
+        statement = self.statement(opinion, text)
         self.reviews.append(review)
-        self.sentiments.append(self.labels[label])
-        self.phrases.append(self.numbered[phrase_of(opinion)])
-        self.confidences.append(opinion.probabilities.get(label, 1))
+        self.sentiments.append(statement.sentiment)
+        self.statements.append(self.numbered[statement])
+        is_there = 1 if opinion.confidence is None else opinion.confidence
+        self.confidences.append(is_there * opinion.probabilities.get(str(opinion.label), 1))
         aspect = None if opinion.start is None else opinion.offsets
+        if aspect and text[max(aspect[0] - 2, 0) : aspect[0]].islower():
+            with_capital, within = self.capitals.get(statement.aspect, (0, 0))
+            with_capital += text[slice(*aspect)].istitle()
+            self.capitals[statement.aspect] = with_capital, within + 1
         return len(self.reviews) - 1, aspect, opinion.opinion_spans
 
 
-def phrase_of(opinion: Opinion) -> Phrase:
-    """What the opinion is grouped by."""
-    return Phrase(_plain(opinion.aspect or ""), _plain(opinion.opinion or ""), opinion.topic or "")
+def wording_of(opinion: Opinion, text: str) -> str:
+    """The aspect and the opinion words in the review's order, with the few words between them."""
+    spans = sorted(
+        [*opinion.opinion_spans, *([opinion.offsets] if opinion.start is not None else [])]
+    )
+    if len(spans) < bool(opinion.aspect) + bool(opinion.opinion):  # A person reworded one.
+        return clean(f"{opinion.aspect or ''} {opinion.opinion or ''}")
+    wording, done = "", spans[0][0] if spans else 0
+    for start, end in spans:
+        between = text[done:start]
+        wording += between if _JOINING.fullmatch(between) else GAP
+        wording, done = wording + text[max(start, done) : end], max(end, done)
+    return clean(wording[:_LONGEST_WORDING])
 
 
 @lru_cache(maxsize=2**14)

@@ -33,11 +33,13 @@ def analyze(
     text: str | Sequence[str] | None = None,
     by: str | Sequence[str] | None = None,
     over: str | None = None,
-    topics: str | Path | Mapping[str, Sequence[str]] | None = None,
+    rating: str | bool | None = None,
+    topics: str | Path | Mapping[str, Any] | None = None,
     model: str | Path | Predictor | None = None,
     out: str | Path | TextIO | None = None,
     counts: str | Path | None = None,
     report: str | Path | None = None,
+    save_themes: str | Path | None = None,
     overwrite: bool = False,
     dates: str | None = None,
     as_of: str | date | None = None,
@@ -48,18 +50,21 @@ def analyze(
     explain: bool = False,
     **loading: Any,
 ) -> Analysis:
-    """Find the opinions in reviews, and count them by topic, group and time.
+    """Find the opinions in reviews, and count them by theme, topic, group and time.
 
     Args:
         reviews: a path, a list of texts or a pandas table. Several tables of opinions may be
             given as a list of paths.
         text: the column or columns of the reviews, if absc is not to choose them.
         by: the column or columns whose groups are compared.
-        over: the column of dates, perhaps with a unit, as in `date:month`.
-        topics: your topics, each with example words, or a YAML file of them.
+        over: the column of dates, perhaps with a unit, as in `date:month`. A date or a
+            version in the unit's place compares before and after.
+        rating: the column of ratings. By default it is one that plainly is, and with False none.
+        topics: your topics, each with example words, or a YAML file of them or of saved themes.
         model: a loaded model, or a run as for `absc.load`. The default is the ready model.
         out, counts, report: the files of the opinions, the counts and the page. With any of them,
             an interrupted call continues where it stopped. `out` may also be an open text stream.
+        save_themes: the YAML file for the topics and themes that are found.
         overwrite: also replace files that absc did not write.
         dates, as_of, skip_invalid, columns, offsets, explain: as the options of `absc predict`.
         labelled: the reviews have their opinions already, so no model is needed. By default, that
@@ -79,9 +84,12 @@ def analyze(
     inputs = [*files, *(Path(name) for name in named if isinstance(name, str | Path))]
     if labelled is None:
         labelled = not (text or columns or model) and (len(given) > 1 or _is_predicted(given[0]))
-    outputs = Outputs.of(out, counts, report, bool(labelled or topics or by or over), overwrite)
+    has_topics = bool(labelled or topics or by or over or rating)
+    outputs = Outputs.of(out, counts, report, has_topics, overwrite, save_themes)
     outputs.check(inputs)
-    summarizer = Summarizer(topics, [by] if isinstance(by, str) else by or (), over, dates, as_of)
+    summarizer = Summarizer(
+        topics, [by] if isinstance(by, str) else by or (), over, rating, dates, as_of
+    )
     if labelled:
         analysis = Analysis([read_opinions(g, skip_invalid) for g in given], summarizer, inputs)
         analysis.summary  # noqa: B018  A bad row is an error now, and not at some later use.
@@ -96,7 +104,7 @@ def analyze(
     file = SentimentFile(given[0], skip_invalid, columns, offsets)
     layout = RowLayout(file, not file.names_aspects, explain, summarizer.checking)
     predictor = model if isinstance(model, Predictor) else load(model, **loading)
-    if outputs.has_topics or outputs.counts or outputs.report:
+    if outputs.is_summed_up:
         require_sentiments(predictor.labels)
     settings = [columns, skip_invalid, offsets, explain, loading.get("device")]
     with (

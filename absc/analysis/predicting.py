@@ -31,7 +31,11 @@ class Predictions:
         self, results: Results, layout: RowLayout, model: Predictor, read_log: ReadLog
     ) -> None:
         self._pending, self._done = iter(results), Spool[tuple[Document, list[Opinion]]]()
-        self._layout, self._labels, self._layers = layout, model.labels, model.layers
+        self._layout, self._labels, self._layers = (
+            layout,
+            model.labels,
+            model.layers | ({"confidence"} if model.is_calibrated else set()),
+        )
         self.read_log, self.predicted, self.total = read_log, list[str](), layout.reviews
 
     def finish(self) -> None:

@@ -1,10 +1,10 @@
-"""The words behind the counts: each topic's commonest terms, its best quotes, and the reviews."""
+"""The words behind the counts: each theme's best quotes, and the reviews for the search."""
 
 import json
-from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Container
 from dataclasses import dataclass, field
-from itertools import groupby, islice, pairwise
+from itertools import islice, pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -12,20 +12,15 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from absc.analysis.summary import Summary
-from absc.analysis.vectors import load_vectors
-from absc.data.formats.predictions import NO_ASPECT
 from trees.text.sentences import sentence_spans
 from trees.tree import Span
 
-ASPECT = -1  # In place of a sentiment, for a term that is an aspect.
 _BUDGET = 11_000_000  # Bytes of reviews in one page, which leaves 9 MB for all the rest.
-_REVIEW_BYTES, _OPINION_BYTES = 30, 40  # Beside the text, roughly.
-_SURE_REVIEWS = 20  # Of each topic and sentiment.
+_REVIEW_BYTES, _OPINION_BYTES = 30, 30  # Beside the text, roughly.
 _MOST_SKIPPED = 2000
-_LONGEST_TERM = 60
-_TERMS, _QUOTES, _CANDIDATES = 8, 3, 8
+_CANDIDATES = 6  # Of each theme. Their reviews are sure of a place in the page.
 _QUOTE_LENGTHS = range(35, 170)
-_QUOTE_MARGIN = 120
+_QUOTE_MARGIN = 90
 
 
 class Marks(NamedTuple):
@@ -33,14 +28,6 @@ class Marks(NamedTuple):
 
     aspect: Span | None
     opinion: list[Span]
-
-
-class Term(NamedTuple):
-    """Opinion words of one sentiment, or with `ASPECT` an aspect, within a topic."""
-
-    topic: int
-    sentiment: int
-    words: str
 
 
 class Quote(NamedTuple):
@@ -57,114 +44,64 @@ class _Review:
 
     text: str = ""
     starts: dict[str, int] = field(default_factory=dict)
-    opinions: list[tuple[int, Marks]] = field(default_factory=list)
+    marks: dict[int, Marks] = field(default_factory=dict)  # By the opinion's number.
 
 
 class Quotes:
     """What a page shows of a summary's texts. If all of them would not fit, it has a sample.
 
     Attributes:
-        terms: by topic and sentiment, the commonest terms, as their number, words and reviews.
-        json: the reviews, in the layout that `page.js` describes.
+        json: the reviews, in the layout that `search.js` describes.
         held: how many of the reviews that were read are in `json`.
     """
 
     def __init__(self, summary: Summary) -> None:
         self._summary, mentions = summary, summary.mentions
-        self._phrases = list(mentions.numbered)
-        self._topics = summary.topic_of[np.asarray(mentions.phrases)].tolist()
-        self._counts = self._count_terms()
-        self.terms: defaultdict[tuple[int, int], list[tuple[int, str, int]]] = defaultdict(list)
-        self._numbers: dict[Term, int] = {}
-        for term in sorted(self._counts, key=lambda t: (-self._counts[t], len(t.words), t.words)):
-            listed = self.terms[term.topic, term.sentiment]
-            if len(listed) < _TERMS and load_vectors().lemmas(term.words):  # "Not" says nothing.
-                self._numbers[term] = len(self._numbers)
-                listed.append((self._numbers[term], term.words, self._counts[term]))
-
+        self._themes = summary.theme_of[np.asarray(mentions.statements)]
+        self._clarity = _clarity(summary)
+        self._candidates: defaultdict[int, list[int]] = defaultdict(list)
+        for opinion in np.argsort(-self._clarity, kind="stable").tolist():
+            if len(best := self._candidates[self._themes[opinion]]) < _CANDIDATES:
+                best.append(opinion)
         self._reviews = {number: _Review() for number in self._sample()}
-        self._candidates: defaultdict[tuple[int, int], list[tuple[float, int, Marks]]]
-        self._candidates = defaultdict(list)
         self._read_reviews()
         skipped = (each for group in summary.skipped.values() for each in group)
         shown = islice((each for each in skipped if each.excerpt is not None), _MOST_SKIPPED)
-        records = [_json([row, excerpt, [], [], reason]) for reason, row, excerpt in shown]
+        records = [_json([row, excerpt, [], [], None, reason]) for reason, row, excerpt in shown]
         size, self.held = sum(len(record.encode()) for record in records), 0
         for number, review in self._reviews.items():
             record = self._record(number, review)
-            if size + (length := len(record.encode(errors="replace"))) <= _BUDGET:
+            if size + (length := len(record.encode())) <= _BUDGET:
                 size, self.held = size + length, self.held + 1
                 records.append(record)
         self.json = Markup(f"[{','.join(records)}]")
 
-    def other_aspects(self, topic: int) -> list[str]:
-        """What else a topic holds, since its name is only its commonest aspect."""
-        lemmas = load_vectors().lemmas
-        by_lemmas = {lemmas(self._summary.topics[topic]): ""}
-        for _, words, _ in self.terms[topic, ASPECT]:
-            by_lemmas.setdefault(lemmas(words), words)
-        return list(by_lemmas.values())[1:]
-
-    def best(self, topic: int, sentiment: int) -> list[Quote]:
-        """A few quotes that are typical and read well, with different opinion words."""
-        by_words: dict[str, tuple[int, Marks]] = {}
-        ranked = sorted(
-            self._candidates[topic, sentiment],
-            key=lambda c: -c[0] * self._agreement(c[1], sentiment),
-        )
-        for _, number, marks in ranked:
-            text = self._reviews[number].text
-            words = " ".join(text[start:end] for start, end in marks.opinion).lower()
-            by_words.setdefault(words or str(number), (number, marks))
-        quotes: dict[str, Quote] = {}
-        for number, marks in islice(by_words.values(), _CANDIDATES):
-            pieces = _excerpt(self._reviews[number].text, marks)
-            text = "".join(piece for _, piece in pieces)
-            quotes.setdefault(text, Quote(pieces, number, self._summary.mentions.rows[number]))
-            if sum(map(_reads_well, quotes)) == _QUOTES:
-                break
-        fitting = sorted(quotes, key=lambda text: not _reads_well(text))
-        return [quotes[text] for text in fitting[:_QUOTES]]
-
-    def _agreement(self, number: int, sentiment: int) -> float:
-        """The share of a review's opinions with that sentiment. A rant's praise is often irony."""
-        sentiments, opinions = self._summary.mentions.sentiments, self._reviews[number].opinions
-        return sum(sentiments[opinion] == sentiment for opinion, _ in opinions) / len(opinions)
-
-    def _terms_of(self, opinion: int) -> Iterator[Term]:
-        mentions, topic = self._summary.mentions, self._topics[opinion]
-        phrase = self._phrases[mentions.phrases[opinion]]
-        if 0 < len(phrase.aspect) <= _LONGEST_TERM:
-            yield Term(topic, ASPECT, phrase.aspect)
-        for words in phrase.opinion.split("; "):
-            if 0 < len(words) <= _LONGEST_TERM:
-                yield Term(topic, mentions.sentiments[opinion], words)
-
-    def _count_terms(self) -> Counter[Term]:
-        """The reviews that hold each term."""
-        reviews, counts = self._summary.mentions.reviews, Counter[Term]()
-        for _, opinions in groupby(np.argsort(reviews), key=reviews.__getitem__):
-            counts.update({term for opinion in opinions for term in self._terms_of(opinion)})
-        return counts
+    def best(self, theme: int, avoiding: Container[int] = ()) -> Quote | None:
+        """A theme's clearest quote that reads well, if possible from none of these reviews."""
+        mentions, quotes = self._summary.mentions, []
+        for opinion in sorted(
+            self._candidates[theme], key=lambda o: mentions.reviews[o] in avoiding
+        ):
+            review = self._reviews.get(number := mentions.reviews[opinion])
+            if review and any(marks := review.marks[opinion]):
+                quotes.append(Quote(_excerpt(review.text, marks), number, mentions.rows[number]))
+                if _reads_well(quotes[-1]):
+                    return quotes[-1]
+        return quotes[0] if quotes else None
 
     def _sample(self) -> list[int]:
-        """Reviews in a random order, as many as may fit, with a few of every topic first."""
+        """Reviews in a random order, as many as may fit, after those with the best quotes."""
         mentions = self._summary.mentions
         reviews = np.asarray(mentions.reviews)
         priority = np.random.default_rng(0).permutation(len(mentions.sizes))
-        seen: Counter[tuple[int, int]] = Counter()
-        for opinion in np.argsort(priority[reviews]):
-            cell = self._topics[opinion], mentions.sentiments[opinion]
-            seen[cell] += 1
-            if seen[cell] <= _SURE_REVIEWS and priority[reviews[opinion]] >= 0:
-                priority[reviews[opinion]] = seen[cell] - _SURE_REVIEWS - 1
+        for best in self._candidates.values():
+            np.minimum.at(priority, reviews[best], np.arange(len(best)) - _CANDIDATES)
         sizes = np.asarray(mentions.sizes) + _REVIEW_BYTES
         sizes += _OPINION_BYTES * np.bincount(reviews, minlength=len(sizes))
         order = np.argsort(priority, kind="stable")
-        return order[np.cumsum(sizes[order]) <= 1.5 * _BUDGET].tolist()
+        return order[np.cumsum(sizes[order]) <= 1.2 * _BUDGET].tolist()
 
     def _read_reviews(self) -> None:
-        """Fill in the sampled reviews, and the candidates for quotes."""
         text = ""
         for number, new, opinions in self._summary.mentions.texts:
             text = text if new is None else new
@@ -176,39 +113,43 @@ class Quotes:
             at = review.starts[text]
             for opinion, aspect, words in opinions:
                 spans = [(at + start, at + end) for start, end in (*filter(None, [aspect]), *words)]
-                self._add_opinion(number, opinion, Marks(spans.pop(0) if aspect else None, spans))
-
-    def _add_opinion(self, number: int, opinion: int, marks: Marks) -> None:
-        summary, review = self._summary, self._reviews[number]
-        review.opinions.append((opinion, marks))
-        if marks.aspect or marks.opinion:
-            typical = sum(
-                np.log1p(self._counts[term]) for term in list(self._terms_of(opinion))[:2]
-            )
-            score = summary.mentions.confidences[opinion] ** 2 * (1 + typical)
-            cell = self._topics[opinion], summary.mentions.sentiments[opinion]
-            self._candidates[cell].append((score, number, marks))
+                review.marks[opinion] = Marks(spans.pop(0) if aspect else None, spans)
 
     def _record(self, number: int, review: _Review) -> str:
-        summary = self._summary
+        summary, mentions = self._summary, self._summary.mentions
         groups = [int(counts.breakdown.of_review[number]) for counts in summary.breakdowns]
-        opinions = [
+        opinions: list[list[object]] = [
             [
-                self._topics[opinion],
-                summary.mentions.sentiments[opinion],
-                [self._numbers[t] for t in self._terms_of(opinion) if t in self._numbers],
+                int(self._themes[opinion]),
+                mentions.sentiments[opinion],
+                round(100 * float(self._clarity[opinion])),
                 marks.aspect or [],
                 *marks.opinion,
             ]
-            for opinion, marks in review.opinions
+            for opinion, marks in review.marks.items()
         ]
-        reason = [] if opinions else [NO_ASPECT]
-        return _json([summary.mentions.rows[number], review.text, groups, opinions, *reason])
+        rating = float(summary.ratings.values[number]) if summary.ratings else np.nan
+        rated = None if np.isnan(rating) else rating
+        return _json([mentions.rows[number], review.text, groups, opinions, rated])
 
 
-def _reads_well(quote: str) -> bool:
+def _clarity(summary: Summary) -> np.ndarray:
+    """(opinions,), from 0 to 1. A clear one is sure, typical of its theme, and meant.
+
+    It counts as meant if the review's other opinions agree, as a rant's praise is often irony.
+    """
+    mentions = summary.mentions
+    reviews, sentiments = np.asarray(mentions.reviews, int), np.asarray(mentions.sentiments)
+    _, alike, sizes = np.unique(4 * reviews + sentiments, return_inverse=True, return_counts=True)
+    agreement = sizes[alike] / np.bincount(reviews)[reviews]
+    typical = summary.grouping.closeness()[np.asarray(mentions.statements)]
+    return np.asarray(mentions.confidences) * typical * agreement**0.25
+
+
+def _reads_well(quote: Quote) -> bool:
     """Whether it has a good length, and no character that was lost before it reached absc."""
-    return len(quote) in _QUOTE_LENGTHS and "\N{REPLACEMENT CHARACTER}" not in quote
+    text = "".join(piece for _, piece in quote.pieces)
+    return len(text) in _QUOTE_LENGTHS and "\N{REPLACEMENT CHARACTER}" not in text
 
 
 def _json(value: object) -> str:

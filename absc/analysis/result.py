@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from pathlib import Path
 
+from absc.analysis.counts_table import counts_table
 from absc.analysis.outputs import Outputs
 from absc.analysis.page import notebook_view, write_page
 from absc.analysis.summary import Source, Summarizer, Summary
@@ -37,8 +38,8 @@ class Analysis:
 
     @cached_property
     def counts(self) -> list[dict[str, object]]:
-        """The rows of `--counts`: one for each topic, in the whole file and in each group."""
-        return list(self.summary.counts_table()[1])
+        """The rows of `--counts`: one for each topic and theme, in all and in each group."""
+        return list(counts_table(self.summary)[1])
 
     def write_report(self, path: str | Path, *, overwrite: bool = False) -> None:
         """Write the report as one HTML page.
@@ -48,21 +49,28 @@ class Analysis:
         """
         self.write(Outputs.of(report=path, overwrite=overwrite))
 
+    def save_themes(self, path: str | Path, *, overwrite: bool = False) -> None:
+        """Write the topics and themes as YAML, which `topics=` applies to other reviews."""
+        self.write(Outputs.of(themes=path, overwrite=overwrite))
+
     def write(self, outputs: Outputs) -> None:
         """Write each of the outputs, whole or not at all."""
         outputs.check(self._inputs)
-        has_topics = bool(outputs.counts or outputs.report or outputs.has_topics)
+        has_topics = outputs.is_summed_up
         if outputs.stream:
             write_json_lines(outputs.stream, *self._table(".jsonl", has_topics))
         if outputs.out:
             write_table(outputs.out, *self._table(outputs.out.suffix.lower(), has_topics))
             record_output(outputs.out)
         if outputs.counts:
-            write_table(outputs.counts, *self.summary.counts_table())
+            write_table(outputs.counts, *counts_table(self.summary))
             record_output(outputs.counts)
         if outputs.report:
             write_page(outputs.report, self.summary)
             record_output(outputs.report)
+        if outputs.themes:
+            self.summary.grouping.topic_file().write(outputs.themes)
+            record_output(outputs.themes)
         if outputs.paths:
             log.info("Wrote %s", ", ".join(map(str, outputs.paths)))
 

@@ -6,14 +6,18 @@ from collections.abc import Collection
 
 from trees.errors import InputError, excerpt
 
-NEGATIVE, POSITIVE, NEUTRAL = SENTIMENTS = ("negative", "positive", "neutral")
+SENTIMENTS = ("negative", "positive", "neutral", "request")
+NEGATIVE, POSITIVE, NEUTRAL, REQUEST = SENTIMENTS
+NOUNS = ("complaints", "praise", "remarks", "requests")
 _NEGATIVE = re.compile(r"\bnegative\b|^(?:neg|bad)$")
 _POSITIVE = re.compile(r"\bpositive\b|^(?:pos|good)$")
 
 
 def sentiment(label: str) -> str:
-    """Which of `SENTIMENTS` a label is. One that neither praises nor complains is neutral."""
+    """Which of `SENTIMENTS` a label is. One that does not praise, complain or ask is neutral."""
     name = unicodedata.normalize("NFKC", label).strip().casefold().replace("_", " ")
+    if name in (REQUEST, "suggestion"):
+        return REQUEST
     return NEGATIVE if _NEGATIVE.search(name) else POSITIVE if _POSITIVE.search(name) else NEUTRAL
 
 

@@ -48,7 +48,7 @@ class Day(NamedTuple):
     """A date, and the finest unit that it tells. "March 2024" tells no week."""
 
     date: date
-    finest: str = "week"
+    finest: str = "day"
 
 
 def readings(cell: str, orders: Sequence[str]) -> dict[str, Day]:
@@ -74,7 +74,7 @@ def relative_day(cell: str, as_of: date) -> Day | None:
     parsed = _relative_parser(as_of).get_date_data(_VAGUENESS.sub("", cell))
     if not parsed.date_obj or parsed.date_obj.date() > as_of:
         return None
-    return Day(parsed.date_obj.date(), parsed.period if parsed.period != "day" else "week")
+    return Day(parsed.date_obj.date(), parsed.period)
 
 
 def _from_numbers(match: re.Match[str], order: str) -> Day:

@@ -32,11 +32,18 @@ def add_model_options(parser: ArgumentParser) -> None:
 
 def add_summary_options(parser: ArgumentParser) -> None:
     add = parser.add_argument
-    add("--report", type=Path, metavar="HTML", help="write a report of the topics, as one page")
-    add("--counts", type=Path, metavar="TABLE", help="write each topic's counts and shares")
+    add("--report", type=Path, metavar="HTML", help="write what to fix first, as one page")
+    add("--counts", type=Path, metavar="TABLE", help="write each topic's and theme's counts")
     add("--topics", type=Path, metavar="YAML", help="your topics, as in `price: [cost, expensive]`")
     add("--by", metavar="COLUMN", action="append", help="compare the groups of this column")
-    add("--over", metavar="COLUMN[:UNIT]", help="follow dates by week, month, quarter or year")
+    add(
+        "--over",
+        metavar="COLUMN[:UNIT]",
+        help="follow dates by day, week, month, quarter or year, "
+        "or compare before and after a date or a version, as in date:2025-03-01",
+    )
+    add("--rating", metavar="COLUMN", help="the ratings, for each theme's cost; `none` uses none")
+    add("--save-themes", type=Path, metavar="YAML", help="write the themes, for a later --topics")
     add(
         "--dates",
         choices=("day-first", "month-first", "year-first"),
@@ -71,8 +78,9 @@ def model_options(options: Namespace) -> dict[str, Any]:
 
 def summary_options(options: Namespace) -> dict[str, Any]:
     """The values of `add_summary_options` and `add_overwrite_option`, as keyword arguments."""
-    names = ("report", "counts", "topics", "by", "over", "dates", "as_of", "overwrite")
-    return {name: getattr(options, name) for name in names}
+    names = ("report", "counts", "topics", "save_themes", "by", "over", "dates", "as_of")
+    rating = False if options.rating == "none" else options.rating
+    return {name: getattr(options, name) for name in (*names, "overwrite")} | {"rating": rating}
 
 
 def mapping(option: str, text: str | None) -> dict[str, str | None] | None:

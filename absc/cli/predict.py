@@ -55,7 +55,7 @@ def add_arguments(parser: ArgumentParser) -> None:
 def run(options: Namespace) -> None:
     _settle_run(options)
     _check_input(options)
-    out = options.out or (None if options.report or options.counts else sys.stdout)
+    out = options.out or (None if _has_summary(options) else sys.stdout)
     if not options.file:
         _predict_text(options, Outputs.of(out, None, None, bool(options.topics), options.overwrite))
         return
@@ -121,16 +121,20 @@ def _settle_run(options: Namespace) -> None:
         options.run, options.file = None, path
 
 
+def _has_summary(options: Namespace) -> bool:
+    return bool(options.report or options.counts or options.save_themes)
+
+
 def _check_input(options: Namespace) -> None:
     for_aspect = any(value is not None for value in (options.start, options.ordinal, options.draw))
     if options.file and (for_aspect or options.text is not None or options.aspect is not None):
         raise InputError("--text, --aspect, --start, --ordinal and --draw do not go with a file.")
     if not options.file and options.text is None:
         raise InputError("Give a file or --text, after the run if you name one.")
-    if not options.file and (options.report or options.counts):
-        raise InputError("--report and --counts sum up a file of reviews, and not one --text.")
-    if (options.by or options.over is not None) and not (options.report or options.counts):
-        raise InputError("--by and --over divide a summary: give --report or --counts.")
+    if not options.file and _has_summary(options):
+        raise InputError("--report, --counts and --save-themes sum up a file, and not one --text.")
+    if (options.by or options.over is not None or options.rating) and not _has_summary(options):
+        raise InputError("--by, --over and --rating shape a summary: give --report or --counts.")
     if for_aspect and options.aspect is None:
         raise InputError("--start, --ordinal and --draw are about one aspect: give --aspect.")
 

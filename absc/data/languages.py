@@ -1,11 +1,14 @@
 """The languages that a run was trained on, and the texts that are in none of them."""
 
 import re
+import tempfile
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from functools import cache
+from pathlib import Path
 from typing import TYPE_CHECKING
 
+from trees.io.storage import naming
 from trees.text.cleaning import clean
 
 if TYPE_CHECKING:
@@ -126,6 +129,7 @@ def _count_confident(guesses: Iterable[dict[str, float]]) -> Counter[str]:
 def _identifier() -> "LanguageIdentifier":
     from py3langid.langid import MODEL_FILE, LanguageIdentifier
 
-    identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
+    with naming(Path(tempfile.gettempdir())):  # The library unpacks its model there.
+        identifier = LanguageIdentifier.from_model_file(MODEL_FILE, norm_probs=True)
     identifier.set_languages(set(identifier.labels) - _VARIETIES)
     return identifier

@@ -58,6 +58,11 @@ class Predictor:
         """Which of `opinions` and `categories` it predicts, beside aspects and labels."""
         return choose_scheme(self.runtime.schemes, self.scheme).layers
 
+    @property
+    def is_calibrated(self) -> bool:
+        """Whether each opinion that it finds has a `confidence`."""
+        return choose_scheme(self.runtime.schemes, self.scheme).calibration is not None
+
     def predict(
         self,
         text: str,

@@ -90,8 +90,8 @@ class RowLayout:
 
         Args:
             layers: those that the run has learnt. A table has columns only for these. In JSON,
-                every run that has a layer gives the same keys.
-            has_topics: the opinions were summed up, and so have their topics.
+                every run that has a layer gives the same keys. `confidence` counts as a layer.
+            has_topics: the opinions were summed up, and so have their topics and themes.
         """
         is_json = suffix == ".jsonl"
         predicted = (
@@ -101,13 +101,16 @@ class RowLayout:
         predicted[after_label:after_label] = [
             name
             for layer, names in _LAYER_FIELDS.items()
-            if layer in layers or (is_json and layers)
+            if layer in layers or (is_json and _LAYER_FIELDS.keys() & layers)
             for name in names
         ]
+        if "confidence" in layers and self._extract:
+            predicted.append("confidence")
         if self.explain:
             predicted.append("evidence")
         if has_topics:
-            predicted.insert(predicted.index("label"), "topic")
+            at = predicted.index("label")
+            predicted[at:at] = "topic", "theme"
         if self._has_rows:
             predicted.insert(predicted.index("line") + 1, "row")
         predicted += [*(("start", "end", "context") if self._extract else ()), TOTAL, "skipped"]

@@ -24,7 +24,18 @@ from trees.tree import Span
 NO_ASPECT = "no aspect"  # In `skipped`, for a text that was read and gave no opinion.
 NUMBER, TOTAL = "review_number", "reviews_in_file"
 _ALWAYS = {"line", "text", "aspect", "label", "skipped"}
-_OF_OPINION = ("aspect", "label", "opinion", "opinion_spans", "category", "topic", "start", "end")
+_GROUPS = ("topic", "theme")
+_OF_OPINION = (
+    *_GROUPS,
+    "aspect",
+    "label",
+    "opinion",
+    "opinion_spans",
+    "category",
+    "start",
+    "end",
+    "confidence",
+)
 OF_REVIEW = ("text", "line", "row", "column", "context", "skipped", NUMBER, TOTAL)
 _ADDED_BY_HAND = 10**9  # Rows with no number, among numbered ones, count on from here.
 
@@ -142,15 +153,18 @@ class OpinionTable:
 
     def table(self, suffix: str, grouped: Iterable[Document] | None) -> tuple[list[str], Rows]:
         """The columns and rows again, for any format. `grouped` are `documents` with topics."""
-        columns, renamed, topic = list(self._seen), {}, self.names.get("topic", "topic")
-        if "topic" not in self.names:
-            if "topic" in columns:  # It is the user's own.
-                renamed = {distinct([*columns, "input_topic"])[-1]: "topic"}
-                columns[columns.index("topic")] = next(iter(renamed))
-            columns.insert(columns.index(self.names["label"]), "topic")
+        columns, renamed = list(self._seen), {}
+        for field in (field for field in _GROUPS if field not in self.names):
+            if field in columns:  # It is the user's own.
+                renamed[new := distinct([*columns, f"input_{field}"])[-1]] = field
+                columns[columns.index(field)] = new
+            columns.insert(columns.index(self.names["label"]), field)
         rows = (
             {**d.fields, **{new: d.fields.get(old) for new, old in renamed.items()}}
-            | {topic: d.opinions[0].topic if d.opinions else None}
+            | {
+                self.names.get(f, f): getattr(d.opinions[0], f) if d.opinions else None
+                for f in _GROUPS
+            }
             for d in grouped or self.documents()
         )
         return columns, rows
@@ -189,7 +203,9 @@ class OpinionTable:
             aspect=aspect,
             opinion=words,
             probabilities={label: _probability(cell)},
+            confidence=_probability(cells.get("confidence")) if self._is_ours else None,
             topic=" ".join(str(cells.get("topic", "")).split()) or None,
+            theme=" ".join(str(cells.get("theme", "")).split()) or None,
         )
 
 

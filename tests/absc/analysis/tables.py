@@ -7,7 +7,7 @@ from absc.document import Opinion
 from absc.inference.rows import RowLayout
 from absc.output.tables import write_table
 
-LABELS = ["negative", "neutral", "positive"]
+LABELS = ["negative", "neutral", "positive", "request"]
 
 
 def opinion(text, aspect, words, label):

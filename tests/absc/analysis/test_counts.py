@@ -6,8 +6,9 @@ from scipy import stats
 from scipy.cluster.hierarchy import fcluster, linkage
 
 from absc.analysis.breakdowns import Breakdown
-from absc.analysis.counts import MENTIONED, Share, count_reviews, find_differences
-from absc.analysis.statistics import cluster, discoveries, fisher_test
+from absc.analysis.counts import MENTIONED, Share, count_reviews
+from absc.analysis.findings import find_differences
+from absc.analysis.statistics import cluster, discoveries, fisher_test, t_quantile
 
 
 @pytest.mark.parametrize("share", [(0, 3), (3, 3), (1, 10), (40, 1000)])
@@ -18,9 +19,10 @@ def test_the_interval_is_wilsons(share):
 
 def test_counts_equal_a_plain_count_over_sets():
     draw = np.random.default_rng(0)
-    opinions = [draw.integers(0, size, 300) for size in (40, 4, 3)]
+    of_review, of_topic, of_sentiment = opinions = [draw.integers(0, n, 300) for n in (40, 4, 4)]
     groups = draw.integers(-1, 3, 45)
-    counts = count_reviews(*opinions, Breakdown("date", list("abc"), groups, "year"))
+    breakdown = Breakdown("date", list("abc"), groups, "year")
+    (counts,) = count_reviews(of_review, of_topic[None], of_sentiment, [breakdown])
     for (topic, sentiment, group), counted in np.ndenumerate(counts.cells):
         reviews = {
             r
@@ -36,7 +38,9 @@ def differences(complaints, size, unit=None):
     groups = np.repeat(range(len(complaints)), size)
     reviews = np.array([g * size + n for g, count in enumerate(complaints) for n in range(count)])
     breakdown = Breakdown("x", list(map(str, range(len(complaints)))), groups, unit)
-    return find_differences([count_reviews(reviews, 0 * reviews, 0 * reviews, breakdown)])
+    return find_differences(
+        count_reviews(reviews, 0 * reviews[None], 0 * reviews, [breakdown]), [(0, 0)]
+    )
 
 
 def test_a_few_reviews_make_no_trend():
@@ -75,3 +79,19 @@ def test_the_clusters_are_scipys():
     expected = fcluster(linkage(points, "average", "cosine"), 0.4, "distance")
     found = cluster(points, 0.6)
     assert ((found[:, None] == found) == (expected[:, None] == expected)).all()
+
+
+@pytest.mark.parametrize("freedom", [4, 9, 30, 1000])
+def test_the_t_quantile_is_scipys(freedom):
+    assert t_quantile(freedom) == pytest.approx(stats.t.ppf(0.975, freedom), rel=0.004)
+
+
+@pytest.mark.parametrize("unit", [None, "month"])
+def test_many_themes_with_no_real_change_give_a_finding_in_about_one_file_of_twenty(unit):
+    draw, alarms = np.random.default_rng(0), 0
+    for _ in range(100):
+        reviews, themes = np.nonzero(draw.random((600, 20)) < np.geomspace(0.3, 0.02, 20))
+        breakdown = Breakdown("x", list("abcdef"), draw.integers(0, 6, 600), unit)
+        counts = count_reviews(reviews, themes[None], 0 * reviews, [breakdown])
+        alarms += bool(find_differences(counts, [(theme, 0) for theme in range(-1, 20)]))
+    assert alarms <= 5

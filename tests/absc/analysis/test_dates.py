@@ -98,13 +98,18 @@ def test_a_bad_date_can_be_skipped_and_a_month_alone_serves_for_months():
 def test_periods_agree_with_the_calendar():
     for day in (date(2020, 12, 1) + timedelta(n) for n in range(800)):
         year, week, _ = day.isocalendar()
-        expected = [f"{year}-W{week:02}", f"{day:%Y-%m}", f"{day.year}-Q{(day.month + 2) // 3}"]
+        expected = [
+            str(day),
+            f"{year}-W{week:02}",
+            f"{day:%Y-%m}",
+            f"{day.year}-Q{(day.month + 2) // 3}",
+        ]
         assert [period_name(period(day, u), u) for u in UNITS] == [*expected, str(day.year)]
 
 
 def test_more_reviews_get_a_finer_unit():
     days = [Day(date(2024, 1, 1)), Day(date(2024, 6, 30))]
-    assert [fitting_unit(days, n) for n in (10, 50, 200, 5000)] == list(reversed(UNITS))
+    assert [fitting_unit(days, n) for n in (10, 50, 200, 5000)] == list(reversed(UNITS[1:]))
 
 
 @pytest.mark.parametrize(

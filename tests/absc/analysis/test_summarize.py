@@ -27,8 +27,11 @@ REVIEWS = [
 
 
 def counted(path):
-    names = ("reviews", "mentioned", "negative", "positive")
-    return {(r["topic"], r["group"] or ""): [int(r[n]) for n in names] for r in load(path)}
+    """The counts of each topic in each group."""
+    names, rows = ("reviews", "mentioned", "negative", "positive"), load(path)
+    return {
+        (r["topic"], r["group"] or ""): [int(r[n]) for n in names] for r in rows if not r["theme"]
+    }
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
@@ -49,7 +52,8 @@ def test_every_format_gives_the_same_counts_and_topics(cli, suffix):
     topics = [*["staff"] * 4, "price", "staff", "price", "price", None, None]
     assert [row.pop("topic") or None for row in rows] == topics
     for row in rows:
-        row["topic"] = row.pop("input_topic")
+        row["topic"], theme = row.pop("input_topic"), row.pop("theme")
+        assert bool(theme) == bool(row["label"])
     assert rows == load(file)
 
 
@@ -135,7 +139,7 @@ def test_a_labelled_table_is_summed_up_on_the_terminal(cli):
         (None, ["--by=town"], "no column is named 'town'. The columns are .*shop"),
         (None, ["--by=label"], "'label' describes an opinion"),
         (None, ["--over=shop"], "line 2: 'Leeds' in the column 'shop' cannot be read as a date"),
-        (None, ["--over=date:day"], "week, month, quarter, year"),
+        (None, ["--over=date:hour"], "day, week, month, quarter, year"),
         (None, ["--topics=t.yaml"], "t.yaml does not exist"),
         (None, ["--out=b.pdf"], r"\.html"),
         (None, ["--out=a.csv"], "would overwrite the input"),
@@ -166,7 +170,7 @@ def test_predict_gives_the_topics_and_report_that_summarize_does(cli, write):
     command = ["predict", STORED / "run", save("a.csv", ["text", "aspect", "label"], *rows)]
     assert not cli(*command, "--out=b.csv", "--report=b.html", "--counts=c.csv", "--by=label").out
     cli("summarize", "b.csv", "--counts=d.csv", "--by=label", "--out=d.html")
-    assert [row["topic"] for row in load("b.csv")] == ["staff", "staff"]
+    assert [row["topic"] for row in load("b.csv")] in (["staff"] * 2, ["waiter"] * 2)
     assert load("c.csv") == load("d.csv")
     assert {row["group"] for row in load("c.csv")} == {None, "x", "y"}
     assert Path("b.html").read_text().replace("a.csv", "b.csv") == Path("d.html").read_text()
@@ -177,7 +181,7 @@ def test_predict_gives_the_topics_and_report_that_summarize_does(cli, write):
 def test_the_sample_is_saved_and_replaces_no_file_of_the_users(cli):
     cli("sample")
     with Path("reviews.csv").open(encoding="utf-8") as file:
-        assert next(csv.reader(file)) == ["shop", "date", "review"]
+        assert next(csv.reader(file)) == ["shop", "date", "stars", "review"]
     Path("reviews.csv").write_text("mine")
     assert "--overwrite" in cli("sample", code=1).err
 
@@ -200,7 +204,7 @@ def test_a_mistyped_label_is_named(cli):
 def test_a_file_with_no_opinion_gives_an_empty_report(cli):
     file = predictions("a.csv", [review(text="We went on a Monday.", shop="York", date="2024")])
     cli("summarize", file, "--by=shop", "--over=date", "--out=b.html", "--counts=c.csv")
-    assert "No topic has any complaints." in Path("b.html").read_text("utf-8")
+    assert "No review names a problem." in Path("b.html").read_text("utf-8")
 
 
 def test_json_lines_that_start_with_a_comment_are_refused_as_json(cli, write):

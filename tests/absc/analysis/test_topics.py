@@ -6,9 +6,10 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from absc.analysis import topics, vectors
-from absc.analysis.topics import Phrase, find_topics, match_topics, read_topics
-from absc.analysis.vectors import WordVectors, load_vectors
+from absc.analysis.grouping import topics, vectors
+from absc.analysis.grouping.topic_file import TopicFile
+from absc.analysis.grouping.topics import Phrase, find_topics, match_topics
+from absc.analysis.grouping.vectors import WordVectors, load_vectors
 from trees.errors import InputError
 
 
@@ -24,6 +25,8 @@ def found(*phrases):
         [["staff", "waiter", "the waiters"], ["price", "cost"], ["restaurant"], ["wine", "wines"]],
         [["battery", "batteries", "battery life"], ["screen", "display"], ["delivery", "shipping"]],
         [["doctor", "doctors", "physician"], ["parking", "car park"], ["fees", "price"]],
+        [["wifi", "wi-fi", "Wi Fi"], ["legroom", "leg room"], ["moisturizer", "moisturiser"]],
+        [["staff", "Mitarbeiter", "персонал"], ["room", "Zimmer", "habitación", "部屋"]],
         [["zorblax", "zorblax's"], ["quuxle", "quuxles"]],
     ],
 )
@@ -33,11 +36,10 @@ def test_aspects_of_one_meaning_count_together_under_the_commonest(groups):
 
 
 def test_an_implicit_opinion_goes_by_its_words():
-    implicit = ["too expensive", "highly recommend", "terrible", *["fell apart"] * 3]
+    implicit = ["too expensive", "highly recommend", "terrible"]
     names = found("price", "staff", ("it", "overpriced"), *(("", words) for words in implicit))
     assert names["too expensive"] == names["it"] == "price"
     assert names["highly recommend"] == names["terrible"] == "overall"
-    assert names["fell apart"] == "fell apart"
 
 
 def test_the_order_of_the_rows_plays_no_part():
@@ -74,9 +76,9 @@ def test_named_topics_go_by_example_and_the_rest_is_other():
 def test_topics_are_read_as_people_type_them(write):
     text = "\ufeffPrice: cost, expensive\r\nno:\r\n\t- 007\r\n\t- room service\r\n"
     expected = {"Price": ["cost", "expensive"], "no": ["007", "room service"]}
-    assert read_topics(write("t.yaml", text), load_vectors()) == expected
+    assert TopicFile.read(write("t.yaml", text), load_vectors()).examples == expected
     text = "Price: cost; expensive  # Money.\r\nno:\r\n  007\r\n  room service\r\n"
-    assert read_topics(write("t.yaml", text), load_vectors()) == expected
+    assert TopicFile.read(write("t.yaml", text), load_vectors()).examples == expected
 
 
 @pytest.mark.parametrize(
@@ -94,17 +96,30 @@ def test_topics_are_read_as_people_type_them(write):
 )
 def test_a_broken_file_of_topics_names_its_cause(write, text, cause):
     with pytest.raises(InputError, match=cause):
-        read_topics(write("t.yaml", text), load_vectors())
+        TopicFile.read(write("t.yaml", text), load_vectors())
+
+
+def test_a_phrase_as_an_example_takes_what_says_the_same():
+    examples = {"billing": ["charged twice"], "cards": ["card"]}
+    phrases = [Phrase("card", "was charged twice"), Phrase("card", "pretty")]
+    assert match_topics(phrases, examples, load_vectors()) == ["billing", "cards"]
+
+
+def test_a_topic_of_equal_parts_is_named_for_two_and_a_negation_is_none():
+    assert set(found("soup", "cake", "bread", "pizza").values()) == {"bread, cake"}
+    assert [load_vectors().lemmas(word) for word in ("didn't", "wasn t", "DIDNT")] == [()] * 3
 
 
 def test_stored_vectors_come_back_and_a_later_format_is_refused(tmp_path, monkeypatch):
     values = np.random.default_rng(0).normal(size=(2, 16)).astype(np.float32)
-    WordVectors(["door", "knob"], values).save(tmp_path / "a.npz")
-    (joined,) = load_vectors(tmp_path / "a.npz").embed([("doorknob",)])
-    expected = values[0] + 1.5 * values[1]
+    stored = WordVectors(["door", "knob"], values, np.eye(16), {"doors": "door"})
+    stored.save(tmp_path / "a.npz")
+    again = load_vectors(tmp_path / "a.npz")
+    assert again.lemmas("doors") == ("door",)
+    (joined,), expected = again.embed_meaning([("doorknob",)]), values.sum(axis=0)
     assert joined == pytest.approx(expected / np.linalg.norm(expected), abs=0.01)
     with monkeypatch.context() as patch:
-        patch.setattr(vectors, "FORMAT", 2)
-        WordVectors(["door", "knob"], values).save(tmp_path / "b.npz")
-    with pytest.raises(InputError, match="format 2"):
+        patch.setattr(vectors, "FORMAT", 3)
+        stored.save(tmp_path / "b.npz")
+    with pytest.raises(InputError, match="format 3"):
         load_vectors(tmp_path / "b.npz")

@@ -1,0 +1,1 @@
+"""Grouping opinions by their meaning, into themes and topics."""

@@ -1,0 +1,115 @@
+"""Themes join wordings and languages, name a problem, and can be applied to other reviews."""
+
+from collections import Counter
+from pathlib import Path
+
+import pytest
+
+from absc.analysis.grouping.sorting import ONCE, Grouping, Statement
+from absc.analysis.grouping.topic_file import TopicFile
+from absc.analysis.grouping.vectors import load_vectors
+from tests.absc.analysis.tables import predictions, review
+from tests.absc.cli.test_predict import load, save
+
+RUDE, ADS = ("staff", "rude", "negative"), ("ads", "too many", "negative")
+KIND, DARK = ("waiter", "friendly", "positive"), ("dark mode", "needed", "request")
+
+
+def grouped(*wordings, **options):
+    """The topic and theme of each complaint, whose aspect is in brackets."""
+    statements = []
+    for marked in wordings:
+        before, _, rest = marked.partition("[")
+        aspect, _, after = rest.partition("]")
+        statements.append(
+            Statement(aspect.lower(), (before + after).strip().lower(), before + aspect + after, 0)
+        )
+    counts = Counter(statements * ONCE)
+    found = dict(zip(counts, Grouping(counts, load_vectors(), **options).of_statement, strict=True))
+    return [found[statement] for statement in statements]
+
+
+def test_wordings_and_languages_join_under_a_phrase_that_the_reviews_use():
+    rude = ["rude [staff]", "rude [staff]", "[staff] were very rude", "[Mitarbeiter] unhöflich"]
+    ads = ["too many [ads]", "too many [ads]", "constant [adverts]", "demasiados [anuncios]"]
+    found = grouped(*rude, *ads, "[room] was dirty")
+    assert found[:8] == [("staff", "rude staff")] * 4 + [("ads", "too many ads")] * 4
+    assert found[8] == ("room", "room was dirty")
+
+
+def test_a_verdict_on_the_whole_or_on_the_product_by_its_name_is_overall():
+    verdicts = ["worst [airline] ever", "never fly again", "[Zorbair] is terrible", "avoid"]
+    found = grouped(
+        *verdicts, "[airline] lost my luggage", capitals={"zorbair": (9, 10), "seat": (0, 30)}
+    )
+    assert [topic == "overall" for topic, _ in found] == [True] * 4 + [False]
+
+
+def test_each_row_has_its_theme_and_a_topic_has_a_row_of_counts_with_none(cli):
+    file = predictions("a.csv", [review(RUDE, KIND), review(RUDE, DARK)])
+    cli("summarize", file, "--out=b.csv", "--counts=c.csv")
+    assert [row["theme"] for row in load("b.csv")][:2] == ["staff was rude", "waiter was friendly"]
+    counts = [[row[n] for n in ("topic", "theme", "mentioned", "request")] for row in load("c.csv")]
+    assert counts[:5] == [
+        ["staff", None, "2", "0"],
+        ["staff", "staff was rude", "2", "0"],
+        ["staff", "waiter was friendly", "1", "0"],
+        ["dark mode", None, "1", "1"],
+        ["dark mode", "dark mode was needed", "1", "1"],
+    ]
+
+
+def test_a_corrected_theme_is_kept(cli):
+    cli("summarize", predictions("a.csv", [review(RUDE), review(RUDE)]), "--out=b.csv")
+    rows = load("b.csv")
+    rows[0]["theme"] = "shouting"
+    cli("summarize", save("c.csv", list(rows[0]), *(r.values() for r in rows)), "--counts=d.csv")
+    assert {row["theme"] for row in load("d.csv")} == {None, "shouting", "staff was rude"}
+
+
+def test_saved_themes_give_the_same_counts_again_and_their_names_to_next_months_reviews(cli):
+    trap = ("fees", "=high, 'hidden': #1", "negative")
+    file = predictions("a.csv", [review(RUDE, ADS), review(RUDE, KIND), review(DARK, trap)])
+    cli("summarize", file, "--save-themes=t.yaml", "--counts=b.csv")
+    cli("summarize", file, "--topics=t.yaml", "--counts=c.csv")
+    assert load("b.csv") == load("c.csv")
+
+    path = Path("t.yaml")
+    path.write_text(path.read_text().replace('"staff was rude":', '"manners":'))
+    later = [("employees", "so rude", "negative"), ("battery", "draining", "negative")]
+    cli("summarize", predictions("d.csv", [review(*later)]), "--topics=t.yaml", "--out=e.csv")
+    assert [row["theme"] for row in load("e.csv")] == ["manners", "battery was draining"]
+
+
+def test_saved_themes_of_a_later_format_are_refused(write):
+    with pytest.raises(ValueError, match="format 2"):
+        TopicFile.read(write("t.yaml", "format: 2\nprice: [cost]"), load_vectors())
+
+
+@pytest.mark.parametrize(
+    ("over", "groups"),
+    [
+        ("date:day", {"2025-02-28": 1, "2025-03-01": 2}),
+        ("date:2025-03-01", {"before 2025-03-01": 1, "from 2025-03-01": 2}),
+        ("date:March 2025", {"before 2025-03-01": 1, "from 2025-03-01": 2}),
+        ("version:2.10", {"before 2.10": 2, "from 2.10": 1}),
+    ],
+)
+def test_over_takes_a_day_a_date_or_a_version(cli, over, groups):
+    cells = [("28/02/2025", "2.9"), ("01/03/2025", "v2.1.4"), ("01/03/2025", "2.10.0"), ("", "")]
+    file = predictions("a.csv", [review(RUDE, date=day, version=each) for day, each in cells])
+    cli("summarize", file, "--over", over, "--counts=c.csv")
+    assert {row["group"]: int(row["reviews"]) for row in load("c.csv") if row["by"]} == groups
+
+
+@pytest.mark.parametrize(
+    ("over", "cause"),
+    [
+        ("date:2030-01-01", "No review's date is at or after"),
+        ("date:01/02/2025", "date:2025-03-01"),
+        ("date:2.10", "is no version"),
+    ],
+)
+def test_a_cut_that_compares_nothing_is_refused(cli, over, cause):
+    file = predictions("a.csv", [review(RUDE, date="2025-03-01")])
+    assert cause in cli("summarize", file, "--over", over, code=1).err
