@@ -14,6 +14,7 @@ class Calibration(BaseModel):
         weights, bias: the log odds that an opinion is there, from those of its `Link.clues`.
         threshold: the least confidence of an opinion that is kept.
         found, given: the temperatures for the label of a found opinion and of a given aspect.
+        votes: how much it counts for a given aspect that its passage has a complaint, or praise.
     """
 
     model_config = ConfigDict(frozen=True, extra="forbid")
@@ -23,6 +24,7 @@ class Calibration(BaseModel):
     threshold: float = 0.3
     found: float = 1.0
     given: float = 1.0
+    votes: float = 0.0
 
 
 class Scheme(BaseModel):

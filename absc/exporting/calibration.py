@@ -2,14 +2,16 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 from scipy.optimize import minimize, minimize_scalar
 from scipy.special import expit, log_softmax
 
-from absc.document import Document, Opinion
+from absc.document import Document, Opinion, examples_of
 from absc.inference.onnx_runtime import OnnxRuntime
+from absc.inference.passages import locate
 from absc.scheme import Calibration
 from trees.errors import InputError
 from trees.tree import Span
@@ -42,24 +44,36 @@ def calibrated(runtime: OnnxRuntime, documents: Sequence[Document]) -> Calibrati
     signs = np.where(is_right, -1, 1)
     fit = minimize(lambda w: np.logaddexp(0, signs * (clues @ w)).sum() + w @ w / 2, 0 * clues[0])
     found = [(each.distribution, label) for each in candidates for label in each.marked]
-    return Calibration(
+    fitted = Calibration(
         weights=fit.x[:-1].round(3).tolist(),
         bias=round(fit.x[-1], 3),
         threshold=_best_threshold(candidates, expit(clues @ fit.x), gold),
         found=round(scheme.calibration.found * _temperature(found, runtime.labels), 3),
-        given=given_temperature(runtime, documents),
     )
+    return fitted.model_copy(update=for_given_aspects(runtime, documents))
 
 
-def given_temperature(runtime: OnnxRuntime, documents: Sequence[Document]) -> float:
-    """The temperature for the labels of given aspects that fits these texts best."""
-    cases = [
-        (np.array(list(predicted.probabilities.values())), example.label)
-        for document, group in zip(documents, runtime.classify(documents, None), strict=True)
-        for example, predicted in zip(document.examples(), group, strict=True)
-    ]
-    applied = (runtime.schemes[0].calibration or Calibration()).given
-    return round(applied * _temperature(cases, runtime.labels), 3)
+def for_given_aspects(runtime: OnnxRuntime, documents: Sequence[Document]) -> dict[str, float]:
+    """The `given` and `votes` of a calibration, under which these aspects' labels are likeliest."""
+    schemes = (
+        runtime.schemes[0].model_copy(update={"calibration": Calibration(votes=weight)})
+        for weight in (0, 1)
+    )
+    decoders, cases, right = [replace(runtime.decoder, scheme=each) for each in schemes], [], []
+    for example in examples_of(documents):
+        parts = runtime.splitter.passages(example.text)
+        index, subwords = locate(parts, example.opinion.offsets)
+        opinions = (decoder.decode([parts[index]], [[subwords]])[0][0] for decoder in decoders)
+        cases.append([list(opinion.probabilities.values()) for opinion in opinions])
+        right.append([label == example.label for label in runtime.labels])
+    alone, with_votes = np.log(np.array(cases).clip(1e-30)).transpose(1, 0, 2)
+
+    def loss(weights: np.ndarray) -> float:
+        logits = alone / weights[0] + (with_votes - alone) * weights[1]
+        return -log_softmax(logits, axis=1)[np.array(right)].sum()
+
+    given, votes = minimize(loss, [1, 0], bounds=[(0.5, 5), (0, 2)]).x.round(3).tolist()
+    return {"given": given, "votes": votes}
 
 
 def marks_by_text(documents: Iterable[Document]) -> dict[str, list[Opinion]]:

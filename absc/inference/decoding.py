@@ -114,7 +114,7 @@ class Decoder:
             return [
                 list(self._found(p, [], links)) for p, links in zip(passages, kept, strict=True)
             ]
-        states, logits, _ = self._tag(passages)
+        states, logits, votes = self._tag(passages)
         tags = logits[:, len(self.frame.before) :].argmax(axis=3).transpose(2, 0, 1).tolist()
         found, opinions = (list(map(tagged_spans, passages, layer)) for layer in tags)
         aspects = found if given is None else given
@@ -126,7 +126,7 @@ class Decoder:
                 [span for span in spans if span not in taken]
                 for spans, taken in zip(found, linked, strict=True)
             ]
-        distributions = self._classify(states, logits.shape[1], passages, aspects, context)
+        distributions = self._classify(states, votes, passages, aspects, context)
         combine = self._found if given is None else self._given
         return [
             list(combine(passage, [(span, next(distributions)) for span in spans], kept))
@@ -149,7 +149,7 @@ class Decoder:
             words = 1 - tags[row, slice(*link.opinion), OUTSIDE].mean() if link.opinion else 0.5
             label = link.distribution.argmax()
             clues = log_odds(np.array([link.strength, words, 0.5, link.distribution[label]]))
-            clues[2] = votes[row, : len(self.frame.around(passages[row])), label].mean()
+            clues[2] = votes[row, label]
             odds = np.exp(clues @ calibration.weights + calibration.bias)
             return link._replace(clues=clues, confidence=float(odds / (1 + odds)))
 
@@ -158,12 +158,16 @@ class Decoder:
             for row, links in enumerate(self._link(states, aspects, opinions))
         ]
 
-    def aspect_labels(self, logits: np.ndarray) -> np.ndarray:
-        """Probabilities from a backend's `classify`. A request is found by its words alone."""
+    def aspect_labels(self, logits: np.ndarray, votes: np.ndarray) -> np.ndarray:
+        """Probabilities from a backend's `classify`, and the mean `votes` of each aspect's passage.
+
+        A request is found by its words alone, and no passage is marked as neutral.
+        """
         if not (calibration := self.scheme.calibration):
             return softmax(logits)
-        is_request = [label == REQUEST for label in self.labels]
-        return softmax(np.where(is_request, -np.inf, logits / calibration.given))
+        labels = np.array(self.labels)
+        logits = logits / calibration.given + calibration.votes * votes * (labels != "neutral")
+        return softmax(np.where(labels == REQUEST, -np.inf, logits))
 
     def link_labels(self, logits: np.ndarray) -> np.ndarray:
         """The probabilities of the labels, from a backend's `link`."""
@@ -171,16 +175,22 @@ class Decoder:
         return softmax(logits[..., NO_LINK + 1 :] / (calibration.found if calibration else 1))
 
     def _tag(self, passages: Sequence[Passage]) -> tuple[Any, np.ndarray, np.ndarray]:
-        lengths = np.array([len(self.frame.around(passage)) for passage in passages])
+        """As a backend's `tag`, but with the mean of each passage's votes."""
+        lengths = self._lengths(passages)
         ids = np.zeros((len(passages), lengths.max()), dtype=np.int64)
         for row, passage in enumerate(passages):
             ids[row, : lengths[row]] = self.frame.around(passage)
-        return self.backend.tag(ids, lengths)
+        states, logits, votes = self.backend.tag(ids, lengths)
+        means = [row[:length].mean(axis=0) for row, length in zip(votes, lengths, strict=True)]
+        return states, logits, np.array(means)
+
+    def _lengths(self, passages: Sequence[Passage]) -> np.ndarray:
+        return np.array([len(self.frame.around(passage)) for passage in passages])
 
     def _classify(
         self,
         states: Any,
-        width: int,
+        votes: np.ndarray,
         passages: Sequence[Passage],
         aspects: Sequence[Sequence[Span]],
         context: Context | None,
@@ -189,7 +199,7 @@ class Decoder:
         located = [(row, span) for row, spans in enumerate(aspects) for span in spans]
         if not located:
             return iter(())
-        aspect_mask = np.zeros((len(located), width), dtype=bool)
+        aspect_mask = np.zeros((len(located), self._lengths(passages).max()), dtype=bool)
         weights = np.zeros(aspect_mask.shape, dtype=np.float32)
         for number, (row, span) in enumerate(located):
             aspect_mask[number, slice(*self.frame.place(span))] = True
@@ -197,7 +207,7 @@ class Decoder:
             weights[number, slice(*whole)] = context(row, span) if context else 1
         rows = np.array([row for row, _ in located])
         logits = self.backend.classify(states, rows, aspect_mask, weights * ~aspect_mask)
-        return iter(self.aspect_labels(logits))
+        return iter(self.aspect_labels(logits, votes[rows]))
 
     def _link(
         self, states: Any, aspects: Sequence[Sequence[Span]], opinions: Sequence[Sequence[Span]]

@@ -69,21 +69,21 @@ class SpanExplainer:
         ids = np.tile(frame.around(passage), (1 + min(len(words), _REACH), 1))
         for number, word in enumerate(words):
             ids[1 + number % _REACH, slice(*frame.place(passage.subwords_of(word)))] = self.mask
-        states, *_ = self.decoder.backend.tag(ids, np.full(len(ids), ids.shape[1]))
+        states, _, votes = self.decoder.backend.tag(ids, np.full(len(ids), ids.shape[1]))
         explained = []
         for opinion in opinions:
-            probabilities = self._probabilities(states, ids.shape, passage, opinion)
+            probabilities = self._probabilities(states, votes, passage, opinion)
             effects = _effects(probabilities, self.decoder.labels, opinion)
             near = ((words[n], effects[n % _REACH]) for n in _within_reach(words, opinion))
             explained.append(_with_evidence(opinion, passage.text, near))
         return explained
 
     def _probabilities(
-        self, states: Any, shape: tuple[int, ...], passage: Passage, opinion: Opinion
+        self, states: Any, votes: np.ndarray, passage: Passage, opinion: Opinion
     ) -> np.ndarray:
-        """[rows, labels], for inputs of `shape` [rows, subwords]. The first row has no mask."""
+        """[rows, labels], from what `tag` gave. The first row has no mask."""
         backend, place, scheme = self.decoder.backend, self.decoder.frame.place, self.decoder.scheme
-        rows = np.arange(shape[0])
+        shape, rows = votes.shape[:2], np.arange(len(votes))
         aspect = place(None if opinion.start is None else passage.subwords_of(opinion.offsets))
         if not self.is_given and (opinion.opinion_spans or scheme.implicit_opinions):
             spans = [place(passage.subwords_of(s)) for s in opinion.opinion_spans] or [place(None)]
@@ -98,7 +98,7 @@ class SpanExplainer:
         context = np.array(opinion.weights)[passage.word_ids] if opinion.weights else 1
         weights[:, slice(*place((0, len(passage.ids))))] = context
         logits = backend.classify(states, rows, aspect_mask, weights * ~aspect_mask)
-        return self.decoder.aspect_labels(logits)
+        return self.decoder.aspect_labels(logits, votes.mean(axis=1))
 
 
 def explain_each(

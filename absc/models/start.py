@@ -62,7 +62,13 @@ class Start:
 
     @cached_property
     def schemes(self) -> list[Scheme]:
-        return list(map(Scheme.model_validate, self.saved["recipe"]["model"]["schemes"]))
+        """Its schemes. A run's classifier learns, and is scored, with no help from the votes."""
+        stored = self.saved["recipe"]["model"]["schemes"]
+        alone = (
+            s | {"calibration": s["calibration"] | {"votes": 0.0}} if "calibration" in s else s
+            for s in stored
+        )
+        return list(map(Scheme.model_validate, alone))
 
     def heads(self) -> dict[str, Tensor]:
         """The weights of its `SpanHeads`."""

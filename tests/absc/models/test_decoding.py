@@ -9,15 +9,13 @@ from absc.document import Document, Opinion
 from absc.inference.decoding import Decoder, in_reading_order
 from absc.models.span import SpanModel
 from absc.models.span_targets import gold_of, targets_of
-from absc.scheme import Scheme
+from absc.scheme import Calibration, Scheme
 from tests.building import marked
 
 LABELS = ["negative", "positive"]
 
 
 class Oracle:
-    vote = 9.0
-
     def __init__(self, targets, categories):
         self.targets, self.categories = targets, max(categories, 1)
 
@@ -25,7 +23,7 @@ class Oracle:
         logits = np.zeros((*ids.shape, 2, 3))
         for row, target in enumerate(self.targets):
             logits[row, : lengths[row]] = np.eye(3)[(target["tags"] - 1).clamp(min=0).numpy()]
-        return None, logits, np.full((*ids.shape, len(LABELS)), self.vote)
+        return None, logits, np.zeros((*ids.shape, 0))
 
     def classify(self, states, rows, aspect_mask, weights):
         return np.tile([0.0, 1.0], (len(rows), 1))
@@ -122,3 +120,13 @@ def test_a_run_returns_only_the_layers_that_it_learnt(decode):
 def test_categories_that_belong_to_no_aspect_are_no_layer():
     opinions = Opinion(0, 4, "positive"), Opinion(None, None, "positive", category="food")
     assert Scheme.of([Document("Soup was good", opinions)]) == Scheme()
+
+
+@pytest.mark.parametrize(("weight", "label"), [(0.0, "neutral"), (0.5, "negative")])
+def test_a_passages_votes_count_for_a_given_aspect(weight, label):
+    labels = ["negative", "neutral", "positive", "request"]
+    decoder = Decoder(None, None, labels, Scheme(calibration=Calibration(votes=weight)))
+    (shares,) = decoder.aspect_labels(np.array([[0.0, 1, 0, 9]]), np.array([[4.0, -9, -4, 9]]))
+    odds = np.exp([4 * weight, 1, -4 * weight, -np.inf])
+    assert shares == pytest.approx(odds / odds.sum())
+    assert labels[shares.argmax()] == label
