@@ -39,7 +39,7 @@ def points(figure, sign=""):
 
 def test_the_table_of_models(reported, results):
     rows = page_rows("results/sentiment.md", "System | Folder")
-    assert len(rows) == 6
+    assert len(rows) == 7
     for system, folder, *cells in rows:
         records = reported(results / folder.strip("`"))
         own = {record["score"]: record for record in records if f"`{record['system']}`" == system}
@@ -52,6 +52,14 @@ def test_the_table_of_trees(reported, results):
     assert rows
     for source, *cells in rows:
         assert cells == [means[source.strip("`"), score] for score in ("uas", "uuas", "far_edges")]
+
+
+def test_the_best_attention_head(reported, results):
+    (sweep,) = absc.report(results / "study/attention/ewt").tables
+    ((head, *cells),) = page_rows("results/trees.md", "Head")
+    assert head.strip("`") in sweep.notes[0]
+    means = {r["score"]: points(r["mean"]) for r in reported(results / "study/attention/pud")}
+    assert cells == [means[score] for score in ("uas", "uuas", "far_edges")]
 
 
 def test_the_studys_table_on_mams(results):
