@@ -1,171 +1,176 @@
-"""Build data/ready, the ready model: python -m scripts.ready_model [STAGE...] [SETTING=VALUE...]
+"""Build data/ready, the ready model: python -m scripts.ready_model [STAGE...]
 
-Eight layers of a MiniLM first learn four corpora. Meanwhile a RoBERTa teacher learns two of them,
-and labels new sentences. The student then goes on with all of those, and is exported. Finished
-stages are skipped, and settings change the student's job.
+The stages are `encoder`, `run1` to `run3`, `export` and `card`. Each run goes on from the one
+before it, for one epoch on a fresh sample of the corpora. A finished run is skipped.
 """
 
+import random
 import sys
-from collections.abc import Callable, Iterable, Sequence
-from functools import cache, partial
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import fmean
 
-import transformers
 import yaml
 
 import absc
 from absc.cli.main import main as command
-from absc.config.compose import from_mapping, from_overrides, resolve
+from absc.corpora import statements
 from absc.document import Document
-from absc.jobs.runner import create_job
-from absc.jobs.train import training_corpora
-from absc.metrics import SCORE_NAMES
-from absc.output.tables import markdown_table
+from absc.exporting.calibration import for_given_aspects
+from absc.inference import exported
+from absc.inference.onnx_runtime import OnnxRuntime
 from absc.runs.card import CARD
-from absc.scheme import Scheme
-from scripts.ready_examples import mention_rows, variants, write_csv
+from absc.runs.result import read_result
+from benchmarks import ready_scores
+from scripts import ready_encoder
+from scripts.ready_corpora import corpora, own, public, texts_by_language, with_mentions
+from trees.io.storage import write_json
 
-WORK, READY, RESULTS = Path("outputs/ready"), Path("data/ready"), Path("outputs/results/ready")
-TEACHER, STUDENT = "FacebookAI/roberta-base", "sentence-transformers/all-MiniLM-L12-v2"
-LAYERS = 8  # All twelve are too slow, and too large.
-FIRST = f"MiniLM-L{LAYERS}"  # The first run's folder, which reports call the student's encoder.
-
-Corpora = dict[str, tuple[float, str]]  # Each corpus with its weight and its scheme.
-REVIEWS: Corpora = {"dmaste": (1.0, "reviews"), "memd": (1.0, "reviews")}
-OTHERS: Corpora = {"oats": (0.25, "oats"), "mams": (1.0, "mams")}
-# A weight of 0 keeps SemEval's sentences out of training.
-UNSEEN: Corpora = {"restaurant_xml": (0.0, "unseen"), "laptop_xml": (0.0, "unseen")}
-SMALL = "model.rewrites=0.1", "fit.batch_size=32", "fit.learning_rate=1.5e-4"
-
-SCORES = "accuracy", "pair_f1", "triplet_f1", "ars"
-TEST_SETS = [
-    *(f"dmaste_{domain}" for domain in ("book", "grocery", "pet", "toy")),
-    *(f"memd_{domain}" for domain in ("books", "clothing", "hotel", "laptop", "restaurant")),
-    *("restaurant_xml", "laptop_xml", "arts_restaurant", "arts_laptop"),
+WORK, READY = Path("outputs/ready"), Path("data/ready")
+# Each annotation scheme has its own heads. The first is the one that ships.
+SCHEMES = {
+    "statements": (
+        "statements",
+        "sought",
+        "written",
+        "written_abroad",
+        "retyped",
+        "emoji",
+        "dimabsa",
+    ),
+    "semeval16": ("semeval16",),
+    "m_absa": ("m_absa",),
+    "reviews": ("memd", "rewrites", "dmaste"),
+    "mams": ("mams",),
+    "mentions": ("mentions",),
+}
+# The share of each corpus in each run.
+SHARES = {
+    "statements": (1.0, 1.0, 1.0),
+    "sought": (0.0, 0.0, 1.0),
+    "written": (0.5, 1.0, 0.7),
+    "written_abroad": (0.0, 1.0, 0.8),
+    "retyped": (0.04, 0.04, 0.03),
+    "emoji": (0.5, 0.6, 0.7),
+    "dimabsa": (0.25, 0.15, 0.06),
+    "semeval16": (1.0, 1.0, 1.0),
+    "m_absa": (0.08, 0.03, 0.01),
+    "memd": (0.45, 0.3, 0.45),
+    "rewrites": (0.2, 0.2, 0.2),
+    "dmaste": (0.15, 0.05, 0.0),
+    "mams": (1.0, 0.7, 0.25),
+    "mentions": (0.4, 0.4, 0.5),
+}
+RUNS = [
+    ["fit.learning_rate=2e-4"],
+    ["fit.learning_rate=1.6e-4"],
+    ["fit.learning_rate=1.2e-4", "data_weights=[1.35,1,1,1,1,1]"],
 ]
-CARD_SECTION = """
-## The ready model
-
-This is the model that absc uses when no run is named. It reads English reviews of products and
-services, one sentence at a time. Do not trust it on other languages, or on news, tweets or other
-kinds of text. Neutral is its least reliable label.
-
-It is built on `{student}` (Apache 2.0).
-Two of its corpora are model-labelled or rule-labelled. `silver` holds a RoBERTa's labels for OATS's
-sentences and for variants of DMASTE's. `mentions` holds MEMD's sentences, with common aspects that
-were left unmarked there as neutral. The others were labelled by the people who published them.
-
-These are the int8 export's scores. It learnt no text of SemEval, which ARTS is made from, and none
-of these four domains of DMASTE. It did learn from MEMD's training sets.
-
-{scores}
-"""
+LAST = WORK / f"run{len(RUNS)}"
+_WATCHED = 160  # Validation sentences of each scheme. They only show how a run goes.
 
 
-def train(folder: str, corpora: Corpora, *settings: str) -> None:
-    corpora = corpora | UNSEEN
-    weights, schemes = (",".join(map(str, part)) for part in zip(*corpora.values(), strict=True))
-    data = f"data=[{','.join(corpora)}]", f"data_weights=[{weights}]", f"data_schemes=[{schemes}]"
-    span = "model=span", "model.categories=false", "logger=csv", f"output_dir={WORK / folder}"
-    command(["train", *span, *data, *settings, f"--config-dir={WORK / 'configs'}"])
+def validation_documents() -> dict[str, list[Document]]:
+    memd = public("memd/.*/Dev.json")
+    return {
+        "statements": own("validation"),
+        "semeval16": public("semeval16/.*/dev.xml"),
+        "m_absa": public("m-absa/.*/en/dev.txt"),
+        "reviews": memd,
+        "mams": public("mams/val.xml"),
+        "mentions": list(with_mentions(memd)),
+    }
 
 
-def add_corpus(name: str) -> None:
-    """Make NAME.csv in the work folder a choice of `data`."""
-    config = {"defaults": ["custom", "_self_"], "train": f"{WORK / name}.csv", "held_out": 0.01}
-    (WORK / "configs" / "data" / f"{name}.yaml").write_text(yaml.safe_dump(config))
+def encoder() -> None:
+    if not (WORK / "run0" / "tokenizer.json").is_file():
+        ready_encoder.build(WORK / "run0", texts_by_language())
 
 
-@cache
-def training_documents() -> dict[str, list[Document]]:
-    """Those of each corpus, without any sentence that a corpus holds out."""
-    corpora = REVIEWS | OTHERS | UNSEEN
-    weights = [weight for weight, _ in corpora.values()]
-    settings = {"model": "span", "data": list(corpora), "data_weights": weights}
-    mixture = training_corpora(create_job("train", from_mapping("train", settings), True))
-    return {member.name: list(member.corpus.train.documents) for member in mixture.members}
+def train(number: int) -> None:
+    """One run, which goes on from the one before it."""
+    folder, generator = WORK / f"corpora{number}", random.Random(number)
+    for scheme, watched in validation_documents().items():
+        watched = generator.sample([d for d in watched if not d.skipped], _WATCHED)
+        splits = {"train": [], "dev": watched[::2], "test": watched[1::2]}
+        for name in SCHEMES[scheme]:
+            documents = corpora()[name]
+            count = round(SHARES[name][number - 1] * len(documents))
+            splits["train"] += generator.sample(documents, count)
+        files = {split: folder / f"{scheme}_{split}.jsonl" for split in splits}
+        for split, documents in splits.items():
+            statements.write_documents(
+                files[split], (Document(d.text, d.opinions) for d in documents)
+            )
+        config = {"defaults": ["custom", "_self_"], "skip_invalid": True}
+        config |= {split: str(path) for split, path in files.items()}
+        (folder / "data").mkdir(exist_ok=True)
+        (folder / "data" / f"{scheme}_mix.yaml").write_text(yaml.safe_dump(config))
+    command(
+        [
+            *("train", "model=span", "model.categories=false", "model.confidence=true"),
+            f"model.keep_heads={number > 1}",
+            f"model.encoder={WORK / f'run{number - 1}'}",
+            f"data=[{','.join(f'{scheme}_mix' for scheme in SCHEMES)}]",
+            f"data_schemes=[{','.join(SCHEMES)}]",
+            *("fit.batch_size=32", "fit.warmup=0.06", "trainer.max_epochs=1", *RUNS[number - 1]),
+            *("logger=csv", f"output_dir={WORK / f'run{number}'}", f"--config-dir={folder}"),
+        ]
+    )
 
 
-def write_once(name: str, rows: Callable[[], Iterable[Sequence[object]]]) -> None:
-    if not (WORK / name).exists():
-        write_csv(WORK / name, rows())
+def export() -> None:
+    validation = statements.fetch("statements/validation")
+    absc.export(LAST, READY, calibrate=validation, overwrite=True)
+    model = exported.read_export(READY)
+    assert model.scheme.calibration
+    # Our own corpus has no neutral aspect, and the classifier is too sure of those that it learnt.
+    # So the two numbers for given aspects are fitted mostly on a corpus that it never saw.
+    others = public(r"semeval14/.*_Train\.xml")[::4] + public("mams/val.xml")[::10]
+    given = for_given_aspects(OnnxRuntime(READY), others)
+    calibration = model.scheme.calibration.model_copy(update=given)
+    model.scheme = model.scheme.model_copy(update={"calibration": calibration})
+    model.languages = list(ready_encoder.LANGUAGES)  # A run names only its commonest.
+    exported.write_export(READY, model)
+    result = read_result(READY, exported.RUN_RESULT)
+    result.row["model"] = "ready"
+    write_json(READY / exported.RUN_RESULT, result.model_dump())
 
 
-def first() -> None:
-    """The student's first training, on people's labels and on mentions without an opinion."""
-    if not (WORK / "encoder").exists():
-        model = transformers.AutoModel.from_pretrained(STUDENT, num_hidden_layers=LAYERS)
-        model.save_pretrained(WORK / "encoder")
-        transformers.AutoTokenizer.from_pretrained(STUDENT).save_pretrained(WORK / "encoder")
-    write_once("mentions.csv", lambda: mention_rows(training_documents()["memd"]))
-    add_corpus("mentions")
-    encoder = f"model.encoder={WORK / 'encoder'}"
-    corpora = REVIEWS | OTHERS | {"mentions": (0.4, "mentions")}
-    train(FIRST, corpora, encoder, *SMALL, "trainer.max_epochs=4")
-
-
-def teacher() -> None:
-    settings = "fit.learning_rate=6e-5", "trainer.max_epochs=1"
-    train("teacher", REVIEWS, f"model.encoder={TEACHER}", *settings)
-
-
-def silver() -> None:
-    """The teacher's labels for variants of DMASTE's sentences, and for OATS's as they are."""
-
-    def texts() -> Iterable[list[str]]:
-        documents = training_documents()
-        plain = (document.text for document in documents["oats"])
-        made = variants(documents["dmaste"], TEACHER)
-        return [[text] for text in dict.fromkeys(["text", *plain, *made])]
-
-    write_once("unlabelled.csv", texts)
-    if not (WORK / "silver.csv").exists():
-        files = str(WORK / "teacher"), str(WORK / "unlabelled.csv")
-        command(["predict", *files, "--any-language", "--out", str(WORK / "silver.csv")])
-    add_corpus("silver")
-
-
-def marks_opinions(changes: Sequence[str]) -> bool:
-    """Whether the user's file does. If not, it must not teach the taggers that there are none."""
-    config = from_overrides("train", ["model=span", "data=custom", *changes])
-    mixture = training_corpora(create_job("train", resolve(config, config.hydra), True))
-    return Scheme.of(mixture.whole.train.documents).opinions
-
-
-def student(*changes: str) -> None:
-    # With the first run's share of mentions, a model says neutral too often on validation data.
-    corpora = REVIEWS | OTHERS | {"mentions": (0.05, "mentions"), "silver": (1.0, "reviews")}
-    if any(change.startswith("data.train=") for change in changes):  # The user's own labels.
-        corpora |= {"custom": (3.0, "reviews" if marks_opinions(changes) else "custom")}
-    # The last weights are kept, as the made corpora hold out too little to choose a checkpoint.
-    epochs = "trainer.max_epochs=2", "+trainer.check_val_every_n_epoch=2"
-    train("student", corpora, f"model.encoder={WORK / FIRST}", *SMALL, *epochs, *changes)
-    absc.export(WORK / "student", READY, overwrite=True)
+def semeval16() -> ready_scores.Table:
+    absc.export(LAST, WORK / "semeval16", scheme="semeval16", overwrite=True)
+    scores = {}
+    for language in ("es", "fr", "nl", "ru"):
+        evaluation = absc.evaluate(WORK / "semeval16", f"semeval16_{language}")
+        assert isinstance(evaluation, absc.Evaluation)
+        scores[language] = evaluation.scores["pair_f1"]
+    scores["Mean"] = fmean(scores.values())
+    yield "", *scores
+    yield "Aspect-and-label F1", *(f"{100 * score:.1f}" for score in scores.values())
 
 
 def card() -> None:
-    """Score the export on every test set, and add that and its limits to its card."""
-    rows = [["Test set", *(SCORE_NAMES[name] for name in SCORES)]]
-    for corpus in TEST_SETS:
-        evaluation = absc.evaluate(READY, corpus, out=RESULTS / corpus, overwrite=True)
-        assert isinstance(evaluation, absc.Evaluation)
-        figures = [evaluation.scores.get(name) for name in SCORES]
-        rows.append([corpus, *("" if f is None else f"{100 * f:.1f}" for f in figures)])
-    section = CARD_SECTION.format(student=STUDENT, scores="\n".join(markdown_table(rows)))
-    text = (READY / CARD).read_text(encoding="utf-8")
-    head, rest = text.split("\n## Export\n")
-    head = head.partition(CARD_SECTION.partition(".")[0])[0]  # Without the last such section.
-    (READY / CARD).write_text(f"{head}{section}\n## Export\n{rest}", encoding="utf-8")
-
-
-def main(words: list[str]) -> None:
-    stages: dict[str, Callable[[], None]] = {s.__name__: s for s in (first, teacher, silver)}
-    stages["student"] = partial(student, *(word for word in words if "=" in word))
-    stages["card"] = card
-    (WORK / "configs" / "data").mkdir(parents=True, exist_ok=True)
-    for name in [word for word in words if "=" not in word] or stages:
-        stages[name]()
+    tables = {name: part(READY) for name, part in ready_scores.PARTS.items()}
+    text = Path(__file__).with_name("ready_card.md").read_text(encoding="utf-8")
+    text = text.format(
+        base=ready_encoder.BASE,
+        layers=ready_encoder.LAYERS,
+        vocabulary=ready_encoder.VOCABULARY,
+        size=sum(file.stat().st_size for file in READY.iterdir()) / 1e6,
+        semeval16=ready_scores.markdown(semeval16()),
+        **{name: ready_scores.markdown(table) for name, table in tables.items()},
+    )
+    (READY / CARD).write_text(text, encoding="utf-8", newline="\n")
 
 
 if __name__ == "__main__":
-    main(sys.argv[1:])
+    runs = {f"run{number}": partial(train, number) for number in range(1, len(RUNS) + 1)}
+    stages: dict[str, Callable[[], None]] = {
+        "encoder": encoder,
+        **runs,
+        "export": export,
+        "card": card,
+    }
+    for name in sys.argv[1:] or stages:
+        stages[name]()

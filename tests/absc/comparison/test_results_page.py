@@ -103,21 +103,6 @@ def test_the_table_of_aspects_and_their_labels(results):
             assert ars == cell([pages.archived_score(folder, "ars") for folder in arts])
 
 
-def test_the_ready_models_table(results):
-    rows = [("dmaste_*", "pair_f1"), ("memd_*", "pair_f1")]
-    rows += [(f"{corpus}_xml", "accuracy") for corpus in ("restaurant", "laptop")]
-    rows += [(f"arts_{corpus}", "ars") for corpus in ("restaurant", "laptop")]
-    means = [
-        points(
-            fmean(
-                pages.archived_score(folder, score) for folder in results.glob(f"ready/{pattern}")
-            )
-        )
-        for pattern, score in rows
-    ]
-    assert [row[-1] for row in page_rows("results/opinions.md", "Test sets")] == means
-
-
 def test_the_adapted_encoder(reported, results):
     expected = []
     for system, scores in [
