@@ -65,7 +65,8 @@ def sharing(language: str) -> dict[str, dict[str, float]]:
             {lemma(word, code).lower() for word in re.findall(r"\w+", t.casefold())} for t in texts
         ]
 
-    own, english, both = Counter[str](), Counter[str](), defaultdict(Counter[str])
+    own, english = Counter[str](), Counter[str]()
+    both: defaultdict[str, Counter[str]] = defaultdict(Counter)
     for domain in PARALLEL:
         for words, originals in zip(
             sentences(domain, language), sentences(domain, "en"), strict=False
