@@ -23,7 +23,7 @@ from trees.tree import Span
 Key = TypeVar("Key", bound=Hashable)
 _EXCERPTS, _EXCERPT_CHARACTERS = 200, 240  # Of the reviews that are skipped for one reason.
 _JOINING = re.compile(r"[\w'’-]{0,4}+ ?(?:[\w'’$€£-]++ ){0,3}")
-_LONGEST_WORDING, _SAMPLE_REVIEWS = 120, 300
+_LONGEST_WORDING, _SAMPLE_REVIEWS = 120, 500
 # An opinion's number, and where its aspect and its words stand in the text.
 Marks = tuple[int, Span | None, tuple[Span, ...]]
 
@@ -76,6 +76,7 @@ class Mentions:
         self._skipped: dict[tuple[int, int], Skipped] = {}
         self._excerpts: Counter[str] = Counter()
         self._latest = -1, ""
+        self._sample, self._step = list[str](), 1  # Texts, evenly spread over those so far.
 
     def add(self, document: Document, source: int) -> None:
         """Take the next document, which is from the file with the number `source`."""
@@ -97,6 +98,10 @@ class Mentions:
             self.sizes.append(0)
         is_new, self._latest = (review, document.text) != self._latest, (review, document.text)
         self.sizes[review] += is_new * len(document.text)
+        if is_new and not review % self._step:
+            self._sample.append(document.text)
+            if len(self._sample) > _SAMPLE_REVIEWS:
+                self._sample, self._step = self._sample[::2], 2 * self._step
         if document.column:
             self.columns[document.column] = None
         marks = [self._add_opinion(opinion, document.text, review) for opinion in document.opinions]
@@ -117,9 +122,7 @@ class Mentions:
 
     def languages(self) -> list[str]:
         """The names of the languages that were read, the commonest first, going by a sample."""
-        step = 1 + len(self.sizes) // _SAMPLE_REVIEWS
-        texts = (text for review, text, _ in self.texts if text and not review % step)
-        return list(map(language_name, training_languages(texts)))
+        return list(map(language_name, training_languages(self._sample)))
 
     def statement_counts(self) -> dict[Statement, int]:
         """The weight of each. An opinion that a model is unsure of weighs less."""

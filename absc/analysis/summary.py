@@ -181,7 +181,7 @@ class Summarizer:
 
         counts = mentions.statement_counts()
         grouping = Grouping(counts, load_vectors(), self._named, mentions.capitals)
-        topics, themes, theme_of = _ranked(grouping.of_statement, mentions)
+        topics, themes, theme_of = _ranked(grouping, mentions)
         reviews, sentiments = np.asarray(mentions.reviews, int), np.asarray(mentions.sentiments)
         of_opinion = theme_of[np.asarray(mentions.statements)]
         subjects = [np.array([t.topic for t in themes], int)[of_opinion], len(topics) + of_opinion]
@@ -226,10 +226,9 @@ def _reading(columns: list[Column], read_log: ReadLog, predicted: Sequence[str])
         yield
 
 
-def _ranked(
-    of_statement: list[tuple[str, str]], mentions: Mentions
-) -> tuple[list[str], list[Theme], np.ndarray]:
-    """A summary's `topics`, `themes` and `theme_of`, given each statement's topic and theme."""
+def _ranked(grouping: Grouping, mentions: Mentions) -> tuple[list[str], list[Theme], np.ndarray]:
+    """A summary's `topics`, `themes` and `theme_of`."""
+    of_statement = grouping.of_statement
     reviews, statements = np.asarray(mentions.reviews, int), np.asarray(mentions.statements)
 
     def by_reviews(keys: Sequence[Any]) -> tuple[list[Any], np.ndarray]:
@@ -246,8 +245,11 @@ def _ranked(
     votes = np.zeros((len(pairs), len(SENTIMENTS)), int)
     np.add.at(votes, (theme_of[statements], np.asarray(mentions.sentiments)), 1)
     places = {topic: place for place, topic in enumerate(topics)}
+    vague = grouping.catch_alls() | {
+        (t, name) for t, name in pairs if t == OVERALL or name in RESTS
+    }
     themes = [
-        Theme(name, places[topic], int(vote.argmax()), topic != OVERALL and name not in RESTS)
+        Theme(name, places[topic], int(vote.argmax()), (topic, name) not in vague)
         for (topic, name), vote in zip(pairs, votes, strict=True)
     ]
     return topics, themes, theme_of

@@ -35,7 +35,7 @@ _SAMPLE_CHARACTERS = 200
 
 
 def is_blank(cell: object) -> bool:
-    return cell is None or (isinstance(cell, str) and not cell.strip())
+    return cell is None or (isinstance(cell, str) and (not cell or cell.isspace()))
 
 
 def is_filled(cell: object) -> bool:

@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Hashable, Iterable, Iterator, Mapping
 from dataclasses import replace
+from functools import lru_cache
 
 from absc.data.columns import LAYER_NAMES, Columns
 from absc.document import Document
@@ -29,10 +30,15 @@ class ReviewNumbers:
             line: the review's line in the file that it came from, if the row says.
             places: how often the text could hold that opinion.
         """
-        review = line, tuple(text.split())
+        review = line, _spaced(text)
         earlier = self._repeats[key := hash((review, opinion))]
         self._repeats[key] += 1
         return self._numbers.setdefault(hash((review, earlier // places)), len(self._numbers) + 1)
+
+
+@lru_cache(maxsize=1)  # A review's rows mostly follow one another.
+def _spaced(text: str) -> str:
+    return " ".join(text.split())
 
 
 def numbered(documents: Iterable[Document]) -> Iterator[Document]:

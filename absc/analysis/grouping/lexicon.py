@@ -38,7 +38,7 @@ FILLERS = _words("""
     despite instead yet longer new another different every several whatever nowhere people person
     customer user passenger guest patient someone somebody everybody time day today three four five
     six seven eight nine ten fifteen twenty thirty forty fifty hundred half couple nearly fail
-    failure problem issue mistake fix fixed improve improved improvement
+    failure problem issue mistake fix fixed improve improved improvement here
 """)
 # What a customer does with the product. With a verdict, as in "never fly again", it says no more.
 USES = _words("""
@@ -52,6 +52,8 @@ PRODUCTS = _words("""
     program book laptop computer device shop store park course
 """)
 DURATIONS = _words("minute min hour hr week month ages forever")
+# These speak of a charge, and do not say what it is for.
+CHARGES = _words("fee extra additional hidden cost money amount high expensive")
 # Word vectors tell what is related, and not what says the same. So each of these lines has the
 # words for one common point, and its first stands for them all.
 _POINTS = """

@@ -44,6 +44,8 @@ class Points:
         point = lemmas - self._empty
         if point <= USES and (_NEVER.search(wording) or VERDICTS & lemmas):
             return ()
+        if "again" in lemmas and point & USES and len(point - USES) < 2 and _NEVER.search(wording):
+            return ()  # The other word is mostly a name, as in "never stay at the Grand again".
         # A length of time only adds to a point. Alone, it tells of a wait.
         return tuple(sorted(point - DURATIONS or (point and {"wait"})))
 

@@ -2,6 +2,7 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping
+from functools import cache, cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -83,19 +84,22 @@ class Grouping:
     def closeness(self) -> np.ndarray:
         """(statements,), how typical each is of its theme, up to 1."""
         result = np.ones(len(self._statements), np.float32)
-        for members in self._members().values():
+        for theme, members in self._members.items():
             points = [self._points.of(self._statements[number].wording) for number in members]
-            sizes: Counter[Lemmas] = Counter()
-            for number, point in zip(members, points, strict=True):
-                sizes[point] += self._counts[number]
+            sizes = self._sizes[theme]
             cosines = dict(zip(sizes, themes.closeness(sizes, self._points), strict=True))
             result[members] = [max(cosines[point], 0.1) for point in points]
         return result
 
+    def catch_alls(self) -> set[tuple[str, str]]:
+        """The topics and themes of complaints that name a thing, and no one problem with it."""
+        negative = [k for k, m in self._members.items() if not self._statements[m[0]].sentiment]
+        return {negative[n] for n in themes.catch_alls([self._sizes[key] for key in negative])}
+
     def topic_file(self) -> TopicFile:
         """These topics and themes, to be applied to other reviews."""
         saved = dict(self._named.themes) if self._named else {}
-        for (topic, name), members in self._members().items():
+        for (topic, name), members in self._members.items():
             if topic != OVERALL and name not in RESTS:
                 examples = self._examples.get((topic, name))
                 examples = examples or themes.examples_of(self._wordings(members), self._points)
@@ -105,22 +109,22 @@ class Grouping:
 
     def _first_topics(self, thresholds: Thresholds) -> list[str]:
         """Each statement's topic by its aspect alone. The product itself makes no topic."""
-        vectors, is_whole = self._points.vectors, self._points.is_whole
+        vectors = self._points.vectors
         if self._named:
             phrases = [Phrase(s.aspect, s.opinion) for s in self._statements]
             return match_topics(phrases, self._named.topic_examples(), vectors, thresholds)
-        phrases = [Phrase(s.aspect * (not is_whole(s.aspect)), s.opinion) for s in self._statements]
+        is_whole = cache(self._points.is_whole)
+        phrases = [  # Of an explicit aspect, the opinion words play no part.
+            Phrase("", s.opinion) if is_whole(s.aspect) else Phrase(s.aspect)
+            for s in self._statements
+        ]
         counts: Counter[Phrase] = Counter()
         for statement, phrase, count in zip(self._statements, phrases, self._counts, strict=True):
-            if not statement.topic:  # Of an explicit aspect, the opinion words play no part.
-                counts[phrase._replace(opinion="") if phrase.aspect else phrase] += count
-        found = dict(
-            zip(counts, find_topics(counts, vectors, thresholds) if counts else (), strict=True)
-        )
-        return [
-            statement.topic or found[phrase._replace(opinion="") if phrase.aspect else phrase]
-            for statement, phrase in zip(self._statements, phrases, strict=True)
-        ]
+            if not statement.topic:
+                counts[phrase] += count
+        topics = find_topics(counts, vectors, thresholds) if counts else []
+        found = dict(zip(counts, topics, strict=True))
+        return [s.topic or found[p] for s, p in zip(self._statements, phrases, strict=True)]
 
     def _sort_into_themes(self) -> None:
         """A topic that the user chose stays. Any other follows the rest of its theme."""
@@ -209,6 +213,16 @@ class Grouping:
             wordings[statement.wording] += self._counts[number] * (1 + bool(statement.aspect))
         return wordings
 
+    @cached_property
+    def _sizes(self) -> dict[tuple[str, str], Counter[Lemmas]]:
+        """For each topic and theme, the weight of each of its points."""
+        sizes = defaultdict[tuple[str, str], Counter[Lemmas]](Counter)
+        weighed = zip(self.of_statement, self._statements, self._counts, strict=True)
+        for theme, statement, count in weighed:
+            sizes[theme][self._points.of(statement.wording)] += count
+        return sizes
+
+    @cached_property
     def _members(self) -> dict[tuple[str, str], list[int]]:
         members = defaultdict(list)
         for number, theme in enumerate(self.of_statement):

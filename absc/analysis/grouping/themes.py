@@ -11,6 +11,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from absc.analysis.grouping.lexicon import CHARGES, TELLING
 from absc.analysis.grouping.points import Points
 from absc.analysis.grouping.vectors import Lemmas, unit
 from absc.analysis.statistics import cluster, nearest
@@ -18,6 +19,7 @@ from absc.analysis.statistics import cluster, nearest
 GAP = " … "  # In a wording, between an aspect and opinion words that stand far apart.
 _MOST_THEMES, _MOST_CLUSTERED, _EXAMPLES = 300, 3000, 15
 _LARGE_SHARE, _LARGE_WEIGHT = 0.006, 120
+_OWN_SHARE = 0.5  # Of a thing's mentions, with which a theme stands for what is said of it.
 _LONGEST_NAME = 5  # Words.
 # A phrase that was cut out of its sentence badly, or that tells of one case by its numbers.
 _RAGGED = re.compile(
@@ -25,6 +27,7 @@ _RAGGED = re.compile(
     r"|\b(?:to|and|or|the|a|an|my|your|their|of|for|with|is|was|were|not|did|no|very|so|that)$|\W$",
     re.IGNORECASE,
 )
+_NEGATED = re.compile(r"n['’]t\b|\b(?:no|not|never|cannot|cant|dont|doesnt|didnt)\b", re.IGNORECASE)
 
 
 class Cosines(NamedTuple):
@@ -59,25 +62,40 @@ def find_themes(wordings: Mapping[str, int], points: Points) -> list[list[str]]:
     labels = np.unique(cluster(vectors, COSINES.linking), return_inverse=True)[1]
     centres = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
     np.add.at(centres, labels, vectors * counts[:, None])
-    labels = _merged(centres, np.bincount(labels, counts))[labels]
+    large = max(_LARGE_SHARE * counts.sum(), _LARGE_WEIGHT)
+    labels = _merged(centres, np.bincount(labels, counts), large)[labels]
     groups: defaultdict[int, dict[str, int]] = defaultdict(dict)
     for label, point in zip(labels, common, strict=True):
         groups[label] |= by_point[point]
-    largest = sorted(groups.values(), key=lambda group: -sum(group.values()))[:_MOST_THEMES]
+    parts = [part for group in groups.values() for part in _by_charge(group, points, large)]
+    largest = sorted(parts, key=lambda group: -sum(group.values()))[:_MOST_THEMES]
     return [examples_of(group, points) for group in largest]
 
 
-def _merged(centres: np.ndarray, sizes: np.ndarray) -> np.ndarray:
+def _by_charge(group: dict[str, int], points: Points, large: float) -> list[dict[str, int]]:
+    """Split off each thing that many are charged for. Every fee is near every other in meaning."""
+    things: defaultdict[str, dict[str, int]] = defaultdict(dict)
+    for wording, count in group.items():
+        if "fee" in (point := points.of(wording)):
+            for lemma in sorted(set(point) - CHARGES):
+                things[lemma][wording] = count
+    part = max(things.values(), key=lambda part: sum(part.values()), default={})
+    if not large <= sum(part.values()) < sum(group.values()) / 2:
+        return [group]
+    rest = {wording: count for wording, count in group.items() if wording not in part}
+    return [part, *_by_charge(rest, points, large)]
+
+
+def _merged(centres: np.ndarray, sizes: np.ndarray, large: float) -> np.ndarray:
     """For each group, the larger one that it is part of, or else itself.
 
-    A large group must be nearer than a small one, so that "charged at check-in" can stand beside
-    "extra fees" where many say it.
+    A group of the `large` size must be nearer than a small one, as many say it in their own way.
     """
     into, kept, directions = np.arange(len(sizes)), list[int](), unit(centres)
     for group in np.argsort(-sizes, kind="stable").tolist():
         cosines = directions[kept] @ directions[group]
-        is_large = sizes[group] >= max(_LARGE_SHARE * sizes.sum(), _LARGE_WEIGHT)
-        if kept and cosines.max() >= (COSINES.merging_large if is_large else COSINES.merging):
+        least = COSINES.merging_large if sizes[group] >= large else COSINES.merging
+        if kept and cosines.max() >= least:
             into[group] = kept[cosines.argmax()]
         else:
             kept.append(group)
@@ -92,12 +110,17 @@ def examples_of(wordings: Mapping[str, int], points: Points) -> list[str]:
         sizes[point] += wordings[wording]
         spellings[wording.lower()] += wordings[wording]
     cosines = dict(zip(sizes, closeness(sizes, points), strict=True))
+    # "Can't pay for a bag" would misname "had to pay for a bag", and so would a rare language.
+    unusual: set[str] = set()
+    for has_trait in (_NEGATED.search, points.vectors.is_foreign):
+        those = set(filter(has_trait, wordings))
+        unusual |= those if 3 * sum(wordings[each] for each in those) < sizes.total() else set()
 
     def fitness(wording: str) -> float:
         point, words = point_of[wording], len(wording.split())
         # One word seldom says both what is meant and what is wrong with it.
         reads_badly = (words == 1) + (GAP in wording) + 0.6 * max(words - _LONGEST_NAME, 0)
-        reads_badly += bool(_RAGGED.search(wording))
+        reads_badly += bool(_RAGGED.search(wording)) + 2 * (wording in unusual)
         is_usual = np.log(sizes[point]) / 2 + np.log(spellings[wording.lower()])
         return float(4 * cosines[point] + is_usual - 1.5 * reads_badly)
 
@@ -111,6 +134,32 @@ def closeness(sizes: Mapping[Lemmas, int], points: Points) -> np.ndarray:
     """The cosine of each point with the centre of them all, given how often each occurs."""
     vectors = points.vectors.embed_meaning(list(sizes))
     return vectors @ unit(np.array(list(sizes.values()), np.float32) @ vectors)
+
+
+def catch_alls(themes: Sequence[Mapping[Lemmas, int]]) -> list[int]:
+    """The large themes that only share a thing, of which other themes say what is wrong.
+
+    Beside "room was dirty" and "room was small", a theme of "room" holds every other remark on it.
+
+    Args:
+        themes: for each theme of one sentiment, the weight of each of its points.
+    """
+    by_theme = [Counter[str]() for _ in themes]
+    everywhere: Counter[str] = Counter()
+    for lemmas, sizes in zip(by_theme, themes, strict=True):
+        for point, size in sizes.items():
+            for lemma in point:
+                lemmas[lemma] += size
+        everywhere.update(lemmas)
+    found = []
+    for number, (lemmas, sizes) in enumerate(zip(by_theme, themes, strict=True)):
+        if (total := sum(sizes.values())) < _LARGE_WEIGHT or not lemmas:
+            continue
+        (thing, held), *second = lemmas.most_common(2)
+        is_all_shared = not second or 3 * second[0][1] < total
+        if is_all_shared and thing not in TELLING and held < _OWN_SHARE * everywhere[thing]:
+            found.append(number)
+    return found
 
 
 def assign(wordings: Sequence[str], themes: Sequence[Sequence[str]], points: Points) -> list[int]:

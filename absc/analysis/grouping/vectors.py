@@ -3,12 +3,14 @@
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
 import regex
+from scipy.sparse import csr_array
 
-from absc.analysis.grouping.lexicon import TELLING
+from absc.analysis.grouping.lexicon import STANDS_FOR, TELLING
 from absc.analysis.grouping.translation import load_dictionary
 from trees.errors import InputError
 from trees.text.cleaning import clean
@@ -49,7 +51,9 @@ class WordVectors:
     ) -> None:
         self.words, self.meanings, self._narrowing = words, meanings, narrowing
         self._rows, self._plurals = {word: row for row, word in enumerate(words)}, plurals or {}
-        self.lemmas = lru_cache(maxsize=2**15)(self._lemmas)
+        remembered = lru_cache(maxsize=2**15)
+        self.lemmas, self._lemma = remembered(self._lemmas), remembered(self._singular)
+        self._factors = remembered(self._meaning_factors)
 
     @cached_property
     def kinds(self) -> np.ndarray:
@@ -75,6 +79,10 @@ class WordVectors:
         """Whether a word in lower case is common English."""
         return word in self._rows or word in self._plurals or word in FUNCTION_WORDS
 
+    def is_foreign(self, phrase: str) -> bool:
+        """Whether a phrase is read through the dictionary."""
+        return self._is_foreign(_WORD.findall(phrase.casefold()))
+
     def weights(self, lemmas: Lemmas) -> dict[int, float]:
         """The rows of `kinds` that add up to a phrase, each with its factor."""
         rows = [row for word in lemmas for row in self._parts(word)]
@@ -86,15 +94,11 @@ class WordVectors:
 
     def embed_meaning(self, phrases: Sequence[Lemmas]) -> np.ndarray:
         """The same of all that each phrase says, (phrases, width)."""
-        factors = [
-            {
-                row: _TELLING_WEIGHT if word in TELLING else 1.0
-                for word in phrase
-                for row in self._parts(word)
-            }
-            for phrase in phrases
-        ]
+        factors = [dict(chain.from_iterable(map(self._factors, phrase))) for phrase in phrases]
         return _sums(self.meanings, factors)
+
+    def _meaning_factors(self, word: str) -> list[tuple[int, float]]:
+        return [(row, _TELLING_WEIGHT if word in TELLING else 1.0) for row in self._parts(word)]
 
     def _lemmas(self, phrase: str) -> Lemmas:
         """The English lemmas of a phrase's content words, which are the same for "The waiters"."""
@@ -106,7 +110,7 @@ class WordVectors:
                 may_join
                 and words
                 and words[-1] not in FUNCTION_WORDS
-                and self.knows(words[-1] + word)
+                and (self.knows(words[-1] + word) or words[-1] + word in STANDS_FOR)
             ):
                 word = words.pop() + word
             words.append(_MONEY.get(word, word))
@@ -126,7 +130,7 @@ class WordVectors:
         is_borrowed = self.knows(word) and word not in dictionary
         return [word] if is_borrowed else dictionary.translate(word) or [word]
 
-    def _lemma(self, word: str) -> str:
+    def _singular(self, word: str) -> str:
         """Only a plural changes. As an aspect, "parking" is no form of "park"."""
         if self.knows(american := _BRITISH.sub(lambda m: {"is": "iz", "our": "or"}[m[0]], word)):
             word = american
@@ -149,12 +153,10 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 
 
 def _sums(table: np.ndarray, phrases: Sequence[dict[int, float]]) -> np.ndarray:
-    sums = np.zeros((len(phrases), table.shape[1]), np.float32)
-    for place in range(max(map(len, phrases), default=0)):  # Each phrase's first word, and so on.
-        longer = [(n, *list(p.items())[place]) for n, p in enumerate(phrases) if len(p) > place]
-        numbers, rows, factors = zip(*longer, strict=True)
-        sums[list(numbers)] += table[list(rows)] * np.array(factors, np.float32)[:, None]
-    return unit(sums)
+    rows = np.fromiter(chain.from_iterable(phrases), np.int32)
+    factors = np.fromiter(chain.from_iterable(map(dict.values, phrases)), np.float32)
+    starts = np.cumsum([0, *map(len, phrases)])
+    return unit(csr_array((factors, rows, starts), shape=(len(phrases), len(table))) @ table)
 
 
 def _is_translatable(word: str) -> bool:
