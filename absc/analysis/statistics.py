@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator, Sequence
 from typing import TypeVar
 
-import fastcluster
 import numpy as np
 
 Item = TypeVar("Item")
@@ -49,6 +48,8 @@ def cluster(points: np.ndarray, least_cosine: float) -> np.ndarray:
     """A label for each unit vector of `points`, (points, width), by average linkage."""
     labels = np.arange(2 * len(points) - 1 if len(points) else 0)
     if len(points) > 1:
+        import fastcluster  # It imports SciPy, which would slow every prediction's start.
+
         is_above = np.triu(np.ones((len(points),) * 2, bool), 1)
         merges = fastcluster.linkage(np.maximum(1 - points @ points.T, 0)[is_above], "average")
         for step in reversed(np.flatnonzero(merges[:, 2] <= 1 - least_cosine)):
