@@ -25,6 +25,7 @@ from trees.text.words import split_words
 from trees.tree import Span
 
 _MOST_THREADS = 8  # The Python around the encoder runs on one core, and cannot feed many more.
+_GROUP = 16  # The passages that a thread takes at a time.
 _Given = tuple[Passage, dict[Span, Span]]  # The offsets of its aspects, and their subwords.
 
 
@@ -41,8 +42,8 @@ class OnnxBackend:
             name: onnxruntime.InferenceSession(graph, options, providers=["CPUExecutionProvider"])
             for name, graph in graphs.items()
         }
-        # A text's aspects are decoded one after another, from one encoding.
-        self._encode = lru_cache(2 * _MOST_THREADS)(
+        # Passages are encoded ahead of their heads, and a text's aspects share one encoding.
+        self.encode = lru_cache(2 * _GROUP * _MOST_THREADS)(
             lambda ids: self._run(exported.ENCODER, ids=np.array([ids]))[0]
         )
 
@@ -51,7 +52,7 @@ class OnnxBackend:
     ) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         assert lengths.min() == ids.shape[1], "The exported encoder cannot ignore padding."
         # Each row is quantised alone.
-        states = np.concatenate([self._encode(tuple(row)) for row in ids.tolist()])
+        states = np.concatenate([self.encode(tuple(row)) for row in ids.tolist()])
         tags, *votes = self._run(exported.TAGGER, states=states)  # Version 1 has no votes.
         return states, tags, votes[0] if votes else states[:, :, :0]
 
@@ -127,7 +128,9 @@ class OnnxRuntime(Runtime):
 
     def extract(self, texts: Sequence[str], scheme: str | None) -> Groups:
         parts = {text: self.splitter.passages(text) for text in dict.fromkeys(texts)}
-        pending = _map_in_threads(self._find, chain(*parts.values()))
+        every = list(chain(*parts.values()))
+        groups = (every[first : first + _GROUP] for first in range(0, len(every), _GROUP))
+        pending = chain(*_map_in_threads(self._find, groups))
         found = {text: [*chain(*islice(pending, len(group)))] for text, group in parts.items()}
         return [found[text] for text in texts]
 
@@ -140,8 +143,11 @@ class OnnxRuntime(Runtime):
     def identity(self) -> object:
         return [onnxruntime.__version__, tokenizers.__version__, self._model.model_dump()]
 
-    def _find(self, passage: Passage) -> list[Opinion]:
-        return in_reading_order(self.decoder.decode([passage])[0])
+    def _find(self, passages: list[Passage]) -> Groups:
+        # The encoder sweeps the processor's caches, so the heads are quicker once it is done.
+        for passage in passages:
+            self._backend.encode(tuple(self.decoder.frame.around(passage)))
+        return [in_reading_order(self.decoder.decode([passage])[0]) for passage in passages]
 
     def _by_passage(self, text: str, aspects: Iterable[Span]) -> Iterator[_Given]:
         """Each passage that has any of the aspects."""

@@ -132,11 +132,11 @@ def test_a_truncated_text_is_explained_where_it_was_read(name):
 def test_one_pass_for_each_word_serves_every_aspect(exported, monkeypatch):
     model, encoded = absc.load(exported), []
     backend = model.runtime._backend
-    encode = backend._encode
-    monkeypatch.setattr(backend, "_encode", lambda ids: encoded.append(ids) or encode(ids))
+    encode = backend.encode
+    monkeypatch.setattr(backend, "encode", lambda ids: encoded.append(ids) or encode(ids))
     opinions = model.extract("the soup was cold but the waiter was lovely", explain=True)
     assert [len(opinion.evidence) for opinion in opinions] == [8, 8]
-    assert len(encoded) == 2 + 9  # The prediction, the same again unmasked, and each word.
+    assert len(set(encoded)) == encode.cache_info().misses == 1 + 9  # Unmasked, and each word.
 
 
 @pytest.mark.parametrize("suffix", SUFFIXES)
