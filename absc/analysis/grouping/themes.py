@@ -20,6 +20,7 @@ GAP = " … "  # In a wording, between an aspect and opinion words that stand fa
 _MOST_THEMES, _MOST_CLUSTERED, _EXAMPLES = 300, 3000, 15
 _LARGE_SHARE, _LARGE_WEIGHT = 0.006, 120
 _OWN_SHARE = 0.5  # Of a thing's mentions, with which a theme stands for what is said of it.
+_USUAL_SHARE = 0.15  # Of a theme, that has each word of the point that names it.
 _LONGEST_NAME = 5  # Words.
 # A phrase that was cut out of its sentence badly, or that tells of one case by its numbers.
 _RAGGED = re.compile(
@@ -115,12 +116,16 @@ def examples_of(wordings: Mapping[str, int], points: Points) -> list[str]:
     for has_trait in (_NEGATED.search, points.vectors.is_foreign):
         those = set(filter(has_trait, wordings))
         unusual |= those if 3 * sum(wordings[each] for each in those) < sizes.total() else set()
+    lemmas = _by_lemma(sizes)
+    usual = {lemma for lemma in lemmas if lemmas[lemma] >= _USUAL_SHARE * sizes.total()}
 
     def fitness(wording: str) -> float:
         point, words = point_of[wording], len(wording.split())
         # One word seldom says both what is meant and what is wrong with it.
         reads_badly = (words == 1) + (GAP in wording) + 0.6 * max(words - _LONGEST_NAME, 0)
         reads_badly += bool(_RAGGED.search(wording)) + 2 * (wording in unusual)
+        # "Room was not ready" would claim too much of all that is said of a room.
+        reads_badly += 1.5 * (not usual.issuperset(point))
         is_usual = np.log(sizes[point]) / 2 + np.log(spellings[wording.lower()])
         return float(4 * cosines[point] + is_usual - 1.5 * reads_badly)
 
@@ -144,12 +149,8 @@ def catch_alls(themes: Sequence[Mapping[Lemmas, int]]) -> list[int]:
     Args:
         themes: for each theme of one sentiment, the weight of each of its points.
     """
-    by_theme = [Counter[str]() for _ in themes]
-    everywhere: Counter[str] = Counter()
-    for lemmas, sizes in zip(by_theme, themes, strict=True):
-        for point, size in sizes.items():
-            for lemma in point:
-                lemmas[lemma] += size
+    by_theme, everywhere = list(map(_by_lemma, themes)), Counter[str]()
+    for lemmas in by_theme:
         everywhere.update(lemmas)
     found = []
     for number, (lemmas, sizes) in enumerate(zip(by_theme, themes, strict=True)):
@@ -175,6 +176,15 @@ def assign(wordings: Sequence[str], themes: Sequence[Sequence[str]], points: Poi
     for point, (number, cosine) in zip(others, nearest(others, embed, centres), strict=True):
         theme_of[point] = number if cosine >= COSINES.joining else -1
     return [theme_of[point] for point in given]
+
+
+def _by_lemma(sizes: Mapping[Lemmas, int]) -> Counter[str]:
+    """The weight of the points that have each lemma."""
+    lemmas: Counter[str] = Counter()
+    for point, size in sizes.items():
+        for lemma in point:
+            lemmas[lemma] += size
+    return lemmas
 
 
 def _as_name(wording: str, points: Points) -> str:

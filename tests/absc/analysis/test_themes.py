@@ -5,6 +5,7 @@ from pathlib import Path
 
 import pytest
 
+import absc
 from absc.analysis.grouping.sorting import ONCE, Grouping, Statement
 from absc.analysis.grouping.topic_file import TopicFile
 from absc.analysis.grouping.vectors import load_vectors
@@ -113,3 +114,27 @@ def test_over_takes_a_day_a_date_or_a_version(cli, over, groups):
 def test_a_cut_that_compares_nothing_is_refused(cli, over, cause):
     file = predictions("a.csv", [review(RUDE, date="2025-03-01")])
     assert cause in cli("summarize", file, "--over", over, code=1).err
+
+
+def test_charges_that_many_meet_are_told_apart_by_what_they_are_for():
+    bag, desk, fee = "had to pay for my [bag]", "charged for [check-in]", "hidden [fees]"
+    more = ["[baggage] fee", "can't pay for a [bag]"]
+    found = grouped(*[bag] * 15, *[desk] * 15, *[fee] * 40, *more)
+    assert len({found[0], found[15], found[30]}) == 3
+    assert found[-2:] == [found[0]] * 2
+    assert found[0][1] == "had to pay for my bag"
+
+
+def test_never_again_at_a_named_place_is_a_verdict():
+    [(topic, _)] = set(grouped(*["will never stay at the [Zorbotel] again"] * 2, capitals={}))
+    assert topic == "overall"
+
+
+@pytest.mark.parametrize(("dirty", "leads"), [(30, False), (0, True)])
+def test_all_else_about_a_thing_does_not_lead_beside_its_own_problems(tmp_path, dirty, leads):
+    reviews = [review(("room", "dirty", "negative"))] * dirty
+    reviews += [review(("room", "terrible", "negative"))] * 20
+    summary = absc.analyze(predictions(tmp_path / "a.csv", reviews)).summary
+    names = [summary.themes[theme].name for theme in summary.leading("negative")]
+    assert ("room was terrible" in names) == leads
+    assert "room was terrible" in [theme.name for theme in summary.themes]
