@@ -1,6 +1,7 @@
 """The words behind the counts: each theme's best quotes, and the reviews for the search."""
 
 import json
+import re
 from collections import defaultdict
 from collections.abc import Container
 from dataclasses import dataclass, field
@@ -12,6 +13,7 @@ from jinja2.utils import htmlsafe_json_dumps
 from markupsafe import Markup
 
 from absc.analysis.summary import Summary
+from trees.text.english import FUNCTION_WORDS
 from trees.text.sentences import sentence_spans
 from trees.tree import Span
 
@@ -28,6 +30,10 @@ class Marks(NamedTuple):
 
     aspect: Span | None
     opinion: list[Span]
+
+    @property
+    def spans(self) -> list[Span]:
+        return [*filter(None, [self.aspect]), *self.opinion]
 
 
 class Quote(NamedTuple):
@@ -77,16 +83,22 @@ class Quotes:
         self.json = Markup(f"[{','.join(records)}]")
 
     def best(self, theme: int, avoiding: Container[int] = ()) -> Quote | None:
-        """A theme's clearest quote that reads well, if possible from none of these reviews."""
-        mentions, quotes = self._summary.mentions, []
-        for opinion in sorted(
-            self._candidates[theme], key=lambda o: mentions.reviews[o] in avoiding
-        ):
+        """A theme's clearest quote that reads well, if possible from none of these reviews.
+
+        One that has a word of the theme's name comes first, as it is in the reader's language.
+        """
+        mentions, found, quotes = self._summary.mentions, [], []
+        named = _content_words(self._summary.themes[theme].name)
+        for opinion in self._candidates[theme]:
             review = self._reviews.get(number := mentions.reviews[opinion])
             if review and any(marks := review.marks[opinion]):
-                quotes.append(Quote(_excerpt(review.text, marks), number, mentions.rows[number]))
-                if _reads_well(quotes[-1]):
-                    return quotes[-1]
+                words = " ".join(review.text[start:end] for start, end in marks.spans)
+                found.append((number in avoiding, not named & _content_words(words), number, marks))
+        for *_, number, marks in sorted(found, key=lambda each: each[:2]):
+            pieces = _excerpt(self._reviews[number].text, marks)
+            quotes.append(Quote(pieces, number, mentions.rows[number]))
+            if _reads_well(quotes[-1]):
+                return quotes[-1]
         return quotes[0] if quotes else None
 
     def _sample(self) -> list[int]:
@@ -146,6 +158,10 @@ def _clarity(summary: Summary) -> np.ndarray:
     return np.asarray(mentions.confidences) * typical * agreement**0.25
 
 
+def _content_words(text: str) -> set[str]:
+    return set(re.findall(r"\w{3,}", text.casefold())) - FUNCTION_WORDS
+
+
 def _reads_well(quote: Quote) -> bool:
     """Whether it has a good length, and no character that was lost before it reached absc."""
     text = "".join(piece for _, piece in quote.pieces)
@@ -160,7 +176,7 @@ def _json(value: object) -> str:
 
 def _excerpt(text: str, marks: Marks) -> list[tuple[str, str]]:
     """The sentences that hold an opinion, or of long ones the part around it."""
-    spans = [*filter(None, [marks.aspect]), *marks.opinion]
+    spans = marks.spans
     first = min(start for start, _ in spans)
     last = max(end for start, end in spans if start < first + 2 * _QUOTE_MARGIN)
     left, right = max(first - _QUOTE_MARGIN, 0), min(last + _QUOTE_MARGIN, len(text))

@@ -94,6 +94,7 @@ _THINGS = """
     wifi internet wlan
     delivery delivered deliver shipping
     app application
+    hospital clinic
 """
 STANDS_FOR = {
     word: line.split()[0] for line in (_POINTS + _THINGS).splitlines() for word in line.split()

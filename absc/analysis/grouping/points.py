@@ -24,7 +24,7 @@ class Points:
 
     def __init__(self, vectors: WordVectors, product: Collection[str]) -> None:
         self.vectors, self.product = vectors, frozenset(product)
-        self._empty = VERDICTS | FILLERS | self.product
+        self._empty = VERDICTS | FILLERS | {STANDS_FOR.get(word, word) for word in product}
         self.of = cache(self._of)
 
     def is_verdict(self, wording: str) -> bool:
