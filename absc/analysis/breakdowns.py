@@ -54,7 +54,7 @@ class Column:
         self._is_required = is_required
         self._places: dict[str, dates.Place] = {}  # Of each distinct cell.
         self._codes: dict[str, int] = {}
-        self._of_review = array("i")
+        self._of_review, self._latest = array("i"), ("", "")
         self.notes: list[str] = []  # What `groups` has to warn of.
 
     @property
@@ -88,6 +88,13 @@ class Column:
             self._seen |= dict.fromkeys(row)
             self._find_header(row)
         cell = row.get(self._header) if self._header is not None else None
+        if not isinstance(cell, str):
+            return self._text_of(cell)
+        if cell != self._latest[0]:  # A review's rows repeat its cells.
+            self._latest = cell, self._text_of(cell)
+        return self._latest[1]
+
+    def _text_of(self, cell: object) -> str:
         if cell is None or cell != cell:  # NaN is an empty cell.
             return ""
         text = " ".join(as_text(cell).split())

@@ -155,15 +155,13 @@ class Mentions:
 
 def wording_of(opinion: Opinion, text: str) -> str:
     """The aspect and the opinion words in the review's order, with the few words between them."""
-    spans = sorted(
-        [*opinion.opinion_spans, *([opinion.offsets] if opinion.start is not None else [])]
-    )
+    spans = sorted(opinion.opinion_spans + (() if opinion.start is None else (opinion.offsets,)))
     if len(spans) < bool(opinion.aspect) + bool(opinion.opinion):  # A person reworded one.
         return clean(f"{opinion.aspect or ''} {opinion.opinion or ''}")
     wording, done = "", spans[0][0] if spans else 0
     for start, end in spans:
         between = text[done:start]
-        wording += between if _JOINING.fullmatch(between) else GAP
+        wording += between if between in ("", " ") or _JOINING.fullmatch(between) else GAP
         wording, done = wording + text[max(start, done) : end], max(end, done)
     return clean(wording[:_LONGEST_WORDING])
 

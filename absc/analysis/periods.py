@@ -1,7 +1,6 @@
 """The column of `--over`, which sorts reviews into periods, or into before and after."""
 
 import re
-from collections.abc import Mapping
 from datetime import date
 
 import numpy as np
@@ -56,11 +55,11 @@ class DateColumn(Column):
         super().__init__(name)
         self._settings, self._unit, self._cut = settings, unit, cut
 
-    def cell(self, row: Mapping[str, object]) -> str:
-        cell = super().cell(row)
-        if timed := _WITH_TIME.match(cell):  # Each would otherwise be a cell of its own to read.
+    def _text_of(self, cell: object) -> str:
+        text = super()._text_of(cell)
+        if timed := _WITH_TIME.match(text):  # Each would otherwise be a cell of its own to read.
             return timed[1]
-        return "" if NO_VALUE.fullmatch(cell) else cell
+        return "" if NO_VALUE.fullmatch(text) else text
 
     def groups(self) -> Breakdown:
         """Every period from the first review to the last, apart from stray dates."""

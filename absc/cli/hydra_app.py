@@ -31,8 +31,7 @@ _PATH_ENDINGS = (".train", ".dev", ".test", ".path", ".model", ".encoder", ".pip
 def launch(command: str, arguments: list[str]) -> None:
     # An absolute path, because pkg:// fails in a bare checkout.
     app = hydra.main(str(paths.CONFIGS), command, version_base="1.3")(run_composed)
-    saved, thresholds = sys.argv, gc.get_threshold()
-    gc.set_threshold(100_000)  # A job's imports make millions of objects, and none of them dies.
+    saved = sys.argv
     sys.argv = [f"absc {command}", *for_hydra(arguments)]
     os.environ["HYDRA_FULL_ERROR"] = "1"  # Hands errors on to us, to be shown in one line.
     try:
@@ -45,7 +44,6 @@ def launch(command: str, arguments: list[str]) -> None:
         raise InputError(explain(command, error)) from error
     finally:
         sys.argv = saved
-        gc.set_threshold(*thresholds)
 
 
 def run_composed(config: DictConfig) -> float | None:

@@ -1,6 +1,7 @@
 """The `absc` command. Heavy libraries load only inside the command that needs them."""
 
 import argparse
+import gc
 import io
 import logging
 import os
@@ -42,6 +43,8 @@ def main(arguments: list[str] | None = None) -> None:
         sys.stdout.reconfigure(encoding="utf-8")
     # As an exception, SIGTERM lets a launcher stop its workers, and writers drop their scratch.
     on_sigterm = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+    thresholds = gc.get_threshold()
+    gc.set_threshold(100_000)  # Imports and summaries make millions of objects that never die.
     try:
         _run(arguments)
         sys.stdout.flush()
@@ -61,6 +64,7 @@ def main(arguments: list[str] | None = None) -> None:
         raise SystemExit(128 + signal.SIGINT) from None
     finally:
         signal.signal(signal.SIGTERM, on_sigterm)
+        gc.set_threshold(*thresholds)
 
 
 @naming_the_install()

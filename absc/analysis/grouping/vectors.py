@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cache, cached_property, lru_cache
-from itertools import chain
+from itertools import chain, filterfalse
 from pathlib import Path
 
 import numpy as np
@@ -25,6 +25,7 @@ _CLITIC = re.compile(
     r"|\bcannot\b|['’](?:s|m|d|re|ve|ll)\b"
 )
 _BRITISH = re.compile(r"(?<=\w{3})(?:is(?=e[rsd]?s?$|ing$|ation)|our(?=s?$|ed$|ite))")
+_PARTICLES = ("in", "out", "up")
 _MONEY = dict.fromkeys("$€£₹", "fee")
 _HEAD_WEIGHT = 1.5  # An English phrase's last word is mostly its head, as in "room service".
 _TELLING_WEIGHT = 1.7  # "Waited for two coffees" is about the wait.
@@ -51,6 +52,7 @@ class WordVectors:
     ) -> None:
         self.words, self.meanings, self._narrowing = words, meanings, narrowing
         self._rows, self._plurals = {word: row for row, word in enumerate(words)}, plurals or {}
+        self._known = {*words, *self._plurals, *FUNCTION_WORDS}
         remembered = lru_cache(maxsize=2**15)
         self.lemmas, self._lemma = remembered(self._lemmas), remembered(self._singular)
         self._factors = remembered(self._meaning_factors)
@@ -77,7 +79,7 @@ class WordVectors:
 
     def knows(self, word: str) -> bool:
         """Whether a word in lower case is common English."""
-        return word in self._rows or word in self._plurals or word in FUNCTION_WORDS
+        return word in self._known
 
     def is_foreign(self, phrase: str) -> bool:
         """Whether a phrase is read through the dictionary."""
@@ -104,24 +106,22 @@ class WordVectors:
         """The English lemmas of a phrase's content words, which are the same for "The waiters"."""
         words: list[str] = []
         for word in _WORD.findall(_CLITIC.sub(" ", clean(phrase).casefold())):
-            # "Wi-fi", "leg room" and "log in" are also written as one word.
-            may_join = word in ("in", "out", "up") or word not in FUNCTION_WORDS
-            if (
-                may_join
-                and words
-                and words[-1] not in FUNCTION_WORDS
-                and (self.knows(words[-1] + word) or words[-1] + word in STANDS_FOR)
-            ):
+            if words and self._is_one_word(words[-1], word):
                 word = words.pop() + word
             words.append(_MONEY.get(word, word))
         if self._is_foreign(words):
             words = [english for word in words for english in self._translated(word)]
-        return tuple(self._lemma(word) for word in words if word not in FUNCTION_WORDS)
+        return tuple([self._lemma(word) for word in words if word not in FUNCTION_WORDS])
+
+    def _is_one_word(self, first: str, second: str) -> bool:
+        """Phrases such as "wi-fi", "leg room" and "log in" are also written as one word."""
+        if first in FUNCTION_WORDS or (second in FUNCTION_WORDS and second not in _PARTICLES):
+            return False
+        return self.knows(joined := first + second) or joined in STANDS_FOR
 
     def _is_foreign(self, words: list[str]) -> bool:
         """A slip of typing may spell a foreign word, so the English ones must not outnumber it."""
-        unknown = [word for word in words if not self.knows(word)]
-        if not (foreign := sum(map(_is_translatable, unknown))):
+        if not (foreign := sum(map(_is_translatable, filterfalse(self.knows, words)))):
             return False
         return foreign >= sum(self.knows(word) and word not in load_dictionary() for word in words)
 

@@ -1,10 +1,10 @@
 """A table of opinions, as `absc predict` writes it or as a user has corrected or labelled it."""
 
-import json
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from contextlib import suppress
 from typing import Any
+
+from pydantic_core import from_json
 
 from absc.data.cells import is_blank
 from absc.data.columns import ALL_NAMES, Columns, distinct, name_key
@@ -68,7 +68,7 @@ def _as_written(table: grid.Table, read_log: ReadLog) -> Iterator[grid.Row]:
     for row in table.rows(read_log):
         if table.format in ("CSV", "TSV"):
             for name, cell in row.fields.items():
-                if isinstance(cell, str) and (cell[:1] == "'" or "\\u00" in cell):
+                if isinstance(cell, str) and (cell[:1] == "'" or "\\" in cell):
                     row.fields[name] = from_spreadsheet(cell)
         elif table.format == "Excel" and len(row.fields) > (width := len(table.header.names)):
             cells = rejoined(list(row.fields.values()), width)
@@ -176,7 +176,7 @@ class OpinionTable:
         words, places = str(cells.get("aspect") or cells.get("opinion") or "").casefold(), 1
         if words and "start" not in cells:
             places = max(str(cells.get("text")).casefold().count(words), 1)
-        opinion = tuple(str(row.get(name)) for name in self._telling)
+        opinion = tuple(map(str, map(row.get, self._telling)))
         return opinion, line if self._is_ours and "context" in self.names else None, places
 
     def _opinion(self, cells: Mapping[str, Any], row: Mapping[str, object]) -> Opinion | None:
@@ -268,22 +268,25 @@ def _integer(cell: object) -> int | None:
 
 def _probability(cell: object) -> float:
     """A label that a person gave has none, and counts as certain."""
-    with suppress(ValueError):
+    try:
         return 1 if cell is None else float(str(cell).replace(",", "."))
-    return 1
+    except ValueError:
+        return 1
 
 
 def _spans(cell: Any) -> list[Span]:
-    with suppress(ValueError, TypeError, RecursionError):
-        pairs = json.loads(cell) if isinstance(cell, str) else cell
+    try:
+        pairs = from_json(cell) if isinstance(cell, str) else cell
         return [(int(start), int(end)) for start, end in pairs]
-    return []
+    except (ValueError, TypeError, OverflowError):
+        return []
 
 
 def _hold(text: str, spans: list[Span], words: str) -> bool:
     """Whether these parts of the text are the words, however those were split."""
-    if not all(0 <= start < end <= len(text) for start, end in spans):
-        return False
+    for start, end in spans:
+        if not 0 <= start < end <= len(text):
+            return False
     held = "; ".join([text[start:end] for start, end in spans])
     return held == words or _letters(held) == _letters(words)
 
