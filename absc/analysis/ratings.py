@@ -1,6 +1,7 @@
 """A column of ratings as people save them: stars, a score from 0 to 10, or yes and no."""
 
 import re
+import unicodedata
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
@@ -107,7 +108,7 @@ class RatingColumn(Column):
 
 def _parse(cell: str) -> tuple[float, float | None] | None:
     """A rating, and the top of its scale if the cell says."""
-    text = cell.casefold().replace("_", " ")
+    text = unicodedata.normalize("NFKC", cell).casefold().replace("_", " ")
     if (word := re.sub(r"[ .!]", "", text)) in (*_YES, *_NO):
         return float(word in _YES), 1
     if re.fullmatch("[★⭐☆\ufe0f ]+", text):

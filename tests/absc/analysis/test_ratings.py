@@ -39,6 +39,7 @@ def read(*cells, name="stars", asked=True):
         "★★★★☆",
         "⭐⭐⭐⭐",
         "4★",
+        "４／５",
         "4 stars",
         "Rated 4 out of 5",
         "4 - Good",
