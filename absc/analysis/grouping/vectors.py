@@ -8,7 +8,6 @@ from pathlib import Path
 
 import numpy as np
 import regex
-from scipy.sparse import csr_array
 
 from absc.analysis.grouping.lexicon import STANDS_FOR, TELLING
 from absc.analysis.grouping.translation import load_dictionary
@@ -155,8 +154,15 @@ def unit(vectors: np.ndarray) -> np.ndarray:
 def _sums(table: np.ndarray, phrases: Sequence[dict[int, float]]) -> np.ndarray:
     rows = np.fromiter(chain.from_iterable(phrases), np.int32)
     factors = np.fromiter(chain.from_iterable(map(dict.values, phrases)), np.float32)
-    starts = np.cumsum([0, *map(len, phrases)])
-    return unit(csr_array((factors, rows, starts), shape=(len(phrases), len(table))) @ table)
+    lengths = np.fromiter(map(len, phrases), int)
+    starts, sums = (
+        np.cumsum(lengths) - lengths,
+        np.zeros((len(phrases), table.shape[1]), np.float32),
+    )
+    for place in range(lengths.max(initial=0)):  # Each phrase's first word, and so on.
+        at = starts[longer := lengths > place] + place
+        sums[longer] += table[rows[at]] * factors[at, None]
+    return unit(sums)
 
 
 def _is_translatable(word: str) -> bool:
