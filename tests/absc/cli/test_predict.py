@@ -125,7 +125,8 @@ def test_whole_reviews_give_a_row_an_aspect_and_a_summary(cli, tagger):
     }
     assert "Reviews: 6. Opinions: 5. Reviews with none: 3." in messages
 
-    counts = [[row[name] for name in ("topic", "negative", "positive")] for row in load("c.csv")]
+    topics = [row for row in load("c.csv") if not row["theme"]]
+    counts = [[row[name] for name in ("topic", "negative", "positive")] for row in topics]
     assert counts[:2] == [["soup", "0", "3"], ["waiter", "2", "0"]]
 
 

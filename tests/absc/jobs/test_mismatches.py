@@ -76,7 +76,7 @@ def test_a_tree_whose_own_distances_would_be_ignored_is_refused(name):
         def parse(self, sentences):
             return [self.kind([-1, 0]) for _ in sentences]
 
-    assert BySentence(Source()).parse([["good", "soup"]]) == [Tree([-1, 0])]
+    assert [tree.heads for tree in BySentence(Source()).parse([["good", "soup"]])] == [(-1, 0)]
     own = {"distances": lambda *_: [0, 1], "arcs": [(1, 0)]}
     Source.kind = type("Flat", (Tree,), {name: own[name]})
     with pytest.raises(InputError, match=f"Flat, which overrides `{name}`"):
