@@ -41,7 +41,7 @@ model = absc.load("OWNER/NAME")  # Or this folder.
 
 {caveats}
 
-The settings of its training are in `{settings}`.
+The settings of its training are in `{settings}`.{commits}
 """
 _EXPORT = """
 ## Export
@@ -93,6 +93,7 @@ def card_text(result: Result, exported: ExportedModel | None = None) -> str:
         scores="\n\n".join(tables),
         caveats="\n".join(f"- {escaping.markdown(note[0].upper() + note[1:])}." for note in notes),
         settings=RUN_RESULT if exported else RESULT,
+        commits="".join(f" `{name}` was `{commit}`." for name, commit in result.commits.items()),
     )
 
 

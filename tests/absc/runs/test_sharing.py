@@ -86,7 +86,7 @@ def test_a_run_goes_up_with_the_hubs_tool_and_loads_by_name(hub, train, cli, ber
     assert card.data.library_name == "absc"
     assert f"{100 * result['scores']['span_f1']:.1f}" in card.text
     assert "model-labelled" in card.text
-    assert hub.heads.pop("me/tiny") in json.loads(uploaded["result.json"])["commits"].values()
+    assert hub.heads.pop("me/tiny") in card.text
 
     expected = absc.load("run").predict(*TEXT)
     as_on_another_machine()
