@@ -1,6 +1,7 @@
 """Tiny random encoders with real tokenizers."""
 
 import string
+from itertools import product
 
 import torch
 import transformers
@@ -83,3 +84,13 @@ def _spaceless_tokenizer():
 
 def _numbered(pieces):
     return {piece: number for number, piece in enumerate(dict.fromkeys(pieces))}
+
+
+def quad_pairs(categories, labels):
+    """Lines of ACOS with two opinions, for all pairs of these aspects and opinion words."""
+    for (first, one), (second, two) in product(product(categories, labels), repeat=2):
+        yield "\t".join([
+            f"the {first} was {one} but the {second} was {two}",
+            f"1,2 {categories[first]} {labels[one]} 3,4",
+            f"6,7 {categories[second]} {labels[two]} 8,9",
+        ])  # fmt: skip

@@ -10,12 +10,7 @@ OPINIONS = {"lovely": 2, "cold": 0, "rude": 0}
 
 
 def quads():
-    for (first, one), (second, two) in product(product(ASPECTS, OPINIONS), repeat=2):
-        yield "\t".join([
-            f"the {first} was {one} but the {second} was {two}",
-            f"1,2 {ASPECTS[first]} {OPINIONS[one]} 3,4",
-            f"6,7 {ASPECTS[second]} {OPINIONS[two]} 8,9",
-        ])  # fmt: skip
+    yield from tiny.quad_pairs(ASPECTS, OPINIONS)
     for end in product("abcd", repeat=2):
         for words, label in OPINIONS.items():
             yield f"very {words} {' '.join(end)}\t-1,-1 PRICE {label} 1,2"

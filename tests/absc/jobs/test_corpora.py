@@ -20,12 +20,7 @@ OPINIONS = {"lovely": 2, "great": 2, "cold": 0, "rude": 0}
 
 
 def quads():
-    for (first, one), (second, two) in product(product(ASPECTS, OPINIONS), repeat=2):
-        yield "\t".join([
-            f"the {first} was {one} but the {second} was {two}",
-            f"1,2 {ASPECTS[first]} {OPINIONS[one]} 3,4",
-            f"6,7 {ASPECTS[second]} {OPINIONS[two]} 8,9",
-        ])  # fmt: skip
+    yield from tiny.quad_pairs(ASPECTS, OPINIONS)
     for (words, label), end in product(OPINIONS.items(), product("abcdefgh", repeat=2)):
         yield f"very {words} {' '.join(end)}\t-1,-1 PRICE {label} 1,2"
 
