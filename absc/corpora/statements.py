@@ -2,19 +2,23 @@
 
 import csv
 import json
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 from absc import paths
 from absc.corpora import downloads
+from absc.data.reading import SentimentFile
 from absc.document import Document, Opinion
 from trees.errors import require_choice
 from trees.io.storage import atomic_path, file_sha256
+from trees.tree import Span
 
 FOLDER = "statements"
-SETS = "train", "written", "validation", "test", "familiar", "second_labelling"
+WRITTEN = "written", "written_more"
+SETS = "train", "validation", "test", "familiar", "second_labelling", "aspect_terms", *WRITTEN
+_FIELDS = "file", "chosen", "round", "language"
 
 
 def is_set(name: str) -> bool:
@@ -34,19 +38,25 @@ def fetch(name: str) -> Path:
 
 def documents(places: Path) -> Iterator[Document]:
     """The sentences that a file of places names, or holds if they were written for it."""
-    rows_of: Callable[[str], list[dict[str, str]]] = cache(review_rows)
+    reviews, sentences = cache(review_rows), cache(_corpus_texts)
     for line in places.read_text(encoding="utf-8").splitlines():
         place = json.loads(line)
         if "text" not in place:
-            cell = rows_of(place["file"])[place["row"] - 1][place["column"]]
+            file, row, column = place["file"], place["row"] - 1, place.get("column")
+            cell = reviews(file)[row][column] if column else sentences(file)[row]
             place["text"] = cell[slice(*place["sentence"])]
-        opinions = tuple(
-            Opinion(start, end, label, opinion_spans=(tuple(words),))
-            for label, aspect, words in place["opinions"]
-            for start, end in [aspect or (None, None)]
-        )
-        fields = {key: place[key] for key in ("file", "chosen", "language") if key in place}
-        yield Document(place["text"], opinions, fields)
+        fields = {key: place[key] for key in _FIELDS if key in place}
+        yield Document(place["text"], tuple(_opinion(*each) for each in place["opinions"]), fields)
+
+
+def _opinion(label: str, aspect: Span | None, words: Span | None, theme: str = "") -> Opinion:
+    start, end = aspect or (None, None)
+    spans = ((words[0], words[1]),) if words else ()
+    return Opinion(start, end, label, opinion_spans=spans, theme=theme or None)
+
+
+def _corpus_texts(name: str) -> list[str]:
+    return [each.text for each in SentimentFile(downloads.fetch(name), True).documents()]
 
 
 def review_rows(name: str) -> list[dict[str, str]]:

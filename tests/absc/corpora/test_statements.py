@@ -1,5 +1,6 @@
 """Our own corpus, and the corpora in other languages."""
 
+import hashlib
 import json
 
 import pytest
@@ -13,6 +14,11 @@ from absc.data.overlap import SentenceHashes
 from absc.data.reading import SentimentFile, read_documents
 
 FOLDER = paths.BUNDLED / "statements"
+LABELLED_TEXTS = {
+    "train": "8dc56b7169e3",
+    "validation": "e670d975126f",
+    "aspect_terms": "f09583fd50d1",
+}
 
 
 def places(name):
@@ -47,10 +53,23 @@ def test_places_are_read_from_their_cells(write, monkeypatch, tmp_path):
     assert document.examples() == []  # A request is no sentiment of its aspect.
 
 
+def test_a_place_in_a_corpus_counts_its_texts_and_may_have_a_theme(write, monkeypatch):
+    texts = "Fine tea####[['tea', 'food', 'positive']]\nHm. No cups####[]\n"
+    monkeypatch.setattr(downloads, "fetch", lambda name: write("a.txt", texts))
+    opinions = [["negative", [3, 7], [0, 2], "missing cups"], ["neutral", [3, 7], None]]
+    place = {"file": "a.txt", "row": 2, "sentence": [4, 11], "opinions": opinions}
+    (document,) = statements.documents(write("places.jsonl", json.dumps(place)))
+    assert document.text == "No cups"
+    assert [(o.opinion_spans, o.theme) for o in document.opinions] == [
+        (((0, 2),), "missing cups"),
+        ((), None),
+    ]
+
+
 def test_the_project_holds_no_real_text_and_splits_by_whole_files():
-    sets = {name: places(name) for name in statements.SETS if name != "written"}
-    keys = {"file", "row", "column", "sentence", "chosen", "opinions"}
-    assert all(place.keys() == keys for group in sets.values() for place in group)
+    sets = {name: places(name) for name in statements.SETS if name not in statements.WRITTEN}
+    keys = {"file", "row", "column", "sentence", "chosen", "round", "opinions"}
+    assert all(place.keys() <= keys for group in sets.values() for place in group)
     train, validation, test = (
         {p["file"] for p in sets[n]} for n in ("train", "validation", "test")
     )
@@ -64,7 +83,8 @@ def test_no_written_sentence_is_one_of_the_checks():
     checks = [
         line.split("\t")[0] for line in (FOLDER / "checks.tsv").read_text("utf-8").splitlines()
     ]
-    assert SentenceHashes.of(checks).count(place["text"] for place in places("written")) == 0
+    written = (place["text"] for name in statements.WRITTEN for place in places(name))
+    assert SentenceHashes.of(checks).count(written) == 0
 
 
 def test_dimabsa_is_read_by_its_words(write):
@@ -83,12 +103,20 @@ def test_dimabsa_is_read_by_its_words(write):
 def test_every_place_holds_its_sentence(corpora):
     read = corpus("statements")
     assert read.labels == ["negative", "positive", "request"]
-    assert [len(s.documents) for s in (read.train, read.dev, read.test)] == [9003, 845, 1170]
+    assert [len(s.documents) for s in (read.train, read.dev, read.test)] == [28999, 1683, 1170]
     original = (corpora / "statements" / "dev.jsonl").read_text("utf-8").splitlines()
     for line, document in zip(
         original, statements.documents(FOLDER / "familiar.jsonl"), strict=True
     ):
         assert json.loads(line)["text"].split() == document.text.split()
+
+
+@pytest.mark.real
+@pytest.mark.parametrize("name", ["train", "validation", "aspect_terms"])
+def test_the_texts_at_the_places_are_those_that_were_labelled(corpora, name):
+    """A change in how absc reads a corpus would move the marks without any error."""
+    texts = [document.text for document in statements.documents(FOLDER / f"{name}.jsonl")]
+    assert hashlib.sha256("\n".join(texts).encode()).hexdigest()[:12] == LABELLED_TEXTS[name]
 
 
 @pytest.mark.real
