@@ -3,8 +3,8 @@
 python -m scripts.build_dictionary
 
 A multilingual sentence encoder reads each language's common words, and the English ones. A word's
-translation is the English word nearest to it. M-ABSA's parallel sentences settle close calls, and
-`glossary.txt` has the last word.
+translation is the English word nearest to it. M-ABSA's parallel sentences settle close calls.
+`corrections.txt` mends the commonest words, and `glossary.txt` has the last word.
 """
 
 import re
@@ -34,6 +34,7 @@ PARALLEL = ("hotel", "laptop", "food", "coursera")
 REVIEW_WORDS, LEAST_ZIPF = 8000, 4.0
 GRAMMAR_WORDS = 500  # Only so many of a language's commonest lemmas may be function words.
 LEAST_COSINE, LEAST_DICE, CANDIDATES = 0.4, 0.25, 30
+NEIGHBOURS = 10  # A word must be among so many that are nearest to its translation.
 # What a candidate gains for being common, and for sharing sentences with the word.
 FOR_FREQUENCY, FOR_SHARING = 0.03, 1.0
 
@@ -51,6 +52,15 @@ def glossary() -> dict[str, str]:
     lines = Path(__file__).with_name("glossary.txt").read_text("utf-8").splitlines()
     entries = (line.split() for line in lines if not line.startswith("#"))
     return {word: english for english, *words in entries for word in words}
+
+
+def corrections(language: str) -> dict[str, str]:
+    lines = Path(__file__).with_name("corrections.txt").read_text("utf-8").splitlines()
+    pairs = (
+        pair.split("=") for code, *listed in map(str.split, lines) if code == language
+        for pair in listed
+    )  # fmt: skip
+    return {word: "the" if english == "-" else english for word, english in pairs}
 
 
 def sharing(language: str) -> dict[str, dict[str, float]]:
@@ -93,14 +103,16 @@ def translations(language: str, english: Sequence[str], targets: torch.Tensor) -
     cosines = functional.normalize(encode(distinct, ENCODER)) @ targets.T
     # Some words are near to everything, and would translate every word that has no equal.
     bias = FOR_FREQUENCY * torch.tensor([zipf_frequency(word, "en") for word in english])
-    bias -= 0.5 * cosines.topk(10, dim=0).values.mean(dim=0)
+    nearest = cosines.topk(NEIGHBOURS, dim=0).values
+    bias -= 0.5 * nearest.mean(dim=0)
     cosines[GRAMMAR_WORDS:, [rows[word] for word in FUNCTION_WORDS & rows.keys()]] = -1
     for word, near in zip(distinct, cosines, strict=True):
         for other, dice in shared.get(word.lower(), {}).items():
             if other in rows and dice >= LEAST_DICE:
                 near[rows[other]] += FOR_SHARING * dice
-        if near[row := int((near + bias).argmax())] >= LEAST_COSINE:
+        if near[row := int((near + bias).argmax())] >= max(LEAST_COSINE, nearest[-1, row]):
             best[word] = english[row]
+    best |= corrections(language)
     best |= {word: given[word.lower()] for word in distinct if word.lower() in given}
     return {word: best[lemmas[word]] for word in words if lemmas[word] in best}
 
