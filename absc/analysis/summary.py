@@ -245,9 +245,7 @@ def _ranked(grouping: Grouping, mentions: Mentions) -> tuple[list[str], list[The
     votes = np.zeros((len(pairs), len(SENTIMENTS)), int)
     np.add.at(votes, (theme_of[statements], np.asarray(mentions.sentiments)), 1)
     places = {topic: place for place, topic in enumerate(topics)}
-    vague = grouping.catch_alls() | {
-        (t, name) for t, name in pairs if t == OVERALL or name in RESTS
-    }
+    vague = grouping.vague() | {(t, name) for t, name in pairs if t == OVERALL or name in RESTS}
     themes = [
         Theme(name, places[topic], int(vote.argmax()), (topic, name) not in vague)
         for (topic, name), vote in zip(pairs, votes, strict=True)

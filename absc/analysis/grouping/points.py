@@ -2,9 +2,12 @@
 
 import re
 from collections import Counter
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
 from functools import cache
 
+import numpy as np
+
+from absc.analysis.grouping.gist import load_gist
 from absc.analysis.grouping.lexicon import DURATIONS, FILLERS, PRODUCTS, STANDS_FOR, USES, VERDICTS
 from absc.analysis.grouping.vectors import Lemmas, WordVectors
 
@@ -26,6 +29,14 @@ class Points:
         self.vectors, self.product = vectors, frozenset(product)
         self._empty = VERDICTS | FILLERS | {STANDS_FOR.get(word, word) for word in product}
         self.of = cache(self._of)
+
+    def embed(self, points: Sequence[Lemmas]) -> np.ndarray:
+        """Unit vectors (points, width), which are near for points that belong to one theme."""
+        return load_gist().read(points, self.vectors)[0]
+
+    def vagueness(self, points: Sequence[Lemmas]) -> np.ndarray:
+        """(points,), the probability that each names nothing to act on, despite its words."""
+        return load_gist().read(points, self.vectors)[1]
 
     def is_verdict(self, wording: str) -> bool:
         """Whether it judges the whole, and gives no reason. "They told me" does neither."""

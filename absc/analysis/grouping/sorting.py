@@ -91,10 +91,12 @@ class Grouping:
             result[members] = [max(cosines[point], 0.1) for point in points]
         return result
 
-    def catch_alls(self) -> set[tuple[str, str]]:
-        """The topics and themes of complaints that name a thing, and no one problem with it."""
+    def vague(self) -> set[tuple[str, str]]:
+        """The topics and themes of complaints that name no one problem, though perhaps a thing."""
         negative = [k for k, m in self._members.items() if not self._statements[m[0]].sentiment]
-        return {negative[n] for n in themes.catch_alls([self._sizes[key] for key in negative])}
+        catch_alls = themes.catch_alls([self._sizes[key] for key in negative])
+        vague = {key for key in negative if themes.is_vague(self._sizes[key], self._points)}
+        return vague | {negative[number] for number in catch_alls}
 
     def topic_file(self) -> TopicFile:
         """These topics and themes, to be applied to other reviews."""

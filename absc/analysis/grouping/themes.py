@@ -19,8 +19,9 @@ from absc.analysis.statistics import cluster, nearest
 GAP = " … "  # In a wording, between an aspect and opinion words that stand far apart.
 _MOST_THEMES, _MOST_CLUSTERED, _EXAMPLES = 300, 3000, 15
 _LARGE_SHARE, _LARGE_WEIGHT = 0.006, 120
-_OWN_SHARE = 0.5  # Of a thing's mentions, with which a theme stands for what is said of it.
+_OWN_SHARE = 0.25  # Of a thing's mentions, with which a theme stands for what is said of it.
 _USUAL_SHARE = 0.15  # Of a theme, that has each word of the point that names it.
+_VAGUE = 0.2  # The mean vagueness past which a theme does not lead.
 _LONGEST_NAME = 5  # Words.
 # A phrase that was cut out of its sentence badly, or that tells of one case by its numbers.
 _RAGGED = re.compile(
@@ -41,10 +42,10 @@ class Cosines(NamedTuple):
         joining: between a point and the centre of the theme that it joins.
     """
 
-    linking: float = 0.62
-    merging: float = 0.56
-    merging_large: float = 0.9
-    joining: float = 0.5
+    linking: float = 0.7
+    merging: float = 0.66
+    merging_large: float = 0.8
+    joining: float = 0.68
 
 
 COSINES = Cosines()
@@ -58,7 +59,7 @@ def find_themes(wordings: Mapping[str, int], points: Points) -> list[list[str]]:
     sizes = {point: sum(group.values()) for point, group in by_point.items() if point}
     # Clustering takes quadratic time, so rarer points only join afterwards.
     common = sorted(sizes, key=lambda point: (-sizes[point], len(point), point))[:_MOST_CLUSTERED]
-    vectors = points.vectors.embed_meaning(common)
+    vectors = points.embed(common)
     counts = np.array([sizes[point] for point in common], np.float32)
     labels = np.unique(cluster(vectors, COSINES.linking), return_inverse=True)[1]
     centres = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
@@ -137,8 +138,13 @@ def examples_of(wordings: Mapping[str, int], points: Points) -> list[str]:
 
 def closeness(sizes: Mapping[Lemmas, int], points: Points) -> np.ndarray:
     """The cosine of each point with the centre of them all, given how often each occurs."""
-    vectors = points.vectors.embed_meaning(list(sizes))
+    vectors = points.embed(list(sizes))
     return vectors @ unit(np.array(list(sizes.values()), np.float32) @ vectors)
+
+
+def is_vague(sizes: Mapping[Lemmas, int], points: Points) -> bool:
+    """Whether a theme's points, with these weights, mostly tell of nothing to act on."""
+    return bool(np.average(points.vagueness(list(sizes)), weights=list(sizes.values())) > _VAGUE)
 
 
 def catch_alls(themes: Sequence[Mapping[Lemmas, int]]) -> list[int]:
@@ -168,7 +174,7 @@ def assign(wordings: Sequence[str], themes: Sequence[Sequence[str]], points: Poi
     if not themes:
         return [-1] * len(wordings)
     examples = [list(map(points.of, theme)) for theme in themes]
-    embed = points.vectors.embed_meaning
+    embed = points.embed
     centres = unit(np.array([embed(theme).sum(axis=0) for theme in examples]))
     theme_of = {p: number for number in reversed(range(len(themes))) for p in examples[number]}
     given = list(map(points.of, wordings))

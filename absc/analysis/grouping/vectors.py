@@ -93,10 +93,15 @@ class WordVectors:
         """Unit vectors of what each phrase names, (phrases, topic width). Unknown ones are zero."""
         return _sums(self.kinds, list(map(self.weights, phrases)))
 
-    def embed_meaning(self, phrases: Sequence[Lemmas]) -> np.ndarray:
-        """The same of all that each phrase says, (phrases, width)."""
-        factors = [dict(chain.from_iterable(map(self._factors, phrase))) for phrase in phrases]
-        return _sums(self.meanings, factors)
+    def embed_meaning(
+        self, phrases: Sequence[Lemmas], weights: np.ndarray | None = None
+    ) -> np.ndarray:
+        """The same of all that each phrase says, (phrases, width), with `weights` (words,)."""
+        return _sums(self.meanings, list(map(self.factors, phrases)), weights)
+
+    def factors(self, lemmas: Lemmas) -> dict[int, float]:
+        """The rows of `meanings` that add up to a phrase, each with its factor."""
+        return dict(chain.from_iterable(map(self._factors, lemmas)))
 
     def _meaning_factors(self, word: str) -> list[tuple[int, float]]:
         return [(row, _TELLING_WEIGHT if word in TELLING else 1.0) for row in self._parts(word)]
@@ -151,9 +156,12 @@ def unit(vectors: np.ndarray) -> np.ndarray:
     return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)
 
 
-def _sums(table: np.ndarray, phrases: Sequence[dict[int, float]]) -> np.ndarray:
+def _sums(
+    table: np.ndarray, phrases: Sequence[dict[int, float]], weights: np.ndarray | None = None
+) -> np.ndarray:
     rows = np.fromiter(chain.from_iterable(phrases), np.int32)
     factors = np.fromiter(chain.from_iterable(map(dict.values, phrases)), np.float32)
+    factors *= 1 if weights is None else weights[rows]
     lengths = np.fromiter(map(len, phrases), int)
     starts, sums = (
         np.cumsum(lengths) - lengths,

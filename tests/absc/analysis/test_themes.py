@@ -6,6 +6,7 @@ from pathlib import Path
 import pytest
 
 import absc
+from absc.analysis.grouping.points import Points
 from absc.analysis.grouping.sorting import ONCE, Grouping, Statement
 from absc.analysis.grouping.topic_file import TopicFile
 from absc.analysis.grouping.vectors import load_vectors
@@ -36,6 +37,32 @@ def test_wordings_and_languages_join_under_a_phrase_that_the_reviews_use():
     found = grouped(*rude, *ads, "[room] was dirty")
     assert found[:8] == [("staff", "rude staff")] * 4 + [("ads", "too many ads")] * 4
     assert found[8] == ("room", "room was dirty")
+
+
+@pytest.mark.parametrize(
+    ("one", "other"),
+    [
+        ("[cabin] was filthy", "[cabin] had not been cleaned"),
+        ("useless [customer care]", "terrible [customer support]"),
+        ("[app] keeps crashing", "[app] closes unexpectedly"),
+    ],
+)
+def test_one_problem_in_other_words_is_one_theme_and_another_problem_is_not(one, other):
+    first, second, third = grouped(one, other, "[cabin] was cramped")
+    assert first == second != third
+
+
+def test_words_that_nothing_knows_are_near_to_nothing():
+    points = Points(load_vectors(), ())
+    unknown, known = points.embed([("zorbquix",), ("dirty",)])
+    assert not unknown.any()
+    assert known @ known == pytest.approx(1)
+    assert points.vagueness([("zorbquix",)]) == [0]
+
+
+@pytest.mark.parametrize("words", ["muss", "geht gar nicht über", "hay que"])
+def test_the_function_words_of_other_languages_make_no_point(words):
+    assert Points(load_vectors(), ()).of(words) == ()
 
 
 def test_a_verdict_on_the_whole_or_on_the_product_by_its_name_is_overall():
@@ -130,7 +157,7 @@ def test_never_again_at_a_named_place_is_a_verdict():
     assert topic == "overall"
 
 
-@pytest.mark.parametrize(("dirty", "leads"), [(30, False), (0, True)])
+@pytest.mark.parametrize(("dirty", "leads"), [(70, False), (0, True)])
 def test_all_else_about_a_thing_does_not_lead_beside_its_own_problems(tmp_path, dirty, leads):
     reviews = [review(("room", "dirty", "negative"))] * dirty
     reviews += [review(("room", "terrible", "negative"))] * 20
@@ -138,3 +165,10 @@ def test_all_else_about_a_thing_does_not_lead_beside_its_own_problems(tmp_path, 
     names = [summary.themes[theme].name for theme in summary.leading("negative")]
     assert ("room was terrible" in names) == leads
     assert "room was terrible" in [theme.name for theme in summary.themes]
+
+
+def test_a_complaint_that_names_nothing_to_act_on_does_not_lead(tmp_path):
+    reviews = [review(("holiday", "spoiled", "negative"), ADS)] * 5
+    summary = absc.analyze(predictions(tmp_path / "a.csv", reviews)).summary
+    assert len(summary.themes) == 2
+    assert [summary.themes[n].name for n in summary.leading("negative")] == ["ads was too many"]
