@@ -3,7 +3,8 @@
 python -m benchmarks.main_complaints FOLDER [--reading]
 
 For each file, FOLDER gets 1,000 of its reviews, and 150 of those to read. Without `--reading`, it
-also gets their report, and a list of its first ten complaints with ten random opinions of each.
+also gets their report, and a list of its first ten complaints and of its ten largest themes, with
+ten random opinions of each.
 """
 
 import argparse
@@ -61,16 +62,20 @@ def draw(export: Export, folder: Path) -> Path:
 
 
 def first_ten(analysis: absc.Analysis) -> Iterator[str]:
-    """Lines with each leading complaint, and some of its opinions in their sentences."""
+    """Lines with each theme that is judged, and some of its opinions in their sentences."""
     summary, generator, by_theme = analysis.summary, random.Random(0), defaultdict(list)
     for row in analysis.opinions:
         by_theme[row["theme"]].append(row)
-    for place, number in enumerate(summary.leading("negative")[:LEADING], 1):
-        rows = by_theme[name := summary.themes[number].name]
-        yield f"{place}. {name} ({len(rows)} opinions)"
-        for row in generator.sample(rows, min(JUDGED, len(rows))):
-            sentence = " ".join(str(row["context"]).split())
-            yield f"    [{row['aspect'] or ''} / {row['opinion']}] {sentence}"
+    leading = [summary.themes[number] for number in summary.leading("negative")]
+    largest = [theme for theme in summary.themes if theme.is_specific]
+    for title, themes in (("FIRST COMPLAINTS", leading), ("LARGEST THEMES", largest)):
+        yield title
+        for place, theme in enumerate(themes[:LEADING], 1):
+            rows = by_theme[theme.name]
+            yield f"{place}. {theme.name} ({len(rows)} opinions, {rows[0]['label']})"
+            for row in generator.sample(rows, min(JUDGED, len(rows))):
+                sentence = " ".join(str(row["context"]).split())
+                yield f"    [{row['aspect'] or ''} / {row['opinion']}] {sentence}"
 
 
 def main() -> None:

@@ -10,6 +10,8 @@ import numpy as np
 from absc.analysis.grouping.vectors import Lemmas, WordVectors, unit
 
 SHIPPED = Path(__file__).with_name("gist.v1.npz")
+# The network alone would join too much of a trade that it knows little, as "too big" with "shrunk".
+_PLAIN_WEIGHT = 0.7
 
 
 @dataclass(frozen=True)
@@ -30,17 +32,16 @@ class Gist:
     outer_bias: np.ndarray
 
     def read(self, points: Sequence[Lemmas], vectors: WordVectors) -> tuple[np.ndarray, np.ndarray]:
-        """Unit vectors (points, width), and the probability that each names nothing to act on.
+        """Unit vectors (points, 2 * width), and the probability that each names nothing to act on.
 
-        A point of unknown words has a vector of zeros, and is not taken for vague.
+        A vector holds the corrected one beside the plain one. A point of unknown words has zeros,
+        and is not taken for vague.
         """
         plain = vectors.embed_meaning(points, self.weights)
         found = np.maximum(plain @ self.inner + self.inner_bias, 0) @ self.outer + self.outer_bias
         is_known = plain.any(axis=1)
-        return (
-            unit(plain + found[:, :-1]) * is_known[:, None],
-            is_known * (1 + np.tanh(found[:, -1] / 2)) / 2,
-        )
+        both = np.hstack([unit(plain + found[:, :-1]) * is_known[:, None], _PLAIN_WEIGHT * plain])
+        return unit(both), is_known * (1 + np.tanh(found[:, -1] / 2)) / 2
 
     def save(self, path: Path) -> None:
         np.savez(path, **{name: array.astype(np.float16) for name, array in asdict(self).items()})

@@ -49,7 +49,8 @@ USES = _words("""
 # Nouns for the whole of what is reviewed, in a file where they are common.
 PRODUCTS = _words("""
     app game hotel restaurant cafe airline flight hospital clinic software tool platform
-    program book laptop computer device shop store park course
+    program book laptop computer device shop store park course bank banking gym salon movie film
+    phone tablet headphone earbud toy dress sweater shirt blouse skirt pant jean jacket shoe
 """)
 DURATIONS = _words("minute min hour hr week month ages forever")
 # These speak of a charge, and do not say what it is for.

@@ -31,7 +31,7 @@ class Points:
         self.of = cache(self._of)
 
     def embed(self, points: Sequence[Lemmas]) -> np.ndarray:
-        """Unit vectors (points, width), which are near for points that belong to one theme."""
+        """A unit vector for each, and those are near for points that belong to one theme."""
         return load_gist().read(points, self.vectors)[0]
 
     def vagueness(self, points: Sequence[Lemmas]) -> np.ndarray:

@@ -82,18 +82,18 @@ class Grouping:
         self.of_statement = list(zip(topics, names, strict=True))
 
     def closeness(self) -> np.ndarray:
-        """(statements,), how typical each is of its theme, up to 1."""
+        """(statements,), how typical each is of its theme, up to 1. A rest has nothing typical."""
         result = np.ones(len(self._statements), np.float32)
-        for theme, members in self._members.items():
+        for theme, sizes in self._sizes.items():
+            members = self._members[theme]
             points = [self._points.of(self._statements[number].wording) for number in members]
-            sizes = self._sizes[theme]
             cosines = dict(zip(sizes, themes.closeness(sizes, self._points), strict=True))
             result[members] = [max(cosines[point], 0.1) for point in points]
         return result
 
     def vague(self) -> set[tuple[str, str]]:
         """The topics and themes of complaints that name no one problem, though perhaps a thing."""
-        negative = [k for k, m in self._members.items() if not self._statements[m[0]].sentiment]
+        negative = [k for k in self._sizes if not self._statements[self._members[k][0]].sentiment]
         catch_alls = themes.catch_alls([self._sizes[key] for key in negative])
         vague = {key for key in negative if themes.is_vague(self._sizes[key], self._points)}
         return vague | {negative[number] for number in catch_alls}
@@ -217,11 +217,12 @@ class Grouping:
 
     @cached_property
     def _sizes(self) -> dict[tuple[str, str], Counter[Lemmas]]:
-        """For each topic and theme, the weight of each of its points."""
+        """For each topic and theme but the rests, the weight of each of its points."""
         sizes = defaultdict[tuple[str, str], Counter[Lemmas]](Counter)
         weighed = zip(self.of_statement, self._statements, self._counts, strict=True)
         for theme, statement, count in weighed:
-            sizes[theme][self._points.of(statement.wording)] += count
+            if theme[1] not in RESTS:
+                sizes[theme][self._points.of(statement.wording)] += count
         return sizes
 
     @cached_property

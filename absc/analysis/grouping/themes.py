@@ -18,6 +18,7 @@ from absc.analysis.statistics import cluster, nearest
 
 GAP = " … "  # In a wording, between an aspect and opinion words that stand far apart.
 _MOST_THEMES, _MOST_CLUSTERED, _EXAMPLES = 300, 3000, 15
+_FEW_TO_MANY = 150, 1500  # Points. Between these, the slack falls to nothing.
 _LARGE_SHARE, _LARGE_WEIGHT = 0.006, 120
 _OWN_SHARE = 0.25  # Of a thing's mentions, with which a theme stands for what is said of it.
 _USUAL_SHARE = 0.15  # Of a theme, that has each word of the point that names it.
@@ -40,12 +41,14 @@ class Cosines(NamedTuple):
         merging: between the centres of two such groups that are one theme.
         merging_large: the same, if even the smaller is large.
         joining: between a point and the centre of the theme that it joins.
+        slack: what `linking` and `merging` fall by among few points, which stand further apart.
     """
 
-    linking: float = 0.7
-    merging: float = 0.66
-    merging_large: float = 0.8
-    joining: float = 0.68
+    linking: float = 0.75
+    merging: float = 0.78
+    merging_large: float = 0.85
+    joining: float = 0.75
+    slack: float = 0.18
 
 
 COSINES = Cosines()
@@ -61,11 +64,12 @@ def find_themes(wordings: Mapping[str, int], points: Points) -> list[list[str]]:
     common = sorted(sizes, key=lambda point: (-sizes[point], len(point), point))[:_MOST_CLUSTERED]
     vectors = points.embed(common)
     counts = np.array([sizes[point] for point in common], np.float32)
-    labels = np.unique(cluster(vectors, COSINES.linking), return_inverse=True)[1]
+    slack = COSINES.slack * float(np.interp(np.log1p(len(common)), np.log(_FEW_TO_MANY), (1, 0)))
+    labels = np.unique(cluster(vectors, COSINES.linking - slack), return_inverse=True)[1]
     centres = np.zeros((labels.max(initial=-1) + 1, vectors.shape[1]), np.float32)
     np.add.at(centres, labels, vectors * counts[:, None])
     large = max(_LARGE_SHARE * counts.sum(), _LARGE_WEIGHT)
-    labels = _merged(centres, np.bincount(labels, counts), large)[labels]
+    labels = _merged(centres, np.bincount(labels, counts), large, slack)[labels]
     groups: defaultdict[int, dict[str, int]] = defaultdict(dict)
     for label, point in zip(labels, common, strict=True):
         groups[label] |= by_point[point]
@@ -88,7 +92,7 @@ def _by_charge(group: dict[str, int], points: Points, large: float) -> list[dict
     return [part, *_by_charge(rest, points, large)]
 
 
-def _merged(centres: np.ndarray, sizes: np.ndarray, large: float) -> np.ndarray:
+def _merged(centres: np.ndarray, sizes: np.ndarray, large: float, slack: float) -> np.ndarray:
     """For each group, the larger one that it is part of, or else itself.
 
     A group of the `large` size must be nearer than a small one, as many say it in their own way.
@@ -96,7 +100,7 @@ def _merged(centres: np.ndarray, sizes: np.ndarray, large: float) -> np.ndarray:
     into, kept, directions = np.arange(len(sizes)), list[int](), unit(centres)
     for group in np.argsort(-sizes, kind="stable").tolist():
         cosines = directions[kept] @ directions[group]
-        least = COSINES.merging_large if sizes[group] >= large else COSINES.merging
+        least = COSINES.merging_large if sizes[group] >= large else COSINES.merging - slack
         if kept and cosines.max() >= least:
             into[group] = kept[cosines.argmax()]
         else:
@@ -114,9 +118,9 @@ def examples_of(wordings: Mapping[str, int], points: Points) -> list[str]:
     cosines = dict(zip(sizes, closeness(sizes, points), strict=True))
     # "Can't pay for a bag" would misname "had to pay for a bag", and so would a rare language.
     unusual: set[str] = set()
-    for has_trait in (_NEGATED.search, points.vectors.is_foreign):
+    for has_trait, least in ((_NEGATED.search, 1 / 3), (points.vectors.is_foreign, 3 / 4)):
         those = set(filter(has_trait, wordings))
-        unusual |= those if 3 * sum(wordings[each] for each in those) < sizes.total() else set()
+        unusual |= those if sum(map(wordings.__getitem__, those)) < least * sizes.total() else set()
     lemmas = _by_lemma(sizes)
     usual = {lemma for lemma in lemmas if lemmas[lemma] >= _USUAL_SHARE * sizes.total()}
 

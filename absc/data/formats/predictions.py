@@ -68,7 +68,7 @@ def _as_written(table: grid.Table, read_log: ReadLog) -> Iterator[grid.Row]:
     for row in table.rows(read_log):
         if table.format in ("CSV", "TSV"):
             for name, cell in row.fields.items():
-                if isinstance(cell, str) and (cell[:1] == "'" or "\\" in cell):
+                if cell and isinstance(cell, str) and (cell[0] == "'" or "\\" in cell):
                     row.fields[name] = from_spreadsheet(cell)
         elif table.format == "Excel" and len(row.fields) > (width := len(table.header.names)):
             cells = rejoined(list(row.fields.values()), width)
