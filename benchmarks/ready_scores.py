@@ -3,7 +3,7 @@
     python -m benchmarks.ready_scores [PART...] [--model FOLDER]
 
 The parts are `statements`, `requests`, `stars`, `languages` and `english`. A recipe is chosen on
-two others, `validation` and `validation_stars`.
+three others: `validation`, `validation_stars` and `validation_aspects`.
 """
 
 import argparse
@@ -67,10 +67,10 @@ def on_sets(model: Path | None, *names: str) -> Table:
         yield by_sentence(name, pairs)
         if name != "familiar":
             for source, group in groupby(pairs, lambda pair: Path(str(pair[0].fields["file"]))):
-                yield by_sentence(f"{name}: {source.stem}", list(group))
-        if name == "test":
+                title = str(source.with_suffix("")).removeprefix("reviews/")
+                yield by_sentence(f"{name}: {title}", list(group))
             foreign = [pair for pair in pairs if "_en." not in str(pair[0].fields["file"])]
-            yield by_sentence("test: not English", foreign)
+            yield by_sentence(f"{name}: not English", foreign)
 
 
 def requests(model: Path | None) -> Table:
@@ -114,6 +114,21 @@ def english(model: Path | None) -> Table:
         yield corpus, *("" if figure is None else f"{100 * figure:.1f}" for figure in figures)
 
 
+def on_training_sets(model: Path | None) -> Table:
+    """SemEval-2014's training sets are never learnt, so they can stand in for its test sets."""
+    yield "Given aspects", "Aspects", "Accuracy"
+    for name in ("Restaurants", "Laptop"):
+        file = SentimentFile(downloads.fetch(f"semeval14/{name}_Train.xml"))
+        documents = read_documents([file], None)[0][1::4]
+        right = [
+            found.label == given.label
+            for document, opinions in absc.load(model).predict_documents(documents)
+            for given, found in zip(document.given, opinions, strict=True)
+            if given.label
+        ]
+        yield name, len(right), f"{100 * fmean(right):.1f}"
+
+
 PARTS: dict[str, Callable[[Path | None], Table]] = {
     "statements": lambda model: on_sets(model, "familiar", "test"),
     "requests": requests,
@@ -124,6 +139,7 @@ PARTS: dict[str, Callable[[Path | None], Table]] = {
 VALIDATION: dict[str, Callable[[Path | None], Table]] = {
     "validation": lambda model: on_sets(model, "validation"),
     "validation_stars": lambda model: stars(model, "food_delivery_en", "review_text", "rating"),
+    "validation_aspects": on_training_sets,
 }
 
 

@@ -39,6 +39,11 @@ def own(name: str) -> list[Document]:
     return list(statements.documents(paths.BUNDLED / statements.FOLDER / f"{name}.jsonl"))
 
 
+def of_round(number: int) -> list[Document]:
+    """The training sentences of a round of labelling. The third run's doubts chose the second."""
+    return [document for document in own("train") if document.fields.get("round", 1) == number]
+
+
 @cache
 def held_out() -> SentenceHashes:
     scored = [*map(public, _HELD_OUT), *map(own, ("validation", "test", "familiar"))]
@@ -71,7 +76,7 @@ def _usable_lines(domain: str) -> set[int]:
 @cache
 def corpora() -> dict[str, list[Document]]:
     """The training documents of each corpus."""
-    generator, real = random.Random(0), usable(own("train"))
+    generator, real, later = random.Random(0), usable(of_round(1)), usable(of_round(2))
     memd, written = usable(public("memd/.*/Train.json")), usable(own("written"))
     return {
         # Some sentences were chosen by the first run's doubts, and so come after it.
@@ -94,6 +99,10 @@ def corpora() -> dict[str, list[Document]]:
         "dmaste": usable(public("dmaste/(beauty|electronics|fashion|home)/train.txt")),
         "mams": usable(public("mams/.*train.*")),
         "mentions": list(with_mentions(memd)),
+        "relabelled": [d for d in later if not str(d.fields["file"]).startswith("reviews/")],
+        "sought_later": [d for d in later if str(d.fields["file"]).startswith("reviews/")],
+        "written_more": usable(own("written_more")),
+        "aspect_terms": usable(own("aspect_terms")),
     }
 
 
@@ -104,7 +113,7 @@ def texts_by_language() -> dict[str, list[str]]:
         documents[language] += public(f"semeval16/{language}/train.xml")
     documents["ja"] += public("dimabsa/jpn/.*_train_.*")
     documents["zh"] += public("dimabsa/zho/.*_train_.*")
-    for document in own("train"):
+    for document in of_round(1):
         documents[language_of(document)].append(document)
     return {language: [d.text for d in group] for language, group in documents.items()}
 

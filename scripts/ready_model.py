@@ -1,6 +1,6 @@
 """Build data/ready, the ready model: python -m scripts.ready_model [STAGE...]
 
-The stages are `encoder`, `run1` to `run3`, `export` and `card`. Each run goes on from the one
+The stages are `encoder`, `run1` to `run6`, `export` and `card`. Each run goes on from the one
 before it, for one epoch on a fresh sample of the corpora. A finished run is skipped.
 """
 
@@ -31,41 +31,43 @@ WORK, READY = Path("outputs/ready"), Path("data/ready")
 # Each annotation scheme has its own heads. The first is the one that ships.
 SCHEMES = {
     "statements": (
-        "statements",
-        "sought",
-        "written",
-        "written_abroad",
-        "retyped",
-        "emoji",
-        "dimabsa",
+        *("statements", "sought", "written", "written_abroad", "retyped", "emoji", "dimabsa"),
+        *("relabelled", "sought_later", "written_more"),
     ),
     "semeval16": ("semeval16",),
     "m_absa": ("m_absa",),
     "reviews": ("memd", "rewrites", "dmaste"),
     "mams": ("mams",),
-    "mentions": ("mentions",),
+    "mentions": ("mentions", "aspect_terms"),
 }
 # The share of each corpus in each run.
 SHARES = {
-    "statements": (1.0, 1.0, 1.0),
-    "sought": (0.0, 0.0, 1.0),
-    "written": (0.5, 1.0, 0.7),
-    "written_abroad": (0.0, 1.0, 0.8),
-    "retyped": (0.04, 0.04, 0.03),
-    "emoji": (0.5, 0.6, 0.7),
-    "dimabsa": (0.25, 0.15, 0.06),
-    "semeval16": (1.0, 1.0, 1.0),
-    "m_absa": (0.08, 0.03, 0.01),
-    "memd": (0.45, 0.3, 0.45),
-    "rewrites": (0.2, 0.2, 0.2),
-    "dmaste": (0.15, 0.05, 0.0),
-    "mams": (1.0, 0.7, 0.25),
-    "mentions": (0.4, 0.4, 0.5),
+    "statements": (1.0, 1.0, 1.0, 0.4, 0.6, 0.9),
+    "sought": (0.0, 0.0, 1.0, 1.0, 1.0, 1.0),
+    "written": (0.5, 1.0, 0.7, 0.2, 0.3, 0.4),
+    "written_abroad": (0.0, 1.0, 0.8, 0.4, 0.4, 0.5),
+    "retyped": (0.04, 0.04, 0.03, 0.03, 0.03, 0.03),
+    "emoji": (0.5, 0.6, 0.7, 0.3, 0.4, 0.7),
+    "dimabsa": (0.25, 0.15, 0.06, 0.0, 0.0, 0.0),
+    "relabelled": (0.0, 0.0, 0.0, 1.0, 1.0, 1.0),
+    "sought_later": (0.0, 0.0, 0.0, 0.0, 1.0, 1.0),
+    "written_more": (0.0, 0.0, 0.0, 1.0, 1.0, 1.0),
+    "semeval16": (1.0, 1.0, 1.0, 0.15, 0.25, 0.45),
+    "m_absa": (0.08, 0.03, 0.01, 0.003, 0.003, 0.003),
+    "memd": (0.45, 0.3, 0.45, 0.05, 0.05, 0.05),
+    "rewrites": (0.2, 0.2, 0.2, 0.1, 0.1, 0.1),
+    "dmaste": (0.15, 0.05, 0.0, 0.0, 0.0, 0.0),
+    "mams": (1.0, 0.7, 0.25, 0.15, 0.2, 0.25),
+    "mentions": (0.4, 0.4, 0.5, 0.0, 0.0, 0.0),
+    "aspect_terms": (0.0, 0.0, 0.0, 1.0, 1.0, 1.0),
 }
 RUNS = [
     ["fit.learning_rate=2e-4"],
     ["fit.learning_rate=1.6e-4"],
     ["fit.learning_rate=1.2e-4", "data_weights=[1.35,1,1,1,1,1]"],
+    ["fit.learning_rate=1.4e-4"],
+    ["fit.learning_rate=1.4e-4"],
+    ["fit.learning_rate=1e-4"],
 ]
 LAST = WORK / f"run{len(RUNS)}"
 _WATCHED = 160  # Validation sentences of each scheme. They only show how a run goes.
