@@ -146,9 +146,11 @@ roberta() {
     trees=spacy
 }
 
+# So small an encoder needs a higher rate than the default, and then fewer epochs.
 minilm() {
-  train encoder-mams data=mams $ON_ENCODER vectors.model=sentence-transformers/all-MiniLM-L6-v2 \
-    "trees=$SOURCES" seed=0,1,2
+  train encoder-mams data=mams $ON_ENCODER model.hidden=64 \
+    vectors.model=sentence-transformers/paraphrase-MiniLM-L3-v2 \
+    fit.learning_rate=1e-4 trainer.max_epochs=3 seed=0,1,2 "trees=$SOURCES"
 }
 
 # Those four, the cheapest first.
