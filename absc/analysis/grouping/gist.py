@@ -39,7 +39,7 @@ class Gist:
         """
         plain = vectors.embed_meaning(points, self.weights)
         found = np.maximum(plain @ self.inner + self.inner_bias, 0) @ self.outer + self.outer_bias
-        is_known = plain.any(axis=1)
+        is_known = np.count_nonzero(plain, axis=1) > 0
         both = np.hstack([unit(plain + found[:, :-1]) * is_known[:, None], _PLAIN_WEIGHT * plain])
         return unit(both), is_known * (1 + np.tanh(found[:, -1] / 2)) / 2
 

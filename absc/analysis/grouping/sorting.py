@@ -25,6 +25,7 @@ from absc.analysis.sentiments import NOUNS
 
 RESTS = [f"(other {noun})" for noun in NOUNS]  # By sentiment, the theme of what fits no other.
 ONCE = 10  # The weight of one sure opinion. An unsure one weighs less.
+_MOST_READ = 100  # Points of a theme. They tell what is typical of it, however large it is.
 
 
 class Statement(NamedTuple):
@@ -87,8 +88,9 @@ class Grouping:
         for theme, sizes in self._sizes.items():
             members = self._members[theme]
             points = [self._points.of(self._statements[number].wording) for number in members]
-            cosines = dict(zip(sizes, themes.closeness(sizes, self._points), strict=True))
-            result[members] = [max(cosines[point], 0.1) for point in points]
+            cosines = dict(zip(sizes, themes.closeness(sizes, self._points).tolist(), strict=True))
+            least = min(cosines.values())  # It stands for the points that are too rare to read.
+            result[members] = [max(cosines.get(point, least), 0.1) for point in points]
         return result
 
     def vague(self) -> set[tuple[str, str]]:
@@ -216,14 +218,14 @@ class Grouping:
         return wordings
 
     @cached_property
-    def _sizes(self) -> dict[tuple[str, str], Counter[Lemmas]]:
-        """For each topic and theme but the rests, the weight of each of its points."""
+    def _sizes(self) -> dict[tuple[str, str], dict[Lemmas, int]]:
+        """For each topic and theme but the rests, the weights of its commonest points."""
         sizes = defaultdict[tuple[str, str], Counter[Lemmas]](Counter)
         weighed = zip(self.of_statement, self._statements, self._counts, strict=True)
         for theme, statement, count in weighed:
             if theme[1] not in RESTS:
                 sizes[theme][self._points.of(statement.wording)] += count
-        return sizes
+        return {theme: dict(points.most_common(_MOST_READ)) for theme, points in sizes.items()}
 
     @cached_property
     def _members(self) -> dict[tuple[str, str], list[int]]:

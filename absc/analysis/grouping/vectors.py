@@ -52,6 +52,7 @@ class WordVectors:
         self.words, self.meanings, self._narrowing = words, meanings, narrowing
         self._rows, self._plurals = {word: row for row, word in enumerate(words)}, plurals or {}
         self._known = {*words, *self._plurals, *FUNCTION_WORDS}
+        self._joinable = self._known | STANDS_FOR.keys()
         remembered = lru_cache(maxsize=2**15)
         self.lemmas, self._lemma = remembered(self._lemmas), remembered(self._singular)
         self._factors = remembered(self._meaning_factors)
@@ -110,22 +111,17 @@ class WordVectors:
         """The English lemmas of a phrase's content words, which are the same for "The waiters"."""
         words: list[str] = []
         for word in _WORD.findall(_CLITIC.sub(" ", clean(phrase).casefold())):
-            if words and self._is_one_word(words[-1], word):
+            if words and words[-1] + word in self._joinable and _may_join(words[-1], word):
                 word = words.pop() + word
             words.append(_MONEY.get(word, word))
         if self._is_foreign(words):
             words = [english for word in words for english in self._translated(word)]
         return tuple([self._lemma(word) for word in words if word not in FUNCTION_WORDS])
 
-    def _is_one_word(self, first: str, second: str) -> bool:
-        """Phrases such as "wi-fi", "leg room" and "log in" are also written as one word."""
-        if first in FUNCTION_WORDS or (second in FUNCTION_WORDS and second not in _PARTICLES):
-            return False
-        return self.knows(joined := first + second) or joined in STANDS_FOR
-
     def _is_foreign(self, words: list[str]) -> bool:
         """A slip of typing may spell a foreign word, so the English ones must not outnumber it."""
-        if not (foreign := sum(map(_is_translatable, filterfalse(self.knows, words)))):
+        unknown = filterfalse(self._known.__contains__, words)
+        if not (foreign := sum(map(_is_translatable, unknown))):
             return False
         return foreign >= sum(self.knows(word) and word not in load_dictionary() for word in words)
 
@@ -171,6 +167,11 @@ def _sums(
         at = starts[longer := lengths > place] + place
         sums[longer] += table[rows[at]] * factors[at, None]
     return unit(sums)
+
+
+def _may_join(first: str, second: str) -> bool:
+    """Phrases such as "wi-fi", "leg room" and "log in" are also written as one word."""
+    return first not in FUNCTION_WORDS and (second not in FUNCTION_WORDS or second in _PARTICLES)
 
 
 def _is_translatable(word: str) -> bool:
