@@ -3,6 +3,7 @@
     python -m benchmarks.ready_teaching [SETTING=VALUE...]
 
 The texts are DMASTE's reviews of pet supplies, and its other reviews of those are scored.
+The recipe was chosen in the same way on its reviews of toys.
 """
 
 import sys
@@ -37,7 +38,7 @@ def main(settings: list[str]) -> None:
         report("Before", None, unseen)
         start, data = time.process_time(), ["data=custom", f"data.train={taught}"]
         job = ["model=span", "model.encoder=ready", *data, "logger=csv", f"output_dir={run}"]
-        command(["train", *job, "trainer.max_epochs=3", *settings])
+        command(["train", *job, "trainer.max_epochs=3", "fit.learning_rate=1e-4", *settings])
         absc.export(run, mine)
         print(f"Training and export took {time.process_time() - start:.0f} CPU seconds")
         report("After", mine, unseen)

@@ -1,5 +1,6 @@
 """One encoder pass that finds a sentence's aspects and opinions, and links and labels them."""
 
+import math
 import random
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
@@ -33,7 +34,8 @@ from trees.tree import Span, Tree
 _TAG_WEIGHT, _LINK_WEIGHT = 0.3, 0.5  # Beside 1 for an aspect's label and for a category.
 # A batch holds sentences of one length, so a mean over it would make short ones count for more.
 _LOSS_DIVISOR = 40
-_MOST_REMINDERS = 1000  # In an epoch.
+# In an epoch, and for each of the user's sentences. More would hold the run to the old marks.
+_MOST_REMINDERS, _REMINDER_SHARE = 1000, 0.25
 
 
 @dataclass(frozen=True)
@@ -123,7 +125,8 @@ class SpanModel(FineTuned, Extractor):
             return added
         # They go to the default scheme, which has opinion words even if the user's data has none.
         sentences = sum(len(sentence_spans(text)) for text in split.texts)
-        sample = generator.sample(reminders(), min(sentences, _MOST_REMINDERS))
+        wanted = min(math.ceil(_REMINDER_SHARE * sentences), _MOST_REMINDERS)
+        sample = generator.sample(reminders(), wanted)
         return Split.of(
             [*added.documents, *sample] if self.scheme(split.scheme).opinions else sample
         )
