@@ -68,6 +68,18 @@ def test_the_studys_table_on_mams(results):
     assert sorted(page_rows("results/study.md", "Trees | pwcn+decay")) == sorted(expected)
 
 
+def test_the_studys_table_of_soft_structure(results):
+    _, *grid = absc.report(results / "study/soft").pivot("trees", "model").layout.grid
+    expected = [[cell.split()[0] for cell in row] for row in grid]
+    assert sorted(page_rows("results/study.md", "Structure")) == sorted(expected)
+
+
+def test_the_studys_table_on_a_fine_tuned_encoder(reported, results):
+    records = reported(results / "study/encoder-mams")
+    means = {r["system"]: points(r["mean"]) for r in records if r["score"] == "accuracy"}
+    assert dict(row[:2] for row in page_rows("results/study.md", "Trees | Accuracy")) == means
+
+
 def test_the_studys_table_on_arts(results):
     _, *grid = absc.report(results / "study/arts").pivot("trees", "data", ["ars"]).layout.grid
     expected = [[cell.split()[0] for cell in row] for row in grid]
