@@ -25,6 +25,7 @@ from absc.analysis.sentiments import NOUNS
 
 RESTS = [f"(other {noun})" for noun in NOUNS]  # By sentiment, the theme of what fits no other.
 ONCE = 10  # The weight of one sure opinion. An unsure one weighs less.
+_UNTYPICAL = 0.1  # The least closeness. It is above 0, so that confidence still ranks such quotes.
 _MOST_READ = 100  # Points of a theme. They tell what is typical of it, however large it is.
 
 
@@ -84,13 +85,13 @@ class Grouping:
 
     def closeness(self) -> np.ndarray:
         """(statements,), how typical each is of its theme, up to 1. A rest has nothing typical."""
-        result = np.ones(len(self._statements), np.float32)
+        result = np.full(len(self._statements), _UNTYPICAL, np.float32)
         for theme, sizes in self._sizes.items():
             members = self._members[theme]
             points = [self._points.of(self._statements[number].wording) for number in members]
             cosines = dict(zip(sizes, themes.closeness(sizes, self._points).tolist(), strict=True))
             least = min(cosines.values())  # It stands for the points that are too rare to read.
-            result[members] = [max(cosines.get(point, least), 0.1) for point in points]
+            result[members] = [max(cosines.get(point, least), _UNTYPICAL) for point in points]
         return result
 
     def vague(self) -> set[tuple[str, str]]:

@@ -172,3 +172,15 @@ def test_a_complaint_that_names_nothing_to_act_on_does_not_lead(tmp_path):
     summary = absc.analyze(predictions(tmp_path / "a.csv", reviews)).summary
     assert len(summary.themes) == 2
     assert [summary.themes[n].name for n in summary.leading("negative")] == ["ads was too many"]
+
+
+def test_what_fits_no_theme_is_less_typical_than_what_fits_one():
+    counts = {
+        Statement("staff", "rude", "rude staff", 0): ONCE,
+        Statement("staff", "surly and slow", "surly and slow staff", 0): ONCE,
+        Statement("", "told", "told", 0): ONCE,
+    }
+    grouping = Grouping(counts, load_vectors())
+    *fitting, rest = grouping.closeness()
+    assert grouping.of_statement[-1][1] == "(other complaints)"
+    assert rest < min(fitting)
