@@ -5,12 +5,16 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from absc import paths
+from absc.config.compose import from_mapping
+from absc.config.data import CorpusConfig
+from absc.corpora.corpus import load_corpus
 from absc.corpora.truncation import Truncator
 from absc.document import Example, Opinion, examples_of
 from tests import tiny
 from tests.building import corpus_of
 from trees import InputError, Tree
 from trees.encoder.checkpoint import Checkpoint
+from trees.io.storage import file_sha256
 
 DEMO = {"source": "bundled", "train": "demo/train.csv", "test": "demo/test.csv"}
 
@@ -125,3 +129,19 @@ def test_documents_follow_the_split_of_the_examples(write):
         assert {text.split()[0] for text in split.texts} == {"Soup", "Nothing", "Rice"}
     texts = [text for split in splits for text in split.texts]
     assert len(texts) == len(set(texts)) == 90
+
+
+def test_a_split_may_be_several_files(write):
+    lines = [f"The leek soup was far too cold\t1,3 FOOD {label} 4,7" for label in "02"]
+    first, second = (str(write(f"{n}.tsv", line)) for n, line in enumerate(lines))
+    data = CorpusConfig.read({"train": [first, second], "dev": [first], "test": second})
+    corpus = load_corpus(data)
+    assert [example.label for example in corpus.train.examples] == ["negative", "positive"]
+    assert (data.dev, corpus.hashes["dev"]) == (first, file_sha256(write("0.tsv", lines[0])))
+    assert len(set(corpus.hashes.values())) == 3
+
+
+def test_a_corpus_with_no_training_set_says_so():
+    data = CorpusConfig.read(from_mapping("train", {"data": "dmaste_pet"}).settings["data"])
+    with pytest.raises(InputError, match="has no training set"):
+        load_corpus(data)

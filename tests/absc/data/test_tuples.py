@@ -10,7 +10,6 @@ from hypothesis import strategies as st
 
 from absc.config.compose import from_mapping
 from absc.config.data import CorpusConfig
-from absc.corpora.corpus import load_corpus
 from absc.data.offsets import nearest_pair
 from absc.data.reading import SentimentFile, read_labelled
 from absc.document import Opinion
@@ -18,7 +17,6 @@ from absc.inference.rows import RowLayout
 from absc.output.tables import write_table
 from tests.absc.data.conftest import survives_damage
 from trees import InputError
-from trees.io.storage import file_sha256
 
 TEXT = "The pea soup was far too cold . Never again !"
 TRIPLETS = [("pea soup", ["far too cold"], "negative"), (None, ["Never again"], "negative")]
@@ -345,23 +343,8 @@ def test_inspect_shows_the_layers(cli, write):
     ]
 
 
-def test_a_split_may_be_several_files(write):
-    lines = [f"{TEXT}\t1,3 FOOD {label} 4,7" for label in "02"]
-    first, second = (str(write(f"{n}.tsv", line)) for n, line in enumerate(lines))
-    data = CorpusConfig.read({"train": [first, second], "dev": [first], "test": second})
-    corpus = load_corpus(data)
-    assert [example.label for example in corpus.train.examples] == ["negative", "positive"]
-    assert (data.dev, corpus.hashes["dev"]) == (first, file_sha256(write("0.tsv", lines[0])))
-    assert len(set(corpus.hashes.values())) == 3
-
-
 def named(name):
     return CorpusConfig.read(from_mapping("train", {"data": name}).settings["data"])
-
-
-def test_a_corpus_with_no_training_set_says_so():
-    with pytest.raises(InputError, match="has no training set"):
-        load_corpus(named("dmaste_pet"))
 
 
 @pytest.mark.parametrize("name", ["aste_14lap", "acos_laptop", "dmaste_pet", "memd_hotel"])
