@@ -7,6 +7,8 @@ weight for commoner words. They tell which words belong to one scene, though, so
 to "restaurant" than to "staff". For topics, a linear map therefore narrows them. It learns from
 MEMD's training sets to bring phrases of one category together while other words stay as far apart
 as they were. It also learns each word's weight in a phrase.
+
+The gist has a weight for each of these words, so run `scripts.build_gist` afterwards.
 """
 
 import argparse
